@@ -1,0 +1,38 @@
+# Compiler settings, and the function that makes a folder a target.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions guard our own invariants and stay on.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+find_package(PkgConfig)
+find_package(Threads)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(SNAPRELAY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SNAPRELAY_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
+  add_compile_options(-fsanitize=${SNAPRELAY_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${SNAPRELAY_SANITIZE})
+endif()
+if(SNAPRELAY_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+# snaprelay_library(NAME LINKS...): this folder's sources as the static library snaprelay_NAME.
+function(snaprelay_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(snaprelay_${name} STATIC ${sources})
+  target_include_directories(snaprelay_${name} PUBLIC ${PROJECT_SOURCE_DIR}/daemon)
+  target_link_libraries(snaprelay_${name} PUBLIC ${ARGN})
+endfunction()

@@ -1,0 +1,1 @@
+snaprelay_library(codec snaprelay_base)

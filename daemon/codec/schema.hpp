@@ -1,0 +1,143 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/direction.hpp"
+
+// A schema describes a game's datagrams as they already are. Nested structs and short fixed arrays
+// are flattened into fields; each array of records becomes a table.
+namespace snaprelay::codec {
+
+enum class Type : uint8_t { unsigned_integer, signed_integer, floating, bytes };
+
+enum class Meaning : uint8_t {
+  none,
+  position,
+  velocity,
+  angle,
+  /// One of four neighbouring fields x, y, z, w; or of three, after a quaternion_largest field.
+  quaternion,
+  /// Which component the three quaternion fields after it leave out ("smallest three").
+  quaternion_largest,
+  counter,
+  time,
+  enumeration,
+  flags,
+};
+
+enum class Smoothing : uint8_t { step, linear, angle, quaternion };
+
+/// What a field tells playout about its record.
+enum class Role : uint8_t {
+  none,
+  /// The record jumped if this field changed.
+  teleport,
+  /// The player who controls the record.
+  owner,
+  /// The number of the last input that the server has applied.
+  last_input,
+};
+
+struct Range {
+  double min = 0;
+  double max = 0;
+};
+
+struct Field {
+  /// Flattened, such as "pos.base[1]".
+  std::string name;
+  Type type = Type::unsigned_integer;
+  uint32_t offset_bytes = 0;
+  /// 1, 2, 4 or 8; any size for a byte string.
+  uint32_t size_bytes = 4;
+  bool big_endian = false;
+  /// A bit field is `bit_width` bits of the integer at the offset, from `bit_shift` up; a width of
+  /// 0 means all of it. Bit fields that share an integer cover all its bits.
+  uint8_t bit_shift = 0;
+  uint8_t bit_width = 0;
+
+  Meaning meaning = Meaning::none;
+  /// The field's place in a vector or quaternion, and how many components that has.
+  uint8_t component = 0;
+  uint8_t components = 1;
+  /// For an angle, the units in a full turn; for another field that wraps, its modulus; else 0.
+  double period = 0;
+  /// The values that the field can take. Integer quaternion components map it onto their range.
+  std::optional<Range> bounds;
+  /// The field of the same table that holds this one's rate of change.
+  std::optional<uint16_t> rate_field;
+
+  Smoothing smoothing = Smoothing::step;
+  Role role = Role::none;
+  /// A change larger than this between two snapshots is a teleport; 0 if not declared.
+  double teleport_distance = 0;
+};
+
+enum class Count : uint8_t { fixed, counted, rest };
+
+/// A run of fixed-size records. A frame is its kind's tables without a parent, in order. Each
+/// record is followed by its records of each child table, in order.
+struct Table {
+  std::string name;
+  /// The fields cover every bit of a record, padding included, once.
+  std::vector<Field> fields;
+  uint32_t record_bytes = 0;
+  /// An earlier table. Only an array of variable length inside a record, and the fields that
+  /// follow that array, make child tables.
+  std::optional<uint16_t> parent;
+
+  Count count = Count::fixed;
+  uint32_t fixed_count = 1;
+  /// A counted table's length is this field in the latest record of that earlier table.
+  uint16_t count_table = 0;
+  uint16_t count_field = 0;
+
+  /// The field that identifies an entity. Without one, records are matched by position.
+  std::optional<uint16_t> key;
+};
+
+/// One kind of message. A frame is of the first kind in its direction that it fits.
+struct Kind {
+  std::string name;
+  Direction direction = Direction::to_client;
+  /// Bytes that the frame has at `tag_offset_bytes`; may be empty. They are fields like any other.
+  Buffer tag;
+  uint32_t tag_offset_bytes = 0;
+  std::vector<Table> tables;
+};
+
+struct Schema {
+  std::string name;
+  std::vector<Kind> kinds;
+};
+
+/// Why the schema is inconsistent or too large; empty if it is sound. All else requires a sound
+/// one.
+std::string find_fault(const Schema& schema);
+
+/// The form that travels inside a profile.
+void write_schema(const Schema& schema, Writer& out);
+/// Nothing unless the bytes hold a sound schema.
+std::optional<Schema> read_schema(Reader& in);
+
+/// A frame taken apart: for each table of its kind, all the records end to end, in frame order.
+struct Tables {
+  size_t kind = 0;
+  /// Views into the frame or, for tables that interleave, into `gathered`.
+  std::vector<Bytes> records;
+  Buffer gathered;
+};
+
+/// False if the frame fits no kind. Reusing `out` avoids allocation.
+bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out);
+/// The inverse. False if the records disagree with their counts or exceed kMaxFrameBytes.
+bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame);
+
+/// A number field's bits, zero-extended.
+uint64_t load_bits(const Field& field, const uint8_t* record);
+void store_bits(const Field& field, uint8_t* record, uint64_t bits);
+
+}  // namespace snaprelay::codec

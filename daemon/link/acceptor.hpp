@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/token_bucket.hpp"
+#include "link/types.hpp"
+
+namespace snaprelay::link {
+
+/// The id in a packet of an established session; 0 for a handshake or for junk.
+ConnectionId connection_id(Bytes packet);
+
+struct Screened {
+  /// The address has proved itself.
+  bool admit = false;
+  /// To send back if not empty. Never longer than the packet; valid until the next call.
+  Bytes reply;
+  /// Set if the packet counts as discarded.
+  std::optional<DropReason> drop;
+};
+
+/// A server's front door: cookies, resets and keys. It keeps nothing about any client. One per
+/// route and thread. An `address` is any byte string that identifies the sender's address and port.
+class Acceptor {
+ public:
+  explicit Acceptor(const Seed& seed);
+
+  /// With any key, plain links are refused. Established links are not affected.
+  void set_secret_keys(std::vector<Key> keys) { secret_keys_ = std::move(keys); }
+
+  /// For a packet that no session takes: its id is 0 or unknown, or it came from another address
+  /// than the session's and was not authentic. On `admit`, pass it to Endpoint::accept() of the
+  /// address's session, or of a new one. Skip this for a session packet from an address that has a
+  /// session: that is damage, and a reset would only disturb the link.
+  Screened screen(Bytes packet, Bytes address, Instant now);
+
+  /// For an authentic packet from another address than its session's. On `admit`, move the session.
+  Screened screen_move(Bytes packet, const Received& received, Bytes address, Instant now);
+
+  /// The reply that turns an admitted handshake down.
+  Bytes refuse(Bytes packet, Refusal refusal);
+
+ private:
+  friend class Endpoint;
+
+  uint64_t cookie(Bytes address, int64_t period) const;
+  bool cookie_is_valid(uint64_t candidate, Bytes address, Instant now) const;
+  Screened screen_hello(Bytes packet, Bytes address, Instant now);
+  Bytes challenge(uint8_t type, Bytes packet, Bytes address, Instant now);
+
+  Seed seed_;
+  Key cookie_key_{};
+  std::vector<Key> secret_keys_;
+  TokenBucket resets_;
+  Buffer reply_;
+};
+
+/// The X25519 public key for a secret one; any 32 random bytes are a secret key.
+Key public_key_of(const Key& secret_key);
+
+}  // namespace snaprelay::link

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "link/types.hpp"
+#include "link/workspace.hpp"
+
+namespace snaprelay::link {
+
+class Acceptor;
+
+enum class Status : uint8_t {
+  connecting,
+  connected,
+  /// Nothing has been ACKed for 3 s; only probes are sent.
+  silent,
+  /// The peer said goodbye. A client connects again with its next frame.
+  closed,
+};
+
+/// One end of a coded link. Owns no socket and reads no clock.
+///
+/// After any call, and at next_deadline(), call poll_packet() until it gives nothing. A returned
+/// view lives in the workspace: a packet until the next poll_packet() of any end, a frame until the
+/// next handle_packet(). The workspace and the observer must outlive the end.
+class Endpoint {
+ public:
+  /// The connecting end, beside the player. It keeps trying until it is destroyed.
+  static Endpoint client(const Settings& settings, const Seed& seed, Workspace& workspace,
+                         Observer& observer);
+  /// The accepting end, beside the game server. It starts with accept().
+  static Endpoint server(const Settings& settings, ConnectionId id, Workspace& workspace,
+                         Observer& observer);
+  /// The end that save() described; nothing if the bytes are not such a record.
+  static std::optional<Endpoint> restore(Bytes saved, const Settings& settings, const Seed& seed,
+                                         Workspace& workspace, Observer& observer, Instant now);
+  Endpoint(Endpoint&& other) noexcept;
+  Endpoint& operator=(Endpoint&& other) noexcept;
+  ~Endpoint();
+
+  /// Takes a handshake that the acceptor admitted: the first, a repeat, or one from a client that
+  /// started again, which takes over once it has proved itself. On a refusal nothing has changed.
+  std::optional<Refusal> accept(Acceptor& acceptor, Bytes packet, Instant now);
+
+  void send_frame(Bytes frame, Instant now);
+  Received handle_packet(Bytes packet, Instant now);
+  std::optional<Bytes> poll_packet(Instant now);
+  Instant next_deadline() const;
+
+  /// Queues one goodbye, so that the peer need not wait for its idle timeout.
+  void close();
+  /// A new profile, `late`, `tail_resend` and a lower `mtu` apply at once; the rest applies from
+  /// the next handshake.
+  void update(const Settings& settings);
+  /// Keys and counters, for a restart. Nothing may be sent after it, and it may be restored only
+  /// once: anything else would reuse a nonce.
+  Buffer save() const;
+
+  Status status() const;
+  bool encrypted() const;
+  /// Client: the server's answer to the latest handshake, if that was no.
+  std::optional<Refusal> refusal() const;
+  /// Rises with each completed handshake.
+  uint32_t generation() const;
+  /// Client: the newest profile that came over the link. Null until then.
+  std::shared_ptr<const codec::Profile> profile() const;
+  const Stats& stats() const;
+  /// Bytes held for references, fragments and resends.
+  size_t memory_bytes() const;
+
+ private:
+  struct Parts;
+  explicit Endpoint(std::unique_ptr<Parts> parts);
+  std::unique_ptr<Parts> parts_;
+};
+
+/// The link's bytes for a frame with this payload on a plain link, without an ACK.
+struct WireCost {
+  size_t packets = 0;
+  size_t bytes = 0;
+};
+WireCost wire_cost(size_t payload_bytes, bool coded, size_t mtu = 1200);
+/// What an ACK adds to a packet that it rides on.
+inline constexpr size_t kAckBytes = 5;
+
+}  // namespace snaprelay::link

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+
+#include "codec/codec.hpp"
+
+namespace snaprelay::link {
+
+/// Scratch memory and spare buffers, shared by all the ends on one thread. It must outlive them.
+class Workspace {
+ public:
+  /// A buffer with leftover contents, and with the capacity of its earlier use if there was one.
+  Buffer take_buffer(size_t expected_bytes);
+  void give_back(Buffer&& buffer);
+
+  codec::Codec codec;
+  Buffer packet;
+  Buffer plaintext;
+  Buffer payload;
+  Buffer frame;
+
+ private:
+  /// By size class, so that a small state never holds a large buffer.
+  std::array<std::vector<Buffer>, 24> spares_;
+  size_t spare_bytes_ = 0;
+};
+
+}  // namespace snaprelay::link
