@@ -1,0 +1,122 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/address.hpp"
+#include "impair/settings.hpp"
+#include "link/types.hpp"
+
+// Checked, typed settings, with their defaults. A limit of 0 is no limit.
+namespace snaprelay::config {
+
+enum class Mode : uint8_t { forward, encode, decode };
+
+constexpr std::string_view name(Mode mode) {
+  return mode == Mode::forward ? "forward" : mode == Mode::encode ? "encode" : "decode";
+}
+
+struct Impairment {
+  impair::Settings settings;
+  /// Whom it applies to; everyone if empty.
+  std::vector<Cidr> clients;
+
+  bool active() const { return settings.active(); }
+  bool applies_to(const Ip& client) const {
+    return active() && (clients.empty() || contains(clients, client));
+  }
+  bool operator==(const Impairment&) const = default;
+};
+
+/// One line for a log or a reply; "off" if it is not active.
+std::string describe(const Impairment& impairment);
+
+struct Dejitter {
+  enum class Kind : uint8_t { off, automatic, fixed };
+  Kind kind = Kind::off;
+  /// For `fixed`: how long after the fastest transit a datagram is released.
+  Duration delay{};
+
+  bool operator==(const Dejitter&) const = default;
+};
+
+struct Route {
+  /// Letters, digits, '_', '-' and '.'.
+  std::string name;
+  Position position;
+  Mode mode = Mode::forward;
+  HostPort listen;
+  /// At least one.
+  std::vector<HostPort> upstreams;
+  std::optional<Cidr> upstream_source;
+  Position upstream_source_position;
+  /// How often upstream names are looked up again; 0 for never.
+  Duration resolve_interval = std::chrono::seconds(30);
+
+  /// With the route's `schema` or `profile`, and its `server_key`.
+  link::Settings link;
+  /// Encode routes: none, one, or two during a rotation.
+  std::vector<link::Key> secret_keys;
+  Dejitter dejitter;
+
+  Duration idle_timeout = std::chrono::seconds(60);
+  size_t max_sessions = 16384;
+  /// Per IPv4 address or IPv6 /64.
+  size_t max_sessions_per_address = 0;
+  /// On the whole route.
+  size_t max_new_sessions_per_second = 0;
+  /// From one session's client.
+  size_t max_packets_per_second = 0;
+  /// What one session may have waiting for impairment or dejitter. Never 0.
+  size_t delay_queue_bytes = 4 << 20;
+  /// The receive and send buffers to ask for on the listening socket.
+  size_t socket_buffer_bytes = 8 << 20;
+
+  std::vector<Cidr> allow;
+  std::vector<Cidr> deny;
+  /// Put a PROXY v2 header before each datagram to the upstream.
+  bool send_proxy_protocol = false;
+  /// The balancers whose PROXY v2 headers are believed.
+  std::vector<Cidr> accept_proxy_protocol;
+
+  Impairment impairment;
+
+  bool admits(const Ip& client) const {
+    return !contains(deny, client) && (allow.empty() || contains(allow, client));
+  }
+};
+
+enum class LogLevel : uint8_t { debug, info, warning, error, off };
+/// `automatic` is `journal` when stderr is the journal, else `text`.
+enum class LogFormat : uint8_t { automatic, text, journal, json };
+
+struct Log {
+  LogLevel level = LogLevel::info;
+  LogFormat format = LogFormat::automatic;
+};
+
+struct Admin {
+  bool enabled = true;
+  /// An absolute path that fits a sockaddr_un; empty for the default one.
+  std::string socket;
+  Position position;
+};
+
+inline constexpr unsigned kMaxWorkers = 64;
+
+struct Settings {
+  /// The file that these came from; empty if they came from flags.
+  std::string path;
+  Log log;
+  /// No HTTP listener if absent.
+  std::optional<HostPort> metrics_listen;
+  Admin admin;
+  /// 0 for `auto`: one per core, up to kMaxWorkers.
+  unsigned workers = 0;
+  /// How long a drain waits for the last session.
+  Duration drain_timeout = std::chrono::minutes(30);
+  std::vector<Route> routes;
+};
+
+}  // namespace snaprelay::config
