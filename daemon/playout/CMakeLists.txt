@@ -1,0 +1,1 @@
+snaprelay_library(playout snaprelay_codec)

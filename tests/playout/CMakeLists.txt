@@ -1,0 +1,1 @@
+snaprelay_test(playout snaprelay_playout)

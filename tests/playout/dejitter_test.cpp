@@ -1,0 +1,126 @@
+#include "playout/dejitter.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/random.hpp"
+
+namespace snaprelay::playout {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Cadence {
+  double steady_percent = 0;
+  double mean_delay_ms = 0;
+  double last_delay_ms = 0;
+};
+
+/// Sends at 60 Hz; `transit_ms` is given the frame's number and a number in [0, 1).
+Cadence release_stream(Dejitter& dejitter, int frames, uint64_t seed,
+                       const std::function<double(int, double)>& transit_ms) {
+  Random random(seed);
+  std::vector<std::pair<double, int>> arrivals;
+  arrivals.reserve(frames);
+  for (int i = 0; i < frames; ++i) {
+    arrivals.emplace_back(i / 60.0 + transit_ms(i, random.unit()) / 1000, i);
+  }
+  std::sort(arrivals.begin(), arrivals.end());
+  std::vector<double> delays_ms(frames);
+  for (const auto& [arrival, i] : arrivals) {
+    const Duration stamp = from_seconds(i / 60.0) / 125us * 125us + 77h;
+    const Instant at = dejitter.schedule(stamp, Instant{from_seconds(arrival)}).at;
+    delays_ms[i] = (to_seconds(at.time_since_epoch()) - i / 60.0) * 1000;
+  }
+  Cadence cadence{.last_delay_ms = delays_ms.back()};
+  for (int i = 1; i < frames; ++i) {
+    if (std::abs(delays_ms[i] - delays_ms[i - 1]) <= 2)
+      cadence.steady_percent += 100.0 / (frames - 1);
+    cadence.mean_delay_ms += delays_ms[i] / (frames - 1);
+  }
+  return cadence;
+}
+
+double jittery(int /*frame*/, double unit) { return 5 + 21 * unit; }
+
+TEST(Dejitter, AutoRestoresTheCadenceEvenInTheFirstTenSeconds) {
+  for (uint64_t seed = 1; seed <= 50; ++seed) {
+    Dejitter dejitter;
+    const Cadence cadence = release_stream(dejitter, 600, seed, jittery);
+    EXPECT_GE(cadence.steady_percent, 99.3) << "seed " << seed;
+    EXPECT_LT(cadence.mean_delay_ms, 28) << "seed " << seed;
+    EXPECT_NEAR(to_seconds(dejitter.delay()), 0.0215, 0.001);
+  }
+}
+
+TEST(Dejitter, AutoAddsAlmostNothingToASteadyLink) {
+  Dejitter dejitter;
+  EXPECT_LT(release_stream(dejitter, 120, 1, [](int, double) { return 10; }).last_delay_ms, 11.5);
+  EXPECT_EQ(dejitter.underruns(), 0);
+}
+
+TEST(Dejitter, FixedDelayCountsFromTheFastestTransit) {
+  Dejitter enough(40ms);
+  EXPECT_NEAR(release_stream(enough, 600, 1, jittery).last_delay_ms, 45, 0.5);
+  EXPECT_EQ(enough.underruns(), 0);
+
+  Dejitter too_short(10ms);
+  release_stream(too_short, 600, 1, jittery);
+  EXPECT_NEAR(too_short.underruns(), 600 * 11 / 21.0, 40);
+}
+
+TEST(Dejitter, AStallIsUnderrunsAndNotLastingDelay) {
+  Dejitter dejitter;
+  const Cadence cadence = release_stream(dejitter, 400, 1, [](int i, double unit) {
+    return i >= 300 && i < 312 ? (312 - i) * 1000 / 60.0 + 26 : jittery(i, unit);
+  });
+  EXPECT_GE(dejitter.underruns(), 12);
+  EXPECT_LT(cadence.last_delay_ms, 36);
+}
+
+TEST(Dejitter, FollowsARouteChangeEitherWay) {
+  for (const double change_ms : {60, -60}) {
+    Dejitter dejitter;
+    const Cadence cadence = release_stream(dejitter, 500, 1, [&](int i, double unit) {
+      return jittery(i, unit) + 100 + (i >= 300 ? change_ms : 0);
+    });
+    EXPECT_NEAR(cadence.last_delay_ms, 127 + change_ms, 1.5);
+    EXPECT_LT(dejitter.underruns(), 30);
+  }
+}
+
+TEST(Dejitter, FollowsClockDrift) {
+  for (const double drift : {200e-6, -200e-6}) {
+    Dejitter dejitter;
+    const Cadence cadence = release_stream(dejitter, 18000, 1, [&](int i, double unit) {
+      return jittery(i, unit) + drift * i * 1000 / 60;
+    });
+    EXPECT_GE(cadence.steady_percent, 99.9);
+    EXPECT_NEAR(cadence.last_delay_ms, 27 + drift * 300'000, 1.5);
+  }
+}
+
+TEST(Dejitter, WildStampsNeverHoldAFrameForLong) {
+  Dejitter dejitter;
+  Random random(1);
+  for (int i = 0; i < 2000; ++i) {
+    const Instant now{i * 1ms};
+    const Instant at = dejitter.schedule(Duration(random.below(1ULL << 50)), now).at;
+    ASSERT_GE(at, now);
+    ASSERT_LE(at, now + Dejitter::kMaxAutoDelay);
+  }
+}
+
+TEST(Dejitter, ANewSenderClockDoesNotOvertakeHeldFrames) {
+  Dejitter dejitter(100ms);
+  const Instant held = dejitter.schedule(1h, Instant{}).at;
+  dejitter.reset();
+  dejitter.set_delay(10ms);
+  EXPECT_EQ(dejitter.schedule(0s, Instant{1ms}).at, held);
+  EXPECT_EQ(dejitter.schedule(200ms, Instant{201ms}).at, Instant{211ms});
+}
+
+}  // namespace
+}  // namespace snaprelay::playout
