@@ -11,6 +11,15 @@
 // are flattened into fields; each array of records becomes a table.
 namespace snaprelay::codec {
 
+// What a sound schema stays within, wherever it came from.
+inline constexpr size_t kMaxKinds = 64;
+inline constexpr size_t kMaxTablesPerKind = 32;
+inline constexpr size_t kMaxFieldsPerTable = 1024;
+inline constexpr size_t kMaxFieldsPerSchema = 4096;
+inline constexpr size_t kMaxComponents = 4;
+inline constexpr size_t kMaxNameBytes = 128;
+inline constexpr size_t kMaxTagBytes = 32;
+
 enum class Type : uint8_t { unsigned_integer, signed_integer, floating, bytes };
 
 enum class Meaning : uint8_t {
@@ -76,6 +85,8 @@ struct Field {
   double teleport_distance = 0;
 };
 
+/// At most one table of a kind fills the rest. It has no parent, and only fixed tables without
+/// children may follow it in the frame.
 enum class Count : uint8_t { fixed, counted, rest };
 
 /// A run of fixed-size records. A frame is its kind's tables without a parent, in order. Each
@@ -131,10 +142,19 @@ struct Tables {
   Buffer gathered;
 };
 
-/// False if the frame fits no kind. Reusing `out` avoids allocation.
+/// False if the frame fits no kind. Reusing `out` avoids allocation. Work is linear in the frame's
+/// size: a search that takes more than a few steps per byte ends as a miss.
 bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out);
 /// The inverse. False if the records disagree with their counts or exceed kMaxFrameBytes.
 bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame);
+
+constexpr bool is_integer(const Field& field) {
+  return field.type == Type::unsigned_integer || field.type == Type::signed_integer;
+}
+
+constexpr uint32_t width_bits(const Field& field) {
+  return field.bit_width != 0 ? field.bit_width : 8 * field.size_bytes;
+}
 
 /// A number field's bits, zero-extended.
 uint64_t load_bits(const Field& field, const uint8_t* record);

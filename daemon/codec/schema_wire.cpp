@@ -1,0 +1,209 @@
+// The form in which a schema crosses the link; docs/schemas.md specifies it.
+#include <bit>
+
+#include "codec/schema.hpp"
+
+namespace snaprelay::codec {
+namespace {
+
+constexpr uint8_t kSchemaWireVersion = 1;
+
+/// What a field may have besides its place. A reader skips those that it does not know.
+enum class Attribute : uint8_t {
+  end,
+  bits,
+  meaning,
+  vector,
+  period,
+  bounds,
+  rate,
+  smoothing,
+  role,
+  teleport_distance,
+};
+
+void write_attribute(Writer& out, Attribute attribute, size_t size_bytes, uint64_t value) {
+  out.u8(static_cast<uint8_t>(attribute));
+  out.varint(size_bytes);
+  out.fixed(value, size_bytes);
+}
+
+void write_attributes(const Field& field, Writer& out) {
+  const auto unless_zero = [&](Attribute attribute, size_t size_bytes, uint64_t value) {
+    if (value != 0) write_attribute(out, attribute, size_bytes, value);
+  };
+  unless_zero(Attribute::bits, 2, field.bit_shift | field.bit_width << 8);
+  unless_zero(Attribute::meaning, 1, static_cast<uint8_t>(field.meaning));
+  if (field.components != 1) {
+    write_attribute(out, Attribute::vector, 2, field.component | field.components << 8);
+  }
+  unless_zero(Attribute::period, 8, std::bit_cast<uint64_t>(field.period));
+  if (field.bounds) {
+    out.u8(static_cast<uint8_t>(Attribute::bounds));
+    out.varint(16);
+    out.u64(std::bit_cast<uint64_t>(field.bounds->min));
+    out.u64(std::bit_cast<uint64_t>(field.bounds->max));
+  }
+  if (field.rate_field) write_attribute(out, Attribute::rate, 2, *field.rate_field);
+  unless_zero(Attribute::smoothing, 1, static_cast<uint8_t>(field.smoothing));
+  unless_zero(Attribute::role, 1, static_cast<uint8_t>(field.role));
+  unless_zero(Attribute::teleport_distance, 8, std::bit_cast<uint64_t>(field.teleport_distance));
+  out.u8(static_cast<uint8_t>(Attribute::end));
+}
+
+void write_optional_index(std::optional<uint16_t> index, Writer& out) {
+  out.varint(index ? *index + 1U : 0U);
+}
+
+void write_schema_table(const Table& table, Writer& out) {
+  out.sized(as_bytes(table.name));
+  out.varint(table.record_bytes);
+  write_optional_index(table.parent, out);
+  write_optional_index(table.key, out);
+  out.u8(static_cast<uint8_t>(table.count));
+  if (table.count == Count::fixed) out.varint(table.fixed_count);
+  if (table.count == Count::counted) {
+    out.varint(table.count_table);
+    out.varint(table.count_field);
+  }
+  out.varint(table.fields.size());
+  for (const Field& field : table.fields) {
+    out.sized(as_bytes(field.name));
+    out.u8(static_cast<uint8_t>(field.type) | (field.big_endian ? 0x80U : 0U));
+    out.varint(field.offset_bytes);
+    out.varint(field.size_bytes);
+    write_attributes(field, out);
+  }
+}
+
+/// Checks every length before it allocates; find_fault() then checks the sense.
+class SchemaReader {
+ public:
+  explicit SchemaReader(Reader& in) : in_(in) {}
+
+  Schema schema() {
+    Schema schema;
+    if (in_.u8() != kSchemaWireVersion) in_.fail();
+    schema.name = name();
+    schema.kinds.resize(up_to(kMaxKinds));
+    for (Kind& kind : schema.kinds) {
+      kind.name = name();
+      kind.direction = static_cast<Direction>(in_.u8());
+      const Bytes tag = in_.raw(up_to(kMaxTagBytes));
+      kind.tag.assign(tag.begin(), tag.end());
+      kind.tag_offset_bytes = up_to(kMaxFrameBytes);
+      kind.tables.resize(up_to(kMaxTablesPerKind));
+      for (Table& table : kind.tables) read_table(table);
+    }
+    return schema;
+  }
+
+ private:
+  uint16_t up_to(size_t limit) {
+    const uint64_t value = in_.varint();
+    if (value > limit) in_.fail();
+    return in_.ok() ? static_cast<uint16_t>(value) : 0;
+  }
+
+  std::string name() { return std::string(as_text(in_.raw(up_to(kMaxNameBytes)))); }
+
+  std::optional<uint16_t> optional_index() {
+    const uint16_t value = up_to(kMaxFieldsPerTable);
+    if (value == 0) return std::nullopt;
+    return static_cast<uint16_t>(value - 1);
+  }
+
+  void read_table(Table& table) {
+    table.name = name();
+    table.record_bytes = up_to(kMaxFrameBytes);
+    table.parent = optional_index();
+    table.key = optional_index();
+    table.count = static_cast<Count>(in_.u8());
+    if (table.count == Count::fixed) table.fixed_count = up_to(kMaxFrameBytes);
+    if (table.count == Count::counted) {
+      table.count_table = up_to(kMaxTablesPerKind);
+      table.count_field = up_to(kMaxFieldsPerTable);
+    }
+    table.fields.resize(up_to(fields_left_));
+    fields_left_ -= table.fields.size();
+    for (Field& field : table.fields) read_field(field);
+  }
+
+  void read_field(Field& field) {
+    field.name = name();
+    const uint8_t type = in_.u8();
+    field.type = static_cast<Type>(type & 0x7f);
+    field.big_endian = type >= 0x80;
+    field.offset_bytes = up_to(kMaxFrameBytes);
+    field.size_bytes = up_to(kMaxFrameBytes);
+    while (const uint8_t attribute = in_.u8()) {
+      Reader value(in_.sized());
+      read_attribute(static_cast<Attribute>(attribute), value, field);
+      if (!value.ok()) in_.fail();
+    }
+  }
+
+  static void read_attribute(Attribute attribute, Reader& value, Field& field) {
+    const auto real = [&] { return std::bit_cast<double>(value.u64()); };
+    switch (attribute) {
+      case Attribute::bits:
+        field.bit_shift = value.u8();
+        field.bit_width = value.u8();
+        break;
+      case Attribute::meaning:
+        field.meaning = static_cast<Meaning>(value.u8());
+        break;
+      case Attribute::vector:
+        field.component = value.u8();
+        field.components = value.u8();
+        break;
+      case Attribute::period:
+        field.period = real();
+        break;
+      case Attribute::bounds:
+        field.bounds = Range{real(), real()};
+        break;
+      case Attribute::rate:
+        field.rate_field = value.u16();
+        break;
+      case Attribute::smoothing:
+        field.smoothing = static_cast<Smoothing>(value.u8());
+        break;
+      case Attribute::role:
+        field.role = static_cast<Role>(value.u8());
+        break;
+      case Attribute::teleport_distance:
+        field.teleport_distance = real();
+        break;
+      default:
+        break;
+    }
+  }
+
+  Reader& in_;
+  size_t fields_left_ = kMaxFieldsPerSchema;
+};
+
+}  // namespace
+
+void write_schema(const Schema& schema, Writer& out) {
+  out.u8(kSchemaWireVersion);
+  out.sized(as_bytes(schema.name));
+  out.varint(schema.kinds.size());
+  for (const Kind& kind : schema.kinds) {
+    out.sized(as_bytes(kind.name));
+    out.u8(static_cast<uint8_t>(kind.direction));
+    out.sized(kind.tag);
+    out.varint(kind.tag_offset_bytes);
+    out.varint(kind.tables.size());
+    for (const Table& table : kind.tables) write_schema_table(table, out);
+  }
+}
+
+std::optional<Schema> read_schema(Reader& in) {
+  Schema schema = SchemaReader(in).schema();
+  if (!in.ok() || !find_fault(schema).empty()) return std::nullopt;
+  return schema;
+}
+
+}  // namespace snaprelay::codec
