@@ -1,0 +1,42 @@
+#include "metrics/registry.hpp"
+
+namespace snaprelay::metrics {
+
+std::shared_ptr<RouteMetrics> Registry::attach(std::string_view route, std::string_view mode,
+                                               size_t worker) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(routes_, [](const auto& entry) {
+    return std::all_of(entry.second.begin(), entry.second.end(),
+                       [](const auto& block) { return block.second.expired(); });
+  });
+  std::weak_ptr<RouteMetrics>& slot = routes_[RouteKey(route, mode)][worker];
+  std::shared_ptr<RouteMetrics> block = slot.lock();
+  if (!block) {
+    slot = block = std::make_shared<RouteMetrics>(mode == "decode" ? Direction::to_server
+                                                                   : Direction::to_client);
+  }
+  return block;
+}
+
+std::vector<RouteBlocks> Registry::routes() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<RouteBlocks> routes;
+  for (const auto& [key, blocks] : routes_) {
+    RouteBlocks route{key.first, key.second, {}};
+    for (const auto& entry : blocks) {
+      if (auto block = entry.second.lock()) route.workers.push_back(std::move(block));
+    }
+    if (!route.workers.empty()) routes.push_back(std::move(route));
+  }
+  return routes;
+}
+
+int64_t Registry::sessions() const {
+  int64_t sessions = 0;
+  for (const RouteBlocks& route : routes()) {
+    for (const auto& block : route.workers) sessions += block->sessions.value();
+  }
+  return sessions;
+}
+
+}  // namespace snaprelay::metrics
