@@ -12,6 +12,10 @@ namespace snaprelay::codec {
 inline constexpr uint8_t kVersion = 1;
 inline constexpr size_t kLanes = 8;
 
+namespace records {
+struct Costs;
+}
+
 /// A frame and all that was derived from coding it, flat so that buffers can be pooled. Both ends
 /// compute the same bytes, and its size is what counts against the reference budget.
 using State = Buffer;
@@ -32,6 +36,18 @@ enum class Form : uint8_t {
   stored,
 };
 
+enum class Method : uint8_t {
+  /// Byte by byte, with no layout.
+  bytes,
+  /// As records, in a layout that the encoder found.
+  inferred,
+  /// As records, by the profile's schema.
+  schema,
+};
+
+/// How the frame that gave this state was coded or learned from.
+Method method_of(const State& state);
+
 /// Frame + reference -> bits and back. It holds scratch memory only, so one serves a whole thread.
 class Codec {
  public:
@@ -47,6 +63,9 @@ class Codec {
 
   /// The state that encode() gave for a frame that it stored.
   void absorb(const Basis& basis, Bytes frame, State& next);
+
+  /// From now on encode() adds to `costs` where the bits of frames coded by schema go; null stops.
+  void account_to(records::Costs* costs);
 
  private:
   struct Scratch;
