@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+
+#include "config/settings.hpp"
+#include "relay/net/address.hpp"
+#include "relay/net/descriptor.hpp"
+
+namespace snaprelay::metrics {
+class Registry;
+}
+
+namespace snaprelay::relay {
+
+/// What one process leaves to the next, so that every session goes on.
+struct Handover {
+  /// In any order: the state knows each socket by its inode. Those that it does not name are
+  /// closed.
+  std::vector<Descriptor> sockets;
+  /// Versioned. It holds link keys and counters, and must be used at most once.
+  Buffer state;
+};
+
+struct RouteInfo {
+  std::string name;
+  config::Mode mode = config::Mode::forward;
+  /// With the port that the system chose, if the settings said 0.
+  Address listen;
+  size_t sessions = 0;
+  /// The one in force, which set_impairment() may have changed.
+  config::Impairment impairment;
+};
+
+struct SessionInfo {
+  std::string route;
+  config::Mode mode = config::Mode::forward;
+  size_t worker = 0;
+  /// Behind a balancer, the address in its PROXY header.
+  Address client;
+  /// The address from which the upstream sees this client.
+  Address source;
+  Address upstream;
+  Duration age{};
+  Duration idle{};
+  /// "forwarding", or the link's "connecting", "connected", "silent" or "closed".
+  std::string_view status;
+  bool encrypted = false;
+  bool impaired = false;
+  /// "Sent" is towards the client, except on a decode route. A forward session fills in only
+  /// `jitter`, `drops` and the counts of frames sent and received and of their bytes.
+  link::Stats stats;
+  /// References, fragments and delay queues.
+  size_t memory_bytes = 0;
+  Duration dejitter_delay{};
+};
+
+/// The data plane: every route, served by worker threads that block all signals.
+///
+/// Call it from one thread at a time. Calls that involve the workers wait for one turn of their
+/// loops; route_info(), session_count() and heartbeat() never wait for a worker.
+class Relay {
+ public:
+  /// Binds every route, or throws one line that says why not. Nothing is read or sent until
+  /// start(). Whatever of a handover cannot be used is logged and left out.
+  Relay(const config::Settings& settings, metrics::Registry& registry, Handover handover = {});
+  /// Stops.
+  ~Relay();
+
+  void start();
+
+  /// Applies all of the settings, or throws and changes nothing. A route keeps its sessions while
+  /// its `listen` and `mode` stay. `workers` is not changed, and a warning says so.
+  void reload(const config::Settings& settings);
+  /// Until the next reload. False if there is no such route.
+  bool set_impairment(std::string_view route, const config::Impairment& impairment);
+  /// While draining, newcomers are refused.
+  void set_draining(bool draining);
+
+  std::vector<RouteInfo> route_info() const;
+  size_t session_count() const;
+  std::vector<SessionInfo> session_info() const;
+  size_t worker_count() const;
+  /// When each worker's loop last turned. An idle one turns at least every kHeartbeatInterval.
+  std::vector<Instant> heartbeat() const;
+  static constexpr Duration kHeartbeatInterval = std::chrono::milliseconds(500);
+
+  /// Ends every session and joins the workers. Nothing but the destructor may follow.
+  void stop();
+  /// Like stop(), but what is waiting in delay queues is sent and the sessions are left to the
+  /// next process. Store the sockets with FDPOLL=0, or systemd drops one at its first ICMP error.
+  Handover stop_for_handover();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace snaprelay::relay
