@@ -1,0 +1,79 @@
+#!/usr/bin/python3
+"""Measures the relay from outside and prints Markdown tables; docs/performance.md has the method.
+
+    relay_bench.py                          everything, in about five minutes
+    relay_bench.py 500-burst --rounds 1     one scenario, in a few seconds
+"""
+
+import argparse
+import os
+import platform
+import re
+import resource
+import sys
+import tempfile
+from pathlib import Path
+
+import coded
+import forward
+from processes import Bench
+from tables import Targets
+
+ROOT = Path(__file__).resolve().parents[2]
+SCENARIOS = [*forward.SCENARIOS, *coded.TRACES, "workers", "release"]
+GROUPS = {"forward": list(forward.SCENARIOS), "coded": list(coded.TRACES)}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO",
+                        help=f"{', '.join([*GROUPS, *SCENARIOS])}; default: all")
+    parser.add_argument("--rounds", type=int, help="default: 5 for forwarding, 3 for the rest")
+    parser.add_argument("--seconds", type=float, default=1, help="measured in each run")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--binary", type=Path, help="default: snaprelay in the build folder")
+    shared = Path(os.environ.get("SNAPRELAY_SHARED", ROOT.parent / "shared"))
+    parser.add_argument("--traces", type=Path, default=shared / "traces")
+    arguments = parser.parse_args()
+    arguments.scenarios = [name for given in arguments.scenarios or SCENARIOS
+                           for name in GROUPS.get(given, [given])]
+    for name in set(arguments.scenarios) - set(SCENARIOS):
+        parser.error(f"there is no scenario called {name}")
+    return arguments
+
+
+def describe_machine(bench: Bench) -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (f"{models[0] if models else platform.machine()}, {len(bench.cores)} cores, Linux "
+            f"{platform.release().split('-')[0]}, load average {os.getloadavg()[0]:.1f} at the "
+            "start. Each figure is the median of the rounds, with their range in brackets.\n")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    chosen, rounds = arguments.scenarios, arguments.rounds
+    if not arguments.traces.is_dir():
+        print(f"{arguments.traces} is missing: leaving out what needs a trace", file=sys.stderr)
+        chosen = [name for name in chosen if name not in [*coded.TRACES, "workers"]]
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    targets = Targets()
+    with tempfile.TemporaryDirectory() as folder:
+        binary = arguments.binary or arguments.build / "snaprelay"
+        bench = Bench(arguments.build, binary, Path(folder), arguments.seconds)
+        print(describe_machine(bench), flush=True)
+        if names := [name for name in chosen if name in forward.SCENARIOS]:
+            forward.compare(bench, names, rounds or 5, targets)
+        if names := [name for name in chosen if name in coded.TRACES]:
+            coded.compare(bench, arguments.traces, names, rounds or 3, targets)
+        if "workers" in chosen:
+            coded.scale(bench, arguments.traces, rounds or 3)
+        if "release" in chosen:
+            forward.release_error(bench, rounds or 3, targets)
+    targets.print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Collects each round's figures, and prints Markdown."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import TypeVar
+
+from processes import Figures
+
+T = TypeVar("T")
+
+
+class Series:
+    """One subject's figures in one scenario: a list for each name, with a value per round."""
+
+    def __init__(self) -> None:
+        self.rounds: dict[str, list[float]] = defaultdict(list)
+
+    def add(self, figures: Figures) -> None:
+        for name, value in figures.items():
+            self.rounds[name].append(value)
+        print(".", end="", file=sys.stderr, flush=True)
+
+    def __getitem__(self, name: str) -> list[float]:
+        return self.rounds[name]
+
+
+def in_turn(subjects: Sequence[T], rounds: int) -> Iterator[T]:
+    """Each round starts with another subject, so that none always follows the same one."""
+    for start in range(rounds):
+        for offset in range(len(subjects)):
+            yield subjects[(start + offset) % len(subjects)]
+
+
+def ratios(ours: list[float], theirs: list[float]) -> list[float]:
+    """Round by round, so that a slow spell of the machine falls on both sides."""
+    return [a / b for a, b in zip(ours, theirs)]
+
+
+def spread(values: list[float], digits: int = 0) -> str:
+    """The median, then the range."""
+    def text(value: float) -> str:
+        return f"{round(value, digits) + 0:,.{digits}f}"
+    low, high = text(min(values)), text(max(values))
+    return text(median(values)) + ("" if low == high else f" ({low}–{high})")
+
+
+def print_table(title: str, header: list[str], rows: list[list[str]], labels: int = 1) -> None:
+    """The first `labels` columns are text, and the rest are figures."""
+    rule = ["---"] * labels + ["---:"] * (len(header) - labels)
+    print(file=sys.stderr, flush=True)
+    print(f"### {title}\n")
+    for row in header, rule, *rows:
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
+
+
+class Targets:
+    def __init__(self) -> None:
+        self.rows: list[list[str]] = []
+
+    def check(self, what: str, values: list[float], limit: float, unit: str,
+              digits: int = 2) -> None:
+        verdict = "met" if median(values) <= limit else "**missed**"
+        self.rows.append([what, f"≤ {limit:g} {unit}", spread(values, digits), verdict])
+
+    def print(self) -> None:
+        if self.rows:
+            print_table("Targets", ["", "target", "measured", ""], self.rows, labels=2)

@@ -1,0 +1,100 @@
+// The server plays a trace to every client, each from a place of its own, and each client sends
+// one input per frame. Every frame that arrives is compared with what was sent.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "load.hpp"
+
+namespace snaprelay::bench {
+namespace {
+
+constexpr uint32_t kInputTag = 7;
+
+class TraceLoad : public Load {
+ public:
+  explicit TraceLoad(const Options& options)
+      : Load(options), file_(std::filesystem::file_size(options.trace)) {
+    std::ifstream(options.trace, std::ios::binary)
+        .read(reinterpret_cast<char*>(file_.data()), static_cast<std::streamsize>(file_.size()));
+    for (Reader reader(file_); reader.remaining() > 0;) {
+      const uint32_t size_bytes = reader.u32();
+      reader.raw(12);
+      frames_.push_back(reader.raw(size_bytes));
+    }
+    if (frames_.size() < 2) throw std::runtime_error(options.trace + " is too short");
+    for (uint32_t client = 0; client < options.clients; ++client) {
+      const size_t start = frames_.size() * client / options.clients;
+      players_.push_back({start, start, start});
+    }
+  }
+
+ private:
+  struct Player {
+    size_t next_to_send = 0;
+    size_t next_to_arrive = 0;
+    size_t sent_by_last_tick = 0;
+  };
+
+  /// Past its end the trace runs backwards, since a jump to its start is no game's traffic.
+  Bytes frame(size_t position) const {
+    const size_t period = 2 * (frames_.size() - 1);
+    return frames_[std::min(position % period, period - position % period)];
+  }
+
+  void send_next(uint32_t client) {
+    const size_t position = players_[client].next_to_send++;
+    send_down(client, frame(position));
+    ++sent_;
+    if (!options().inputs) return;
+    input_.clear();
+    Writer writer(input_);
+    writer.u32(kInputTag);
+    writer.u32(position);
+    writer.u32(position / 30 % 3);
+    send_up(client, input_);
+  }
+
+  void on_tick(uint32_t client) override {
+    // When saturating, ticks only restart a client whose frame was lost.
+    Player& player = players_[client];
+    const bool stalled = player.next_to_send == player.sent_by_last_tick;
+    if (options().pattern != Pattern::saturate || stalled) send_next(client);
+    player.sent_by_last_tick = player.next_to_send;
+  }
+
+  void on_server(const Arrival& /*arrival*/) override {}
+
+  void on_client(uint32_t client, const Arrival& arrival) override {
+    Player& player = players_[client];
+    do {
+      if (player.next_to_arrive == player.next_to_send) {
+        throw std::runtime_error("a frame arrived changed, repeated or out of order");
+      }
+    } while (as_text(frame(player.next_to_arrive++)) != as_text(arrival.bytes));
+    ++delivered_;
+    carried_ += measuring() ? 1 : 0;
+    const bool caught_up = player.next_to_arrive == player.next_to_send;
+    if (options().pattern == Pattern::saturate && caught_up) send_next(client);
+  }
+
+  void fill(Report& report) override {
+    report["sent"] = static_cast<double>(sent_);
+    report["delivered"] = static_cast<double>(delivered_);
+    report["carried"] = static_cast<double>(carried_);
+  }
+
+  Buffer file_;
+  std::vector<Bytes> frames_;
+  std::vector<Player> players_;
+  Buffer input_;
+  uint64_t sent_ = 0;
+  uint64_t delivered_ = 0;
+  uint64_t carried_ = 0;
+};
+
+}  // namespace
+
+Report run_trace_load(const Options& options) { return TraceLoad(options).run(); }
+
+}  // namespace snaprelay::bench
