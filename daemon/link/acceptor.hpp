@@ -1,7 +1,9 @@
 #pragma once
 
+#include <variant>
+
 #include "base/token_bucket.hpp"
-#include "link/types.hpp"
+#include "link/handshake_wire.hpp"
 
 namespace snaprelay::link {
 
@@ -41,10 +43,14 @@ class Acceptor {
  private:
   friend class Endpoint;
 
+  /// Writes the welcome for an admitted hello.
+  std::variant<Agreement, Refusal> answer(const Hello& hello, const Settings& settings,
+                                          ConnectionId id, Buffer& welcome);
+
   uint64_t cookie(Bytes address, int64_t period) const;
   bool cookie_is_valid(uint64_t candidate, Bytes address, Instant now) const;
   Screened screen_hello(Bytes packet, Bytes address, Instant now);
-  Bytes challenge(uint8_t type, Bytes packet, Bytes address, Instant now);
+  Bytes challenge(HandshakeType type, Bytes packet, Bytes address, Instant now);
 
   Seed seed_;
   Key cookie_key_{};

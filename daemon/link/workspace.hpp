@@ -11,7 +11,10 @@ class Workspace {
  public:
   /// A buffer with leftover contents, and with the capacity of its earlier use if there was one.
   Buffer take_buffer(size_t expected_bytes);
-  void give_back(Buffer&& buffer);
+  /// Leaves `buffer` empty.
+  void give_back(Buffer& buffer);
+  /// Moves the contents to a smaller buffer if much of this one is unused.
+  void trim(Buffer& buffer);
 
   codec::Codec codec;
   Buffer packet;
@@ -21,7 +24,7 @@ class Workspace {
 
  private:
   /// By size class, so that a small state never holds a large buffer.
-  std::array<std::vector<Buffer>, 24> spares_;
+  std::array<std::vector<Buffer>, 56> spares_;
   size_t spare_bytes_ = 0;
 };
 

@@ -1,0 +1,126 @@
+#include "link/acceptor.hpp"
+
+#include <sodium.h>
+
+#include "codec/codec.hpp"
+#include "link/noise.hpp"
+
+namespace snaprelay::link {
+namespace {
+
+/// A cookie holds in its own period and the next.
+constexpr std::chrono::seconds kCookiePeriod{15};
+/// Enough for every client of a busy route to learn at once that its server has started again.
+constexpr double kResetsPerSecond = 5000;
+/// An empty stored frame towards the server.
+constexpr size_t kSmallestSessionPacketBytes = 10;
+
+int64_t cookie_period(Instant now) { return now.time_since_epoch() / kCookiePeriod; }
+
+}  // namespace
+
+Acceptor::Acceptor(const Seed& seed)
+    : seed_(seed),
+      cookie_key_(noise::draw_secret(seed_)),
+      resets_(kResetsPerSecond, kResetsPerSecond) {}
+
+uint64_t Acceptor::cookie(Bytes address, int64_t period) const {
+  std::array<uint8_t, 2 * crypto_shorthash_BYTES> block{};
+  crypto_shorthash(block.data(), address.data(), address.size(), cookie_key_.data());
+  for (size_t i = 0; i < 8; ++i) block[8 + i] = static_cast<uint8_t>(period >> (8 * i));
+  std::array<uint8_t, crypto_shorthash_BYTES> out{};
+  crypto_shorthash(out.data(), block.data(), block.size(), &cookie_key_[crypto_shorthash_KEYBYTES]);
+  return Reader(out).u64();
+}
+
+bool Acceptor::cookie_is_valid(uint64_t candidate, Bytes address, Instant now) const {
+  const int64_t period = cookie_period(now);
+  return candidate != 0 &&
+         (candidate == cookie(address, period) || candidate == cookie(address, period - 1));
+}
+
+Bytes Acceptor::challenge(HandshakeType type, Bytes packet, Bytes address, Instant now) {
+  StatelessReply reply{type, echo_of(packet)};
+  if (packet.size() >= kCookieReplyBytes) reply.value = cookie(address, cookie_period(now));
+  write_stateless_reply(reply, reply_);
+  return reply_;
+}
+
+Bytes Acceptor::refuse(Bytes packet, Refusal refusal) {
+  write_stateless_reply({HandshakeType::refuse, echo_of(packet), static_cast<uint8_t>(refusal)},
+                        reply_);
+  return reply_;
+}
+
+Screened Acceptor::screen(Bytes packet, Bytes address, Instant now) {
+  if (packet.size() < kSmallestSessionPacketBytes) return {.drop = DropReason::malformed};
+  if ((packet[0] & kHandshakeBit) != 0) return screen_hello(packet, address, now);
+  if (connection_id(packet) == 0) return {.drop = DropReason::malformed};
+  Screened screened{.drop = DropReason::unknown_session};
+  if (resets_.take(now)) screened.reply = challenge(HandshakeType::reset, packet, address, now);
+  return screened;
+}
+
+Screened Acceptor::screen_hello(Bytes packet, Bytes address, Instant now) {
+  const std::optional<Hello> hello = read_hello(packet);
+  if (!hello) return {.drop = DropReason::malformed};
+  if (!cookie_is_valid(hello->cookie, address, now)) {
+    return {.reply = challenge(HandshakeType::cookie, packet, address, now)};
+  }
+  return {.admit = true};
+}
+
+Screened Acceptor::screen_move(Bytes packet, const Received& received, Bytes address, Instant now) {
+  // A straggler from the old address must not move the session back.
+  if (!received.newest) return {};
+  if (received.address_proof && cookie_is_valid(*received.address_proof, address, now)) {
+    return {.admit = true};
+  }
+  if (packet.size() < kCookieReplyBytes) return {};
+  return {.reply = challenge(HandshakeType::prove, packet, address, now)};
+}
+
+std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Settings& settings,
+                                                  ConnectionId id, Buffer& welcome) {
+  if (hello.min_version > kProtocolVersion || hello.max_version < kProtocolVersion) {
+    return Refusal::version;
+  }
+  if (hello.encrypted == secret_keys_.empty()) {
+    return hello.encrypted ? Refusal::no_key : Refusal::key_required;
+  }
+  Buffer offered(hello.body.begin(), hello.body.end());
+  std::optional<noise::Responder> responder;
+  for (const Key& key : secret_keys_) {
+    if (!responder)
+      responder = noise::Responder::read(prologue_of(hello), key, hello.body, offered);
+  }
+  if (hello.encrypted && !responder) return Refusal::wrong_key;
+  const std::optional<Terms> offer = read_terms(offered);
+  if (!offer || offer->min_codec > codec::kVersion || offer->max_codec < codec::kVersion) {
+    return Refusal::version;
+  }
+
+  const Key secret = noise::draw_secret(seed_);
+  const Terms terms{.min_codec = codec::kVersion,
+                    .max_codec = codec::kVersion,
+                    .mtu = std::min<uint64_t>(offer->mtu, settings.mtu),
+                    .reference_limit_bytes = std::min<uint64_t>(offer->reference_limit_bytes,
+                                                                settings.reference_limit_bytes),
+                    .drop_late = settings.late == Late::drop ? 1U : 0U,
+                    .version = kProtocolVersion,
+                    .id = id,
+                    .salt = responder ? 0 : Reader(secret).u64()};
+  Buffer payload;
+  Writer out(payload);
+  write_terms(terms, out);
+  if (!responder) {
+    write_welcome(hello.nonce, payload, welcome);
+    return plain_agreement(terms, hello.nonce);
+  }
+  Buffer message;
+  const noise::SessionKeys keys = responder->write_reply(secret, payload, message);
+  write_welcome(hello.nonce, message, welcome);
+  return Agreement{terms, {true, keys.to_client}, {true, keys.to_server}};
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,100 @@
+#include "link/client_handshake.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "codec/codec.hpp"
+
+namespace snaprelay::link {
+namespace {
+
+/// The back-off stays short, so that a server that returns is found well within a second.
+constexpr std::chrono::milliseconds kFirstHelloGap{250};
+constexpr std::chrono::milliseconds kLaterHelloGap{500};
+constexpr std::chrono::seconds kHelloGapAfterRefusal{1};
+constexpr int kPromptCookies = 4;
+
+uint64_t draw_nonce(Seed& seed) {
+#ifdef SNAPRELAY_SODIUM
+  return Reader(noise::draw_secret(seed)).u64();
+#else
+  const uint64_t nonce = hash_bytes(seed);
+  for (size_t i = 0; i < 8; ++i) seed[i] ^= static_cast<uint8_t>(nonce >> (8 * i));
+  return nonce;
+#endif
+}
+
+}  // namespace
+
+ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id)
+    : hello_{.previous_id = previous_id,
+             .encrypted = settings.server_key.has_value(),
+             .nonce = draw_nonce(seed)},
+      offer_{.min_codec = codec::kVersion,
+             .max_codec = codec::kVersion,
+             .mtu = settings.mtu,
+             .reference_limit_bytes = settings.reference_limit_bytes} {
+  Writer out(body_);
+  write_terms(offer_, out);
+#ifdef SNAPRELAY_SODIUM
+  if (settings.server_key) {
+    initiator_.emplace(prologue_of(hello_), *settings.server_key, noise::draw_secret(seed), body_);
+    body_.assign(initiator_->first_message().begin(), initiator_->first_message().end());
+  }
+#endif
+}
+
+bool ClientHandshake::poll(Instant now, Buffer& packet, Reporter& reporter) {
+  if (now < send_at_) return false;
+  if (tries_ > 0) reporter.resend(ResendReason::handshake);
+  send_at_ = now + (tries_ < 8 ? kFirstHelloGap : kLaterHelloGap);
+  tries_ = std::min(tries_ + 1, 8);
+  Hello hello = hello_;
+  hello.body = body_;
+  write_hello(hello, packet);
+  echo_ = echo_of(packet);
+  return true;
+}
+
+bool ClientHandshake::handle_reply(const StatelessReply& reply, Instant now) {
+  if (tries_ == 0 || reply.echo != echo_ || !reply.value) return false;
+  if (reply.type == HandshakeType::refuse) {
+    send_at_ = now + kHelloGapAfterRefusal;
+    return true;
+  }
+  if (reply.type != HandshakeType::cookie) return false;
+  offer_cookie(*reply.value);
+  return true;
+}
+
+void ClientHandshake::offer_cookie(uint64_t cookie) {
+  if (cookie == hello_.cookie) return;
+  hello_.cookie = cookie;
+  // A server that keeps changing its mind must not make us answer at the speed of the wire.
+  if (cookies_ == kPromptCookies) return;
+  ++cookies_;
+  send_at_ = {};
+  tries_ = 0;
+}
+
+std::optional<Agreement> ClientHandshake::handle_welcome(Bytes packet) const {
+  const std::optional<Bytes> body = read_welcome(packet, hello_.nonce);
+  if (!body) return std::nullopt;
+  Buffer payload(body->begin(), body->end());
+  std::optional<noise::SessionKeys> keys;
+#ifdef SNAPRELAY_SODIUM
+  if (initiator_) keys = initiator_->read_reply(*body, payload);
+#endif
+  if (hello_.encrypted && !keys) return std::nullopt;
+
+  const std::optional<Terms> terms = read_terms(payload);
+  if (!terms || terms->version != kProtocolVersion || terms->max_codec != codec::kVersion ||
+      terms->mtu > offer_.mtu || terms->reference_limit_bytes > offer_.reference_limit_bytes ||
+      terms->id == 0 || terms->id > UINT16_MAX) {
+    return std::nullopt;
+  }
+  if (!keys) return plain_agreement(*terms, hello_.nonce);
+  return Agreement{*terms, {true, keys->to_client}, {true, keys->to_server}};
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "link/handshake_wire.hpp"
+#include "link/noise.hpp"
+#include "link/reporter.hpp"
+
+namespace snaprelay::link {
+
+/// A client's attempt to open a session. It repeats its hello until it is welcomed.
+class ClientHandshake {
+ public:
+  /// Moves the seed on.
+  ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id);
+
+  /// A reset's cookie saves a round trip.
+  void offer_cookie(uint64_t cookie);
+
+  /// True if it wrote a hello.
+  bool poll(Instant now, Buffer& packet, Reporter& reporter);
+  Instant next_deadline() const { return send_at_; }
+
+  /// False if the reply does not answer the latest hello.
+  bool handle_reply(const StatelessReply& reply, Instant now);
+  std::optional<Agreement> handle_welcome(Bytes packet) const;
+
+ private:
+  Hello hello_;
+  Terms offer_;
+  Buffer body_;
+  std::optional<noise::Initiator> initiator_;
+  Instant send_at_{};
+  uint32_t echo_ = 0;
+  int tries_ = 0;
+  int cookies_ = 0;
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,75 @@
+#include "link/frame_encoder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace snaprelay::link {
+namespace {
+
+/// If even frame -1 fails, the codecs disagree outright. Stored frames keep the game going.
+constexpr std::chrono::seconds kStoreAfterDisagreement{2};
+
+}  // namespace
+
+FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, PacketNumber id,
+                                           const ProfileExchange& profiles, Instant now) {
+  if (profiles.active_epoch() != epoch_) {
+    epoch_ = profiles.active_epoch();
+    kept_.give_up_all();
+  }
+  const codec::Profile* profile = profiles.profile(epoch_).get();
+  const codec::Placement placement = sorter_.place(profile, direction_, frame, now);
+  if (placement.misses_schema) reporter_.schema_miss();
+  Lane& lane = lanes_[placement.lane];
+  const uint64_t ordinal = ++lane.frames;
+  FrameHead head{.id = id, .lane = placement.lane};
+  if (!placement.worth_coding || now < lane.store_until) {
+    reporter_.frame_sent(frame.size(), 0);
+    return {head, frame};
+  }
+
+  const KeptFrames::Entry* reference = kept_.reference(head.lane);
+  if (std::exchange(lane.lost_reference, false) && !reference) {
+    reporter_.resend(ResendReason::full_state);
+  }
+  const auto age = static_cast<uint32_t>(
+      reference ? std::min<uint64_t>(ordinal - reference->ordinal, INT32_MAX) : 0);
+  head.reference = reference ? reference->id : 0;
+  head.epoch = epoch_;
+  codec::State next = workspace_.take_buffer(lane.state_bytes);
+  const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
+  head.coded = workspace_.codec.encode(basis, frame, std::max(age, 1U), workspace_.payload, next) ==
+               codec::Form::coded;
+  if (head.coded) head.check = frame_check(frame, id, direction_);
+  const Bytes payload = head.coded ? Bytes(workspace_.payload) : frame;
+  sorter_.report(head.lane, frame.size(), payload.size());
+  reporter_.frame_sent(frame.size(), age);
+
+  lane.state_bytes = next.size();
+  head.keep = kept_.keep(head.lane, id, ordinal, next);
+  workspace_.give_back(next);
+  // Such a frame names no reference on the wire.
+  if (!head.coded && !head.keep) head.reference = 0;
+  return {head, payload};
+}
+
+void FrameEncoder::on_undecodable(const FrameHead& head, Instant now) {
+  Lane& lane = lanes_[head.lane];
+  const KeptFrames::Entry* reference = kept_.reference(head.lane);
+  if (head.reference == 0) {
+    if (head.epoch == epoch_ && !reference) lane.store_until = now + kStoreAfterDisagreement;
+  } else if (reference && reference->id == head.reference) {
+    kept_.give_up(head.lane, head.reference);
+    lane.lost_reference = true;
+  }
+}
+
+void FrameEncoder::on_peer_restarted() {
+  for (size_t lane = 0; lane < lanes_.size(); ++lane) {
+    lanes_[lane].lost_reference |= kept_.reference(lane) != nullptr;
+    lanes_[lane].store_until = {};
+  }
+  kept_.give_up_all();
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "codec/lanes.hpp"
+#include "link/kept_frames.hpp"
+#include "link/profile_exchange.hpp"
+#include "link/reporter.hpp"
+
+namespace snaprelay::link {
+
+/// Picks each frame's lane and reference, and codes it.
+class FrameEncoder {
+ public:
+  FrameEncoder(Direction direction, size_t reference_limit_bytes, Workspace& workspace,
+               Reporter& reporter)
+      : direction_(direction),
+        workspace_(workspace),
+        reporter_(reporter),
+        kept_(reference_limit_bytes, workspace) {}
+
+  struct Encoded {
+    FrameHead head;
+    /// In the workspace, or the frame itself.
+    Bytes payload;
+  };
+  Encoded encode(Bytes frame, PacketNumber id, const ProfileExchange& profiles, Instant now);
+
+  /// The peer could not decode this frame.
+  void on_undecodable(const FrameHead& head, Instant now);
+  /// The peer holds no references any more.
+  void on_peer_restarted();
+
+  KeptFrames& kept() { return kept_; }
+  const KeptFrames& kept() const { return kept_; }
+
+ private:
+  struct Lane {
+    uint64_t frames = 0;
+    /// A guess at the next state's size.
+    size_t state_bytes = 0;
+    bool lost_reference = false;
+    Instant store_until{};
+  };
+
+  Direction direction_;
+  Workspace& workspace_;
+  Reporter& reporter_;
+  codec::LaneSorter sorter_;
+  KeptFrames kept_;
+  std::array<Lane, codec::kLanes> lanes_;
+  Epoch epoch_ = 0;
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,147 @@
+#include "link/frame_receiver.hpp"
+
+namespace snaprelay::link {
+namespace {
+
+constexpr std::chrono::milliseconds kShortestReorderWindow{100};
+constexpr std::chrono::seconds kLongestReorderWindow{2};
+/// Even an empty frame makes the codec copy its models.
+constexpr double kDecodeCostPerFrameBytes = 64;
+
+}  // namespace
+
+FrameReceiver::FrameReceiver(Direction direction, const Settings& settings,
+                             size_t reference_limit_bytes, Workspace& workspace, Reporter& reporter)
+    : direction_(direction),
+      workspace_(workspace),
+      reporter_(reporter),
+      references_(reference_limit_bytes, workspace),
+      reassembly_(std::max(settings.fragment_limit_bytes, kMaxFrameBytes), workspace),
+      decode_budget_(static_cast<double>(settings.decode_bytes_per_second),
+                     std::max(static_cast<double>(settings.decode_bytes_per_second),
+                              kMaxFrameBytes + kDecodeCostPerFrameBytes)) {}
+
+FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
+                                             const ProfileExchange& profiles, Instant now) {
+  if (finished_.forgot(head.id) || finished_.has(head.id)) {
+    const bool decoded = decoded_.has(head.id);
+    reporter_.drop(decoded ? DropReason::duplicate : DropReason::late);
+    return {.taken = decoded};
+  }
+  Outcome outcome;
+  if (head.fragments == 1) {
+    outcome = finish(head, piece, profiles, now);
+  } else {
+    switch (reassembly_.add(head, piece, now, workspace_.payload)) {
+      case Reassembly::Outcome::malformed:
+        reporter_.drop(DropReason::malformed);
+        break;
+      case Reassembly::Outcome::repeated:
+        reporter_.drop(DropReason::duplicate);
+        [[fallthrough]];
+      case Reassembly::Outcome::partial:
+        outcome.taken = true;
+        break;
+      case Reassembly::Outcome::complete:
+        outcome = finish(head, workspace_.payload, profiles, now);
+        break;
+    }
+  }
+  // The rest of an evicted frame is never ACKed, so the encoder cannot take it for decoded.
+  while (const PacketNumber evicted = reassembly_.evict(now)) {
+    finished_.mark(evicted);
+    reporter_.drop(DropReason::incomplete);
+  }
+  return outcome;
+}
+
+FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payload,
+                                             const ProfileExchange& profiles, Instant now) {
+  finished_.mark(head.id);
+  if (const std::optional<DropReason> reason = decode(head, payload, profiles, now)) {
+    reporter_.drop(*reason);
+    return {.undecodable = reason == DropReason::no_reference || reason == DropReason::bad_frame};
+  }
+  decoded_.mark(head.id);
+  Lane& lane = lanes_[head.lane];
+  const bool late = head.id < lane.newest;
+  lane.newest = std::max(lane.newest, head.id);
+  if (late && late_ == Late::drop) {
+    reporter_.drop(DropReason::late);
+    return {.taken = true};
+  }
+  ++reporter_.stats.frames_received;
+  reporter_.stats.payload_bytes_received += workspace_.frame.size();
+  return {.taken = true,
+          .frame = Frame{.bytes = workspace_.frame, .lane = head.lane, .late = late}};
+}
+
+std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes payload,
+                                                const ProfileExchange& profiles, Instant now) {
+  if (payload.size() > kMaxFrameBytes) return DropReason::malformed;
+  if (!head.coded) workspace_.frame.assign(payload.begin(), payload.end());
+  if (!head.coded && !head.keep) return std::nullopt;
+
+  const ReferenceStore::Entry* reference = references_.find(head.lane, head.reference);
+  if (head.reference != 0 && !reference) {
+    // A frame that is not late itself, yet names so old a reference, shows a real disagreement.
+    const bool late =
+        references_.moved_past(head.lane, head.reference) && head.id < lanes_[head.lane].newest;
+    return late ? DropReason::late : DropReason::no_reference;
+  }
+  const Epoch epoch = reference ? reference->epoch : head.epoch;
+  if (!profiles.knows(epoch)) return DropReason::no_reference;
+
+  const codec::Basis basis{profiles.profile(epoch).get(), direction_,
+                           reference ? &reference->state : nullptr};
+  codec::State next = workspace_.take_buffer(lanes_[head.lane].state_bytes);
+  const std::optional<DropReason> reason = run_codec(head, payload, basis, next, now);
+  if (!reason) {
+    lanes_[head.lane].state_bytes = next.size();
+    references_.retire(head.lane, head.reference, 0, now);
+    references_.expire(now - std::min<Duration>(kShortestReorderWindow + 6 * reporter_.stats.jitter,
+                                                kLongestReorderWindow));
+    if (head.keep) references_.keep(head.lane, head.id, epoch, next);
+  }
+  workspace_.give_back(next);
+  return reason;
+}
+
+std::optional<DropReason> FrameReceiver::run_codec(const FrameHead& head, Bytes payload,
+                                                   const codec::Basis& basis, codec::State& next,
+                                                   Instant now) {
+  if (!decode_budget_.take(now, kDecodeCostPerFrameBytes)) return DropReason::decode_limit;
+  const auto limit_bytes =
+      static_cast<size_t>(std::min<double>(decode_budget_.available(now), kMaxFrameBytes));
+  if (!head.coded) {
+    if (!decode_budget_.take(now, static_cast<double>(payload.size()))) {
+      return DropReason::decode_limit;
+    }
+    workspace_.codec.absorb(basis, payload, next);
+    return std::nullopt;
+  }
+  const bool parsed = workspace_.codec.decode(basis, payload, limit_bytes, workspace_.frame, next);
+  // A payload may fail at its very end, so a failure pays for all that it was allowed.
+  decode_budget_.take(now, static_cast<double>(parsed ? workspace_.frame.size() : limit_bytes));
+  if (!parsed && limit_bytes < kMaxFrameBytes) return DropReason::decode_limit;
+  if (!parsed || frame_check(workspace_.frame, head.id, direction_) != head.check) {
+    return DropReason::bad_frame;
+  }
+  return std::nullopt;
+}
+
+void FrameReceiver::handle_release(Reader& in, PacketNumber number, Instant now) {
+  for (size_t lane = 0; lane < codec::kLanes; ++lane) {
+    const uint64_t below_back = in.varint();
+    const uint64_t spared_back = in.varint();
+    if (below_back >= number || spared_back >= number) in.fail();
+    if (!in.ok()) return;
+    references_.retire(lane, number - below_back, spared_back == 0 ? 0 : number - spared_back, now);
+  }
+}
+
+void FrameReceiver::on_peer_restarted(PacketNumber first, Instant now) {
+  for (size_t lane = 0; lane < codec::kLanes; ++lane) references_.retire(lane, first, 0, now);
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "base/token_bucket.hpp"
+#include "link/frame_sender.hpp"
+#include "link/reassembly.hpp"
+#include "link/reference_store.hpp"
+#include "link/window.hpp"
+
+namespace snaprelay::link {
+
+/// Turns fragments into frames: each at most once, and only if it decodes to its check.
+class FrameReceiver {
+ public:
+  FrameReceiver(Direction direction, const Settings& settings, size_t reference_limit_bytes,
+                Workspace& workspace, Reporter& reporter);
+
+  struct Outcome {
+    /// The packet may be ACKed. The one that completes a frame may only if the frame decoded.
+    bool taken = false;
+    /// The encoder must hear that its reference is no good.
+    bool undecodable = false;
+    std::optional<Frame> frame;
+  };
+  Outcome handle(const FrameHead& head, Bytes piece, const ProfileExchange& profiles, Instant now);
+
+  void handle_release(Reader& in, PacketNumber number, Instant now);
+  /// The peer will name no frame below its first packet after the restart.
+  void on_peer_restarted(PacketNumber first, Instant now);
+  /// After our own restart: frames up to here may have been handed on already.
+  void resume_after(PacketNumber number) { finished_.mark_all_up_to(number); }
+
+  void set_late(Late late) { late_ = late; }
+  size_t memory_bytes() const { return references_.memory_bytes() + reassembly_.memory_bytes(); }
+
+ private:
+  struct Lane {
+    PacketNumber newest = 0;
+    /// A guess at the next state's size.
+    size_t state_bytes = 0;
+  };
+
+  Outcome finish(const FrameHead& head, Bytes payload, const ProfileExchange& profiles,
+                 Instant now);
+  /// Leaves the frame in the workspace, or says why not.
+  std::optional<DropReason> decode(const FrameHead& head, Bytes payload,
+                                   const ProfileExchange& profiles, Instant now);
+  std::optional<DropReason> run_codec(const FrameHead& head, Bytes payload,
+                                      const codec::Basis& basis, codec::State& next, Instant now);
+
+  Direction direction_;
+  Workspace& workspace_;
+  Reporter& reporter_;
+  ReferenceStore references_;
+  Reassembly reassembly_;
+  TokenBucket decode_budget_;
+  Late late_ = Late::deliver;
+  std::array<Lane, codec::kLanes> lanes_;
+  /// Decoded or given up on.
+  Window<kFrameWindow> finished_;
+  Window<kFrameWindow> decoded_;
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,203 @@
+#include "link/frame_sender.hpp"
+
+namespace snaprelay::link {
+namespace {
+
+constexpr size_t kMaxOpenFrames = 4096;
+constexpr size_t kMaxUnsentFrames = 1024;
+constexpr int kTailResends = 2;
+constexpr int kRepairRounds = 24;
+/// How much later than its successors a frame may arrive before it counts as lost.
+constexpr std::chrono::milliseconds kReorderAllowance{200};
+
+}  // namespace
+
+bool FrameSender::has_room() const { return frames_.end() - first_unsent_ < kMaxUnsentFrames; }
+
+void FrameSender::add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant now) {
+  if (frames_.size() == kMaxOpenFrames) settle_oldest();
+  const uint64_t serial = frames_.end();
+  Sent& frame = frames_.push({.head = encoded.head, .sent_at = now, .resent_at = now});
+  const size_t bytes = encoded.payload.size();
+  frame.piece_bytes = piece_bytes;
+  frame.head.fragments = frame.unacked = bytes <= piece_bytes ? 1 : (bytes - 1) / piece_bytes + 1;
+  frame.payload = workspace_.take_buffer(bytes);
+  frame.payload.assign(encoded.payload.begin(), encoded.payload.end());
+  payload_bytes_ += bytes;
+  unsent_fragments_ += frame.head.fragments;
+  if (frame.head.fragments == 1) return;
+
+  Lane& lane = lanes_[frame.head.lane];
+  lane.failing_since = std::min(lane.failing_since, now);
+  const bool stuck = !encoder_.kept().reference(frame.head.lane) ||
+                     now - lane.failing_since > 2 * packets_.timeout();
+  // A frame that can become a reference is worth more than one that cannot.
+  if (lane.pin && frame.head.keep && !frames_[*lane.pin].head.keep) unpin(lane);
+  if (stuck && !lane.pin) {
+    lane.pin = serial;
+    frame.head.pinned = true;
+  }
+}
+
+FrameSender::Fragment FrameSender::fragment(uint64_t serial, uint16_t index) {
+  const Sent& frame = frames_[serial];
+  const Bytes rest = Bytes(frame.payload).subspan(size_t{index} * frame.piece_bytes);
+  Fragment fragment{frame.head,
+                    rest.first(std::min<size_t>(rest.size(), frame.piece_bytes)),
+                    frame.sent_at,
+                    {Cargo::Kind::fragment, index, serial}};
+  fragment.head.fragment = index;
+  return fragment;
+}
+
+std::optional<FrameSender::Fragment> FrameSender::next_new() {
+  for (; first_held_ < first_unsent_ && first_held_ + 1 < frames_.end(); ++first_held_) {
+    release_payload(first_held_);
+  }
+  if (unsent_fragments_ == 0) return std::nullopt;
+  --unsent_fragments_;
+  const Fragment next = fragment(first_unsent_, next_fragment_);
+  if (++next_fragment_ == next.head.fragments) {
+    next_fragment_ = 0;
+    ++first_unsent_;
+  }
+  return next;
+}
+
+Instant FrameSender::resend_at(uint64_t serial) const {
+  const Sent& frame = frames_[serial];
+  if (frame.unacked == 0) return kNever;
+  const Duration timeout = packets_.timeout();
+  if (frame.head.pinned)
+    return frame.resent_at + timeout + timeout * std::min<int>(frame.rounds, 4) / 4;
+  if (!tail_resend_ || frame.rounds >= kTailResends) return kNever;
+  return frame.resent_at + timeout * (1 + frame.rounds);
+}
+
+Instant FrameSender::resend_deadline() const {
+  if (round_) return Instant{};
+  Instant deadline = frames_.empty() ? kNever : resend_at(frames_.end() - 1);
+  for (const Lane& lane : lanes_) {
+    if (lane.pin) deadline = std::min(deadline, resend_at(*lane.pin));
+  }
+  return deadline;
+}
+
+void FrameSender::start_round(Instant now) {
+  for (Lane& lane : lanes_) {
+    if (!lane.pin || resend_at(*lane.pin) > now) continue;
+    const Sent& frame = frames_[*lane.pin];
+    const uint64_t reach = packets_.next_number() + frame.head.fragments - frame.head.id;
+    if (frame.rounds >= kRepairRounds || reach >= kFrameWindow) {
+      unpin(lane);
+    } else if (!round_) {
+      round_ = {*lane.pin, 0, ResendReason::fragment};
+    }
+  }
+  if (!round_ && !frames_.empty() && resend_at(frames_.end() - 1) <= now) {
+    round_ = {frames_.end() - 1, 0, ResendReason::tail};
+  }
+  if (!round_) return;
+  Sent& frame = frames_[round_->serial];
+  frame.resent_at = now;
+  ++frame.rounds;
+  if (round_->reason == ResendReason::tail) reporter_.resend(ResendReason::tail);
+}
+
+std::optional<FrameSender::Fragment> FrameSender::next_resend(Instant now) {
+  while (resend_deadline() <= now) {
+    if (!round_) start_round(now);
+    if (!round_) continue;
+    const Sent& frame = frames_[round_->serial];
+    while (round_->next_fragment < frame.head.fragments) {
+      const uint16_t index = round_->next_fragment++;
+      if (frame.acked[index]) continue;
+      if (round_->reason == ResendReason::fragment) reporter_.resend(ResendReason::fragment);
+      return fragment(round_->serial, index);
+    }
+    round_.reset();
+  }
+  return std::nullopt;
+}
+
+void FrameSender::on_acked(const Cargo& cargo) {
+  Sent* frame = frames_.find(cargo.owner);
+  if (!frame || frame->acked[cargo.index]) return;
+  frame->acked[cargo.index] = true;
+  if (--frame->unacked > 0) return;
+  const FrameHead& head = frame->head;
+  encoder_.kept().on_acked(head.lane, head.id, head.reference);
+  Lane& lane = lanes_[head.lane];
+  // A small frame that is not kept says nothing about the large ones, nor replaces their pin.
+  if (head.keep || head.fragments > 1) {
+    lane.failing_since = kNever;
+    if (lane.pin && *lane.pin <= cargo.owner) unpin(lane);
+  }
+}
+
+void FrameSender::on_undecodable(PacketNumber id, Instant now) {
+  uint64_t low = frames_.first();
+  for (uint64_t high = first_unsent_; low < high;) {
+    const uint64_t middle = low + (high - low) / 2;
+    if (frames_[middle].head.id < id) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  if (low >= first_unsent_ || frames_[low].head.id != id || frames_[low].unacked == 0) return;
+  Sent& frame = frames_[low];
+  encoder_.on_undecodable(frame.head, now);
+  // Sending it again would not help.
+  if (frame.head.pinned) unpin(lanes_[frame.head.lane]);
+  frame.rounds = kRepairRounds;
+}
+
+void FrameSender::unpin(Lane& lane) {
+  if (!lane.pin) return;
+  const uint64_t serial = *std::exchange(lane.pin, std::nullopt);
+  frames_[serial].head.pinned = false;
+  if (serial < first_held_) release_payload(serial);
+}
+
+void FrameSender::unpin_all() {
+  for (Lane& lane : lanes_) unpin(lane);
+}
+
+void FrameSender::release_payload(uint64_t serial) {
+  Sent* frame = frames_.find(serial);
+  if (!frame || frame->head.pinned) return;
+  if (round_ && round_->serial == serial) round_.reset();
+  payload_bytes_ -= frame->payload.size();
+  workspace_.give_back(frame->payload);
+}
+
+Instant FrameSender::settle_deadline() const {
+  if (frames_.first() == first_unsent_) return kNever;
+  const Sent& frame = frames_[frames_.first()];
+  if (frame.unacked == 0) return Instant{};
+  const bool may_resend =
+      frame.head.pinned || (frames_.size() == 1 && resend_at(frames_.first()) != kNever);
+  const bool overtaken = packets_.newest_acked() >= frame.head.id + frame.head.fragments;
+  const Duration timeout = packets_.timeout();
+  const Duration patience =
+      overtaken && !may_resend ? timeout + kReorderAllowance : 2 * timeout + kSilenceLimit;
+  return std::max(frame.resent_at + patience, no_losses_before_);
+}
+
+void FrameSender::settle(Instant now) {
+  while (settle_deadline() <= now) settle_oldest();
+}
+
+void FrameSender::settle_oldest() {
+  const Sent& frame = frames_[frames_.first()];
+  if (frame.unacked > 0) {
+    reporter_.frame_lost();
+    if (frame.head.keep) encoder_.kept().give_up(frame.head.lane, frame.head.id);
+  }
+  if (frame.head.pinned) unpin(lanes_[frame.head.lane]);
+  release_payload(frames_.first());
+  frames_.pop();
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "codec/codec.hpp"
+#include "link/wire.hpp"
+#include "link/workspace.hpp"
+
+namespace snaprelay::link {
+
+/// What a kept frame counts against the budget, at both ends.
+inline size_t kept_cost_bytes(const codec::State& state) { return state.size() + 256; }
+
+/// The encoder's account of the frames that it has told the decoder to keep. A frame stays in the
+/// account, without its state, until the decoder is known to have moved past it.
+class KeptFrames {
+ public:
+  struct Entry {
+    PacketNumber id = 0;
+    /// Its place among its lane's frames.
+    uint64_t ordinal = 0;
+    size_t cost_bytes = 0;
+    /// False once it can no longer become a reference.
+    bool usable = true;
+    /// The first packet whose release message lets go of it; 0 if none has.
+    PacketNumber released_by = 0;
+    codec::State state;
+  };
+
+  KeptFrames(size_t limit_bytes, Workspace& workspace)
+      : limit_bytes_(limit_bytes), workspace_(workspace) {}
+
+  /// The newest ACKed frame of the lane, or null.
+  const Entry* reference(uint8_t lane) const;
+  /// Takes the state if the budget has room for it.
+  bool keep(uint8_t lane, PacketNumber id, uint64_t ordinal, codec::State& state);
+
+  /// The decoder has decoded `id` against `reference`.
+  void on_acked(uint8_t lane, PacketNumber id, PacketNumber reference);
+  void give_up(uint8_t lane, PacketNumber id);
+  void give_up_all();
+
+  /// The budget is stuck on frames that only a release message can free.
+  bool wants_release() const { return wants_release_; }
+  void write_release(PacketNumber number, Writer& out);
+  void on_release_acked(PacketNumber number);
+
+  size_t memory_bytes() const;
+
+ private:
+  struct Lane {
+    /// By rising id.
+    std::vector<Entry> entries;
+    PacketNumber reference = 0;
+  };
+
+  void give_up(Lane& lane, Entry& entry);
+  void make_room();
+  static bool awaits_ack(const Lane& lane, const Entry& entry) {
+    return entry.usable && entry.id != lane.reference;
+  }
+  template <typename Predicate>
+  void erase_if(Lane& lane, Predicate predicate);
+
+  size_t limit_bytes_;
+  Workspace& workspace_;
+  std::array<Lane, codec::kLanes> lanes_;
+  size_t total_bytes_ = 0;
+  bool wants_release_ = false;
+};
+
+}  // namespace snaprelay::link

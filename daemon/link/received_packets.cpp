@@ -1,0 +1,70 @@
+#include "link/received_packets.hpp"
+
+#include <algorithm>
+
+namespace snaprelay::link {
+namespace {
+
+/// Leaves some of the short bitmap to repeat the previous ACK, in case that was lost.
+constexpr uint64_t kShortAckSpan = 12;
+constexpr uint64_t kPacketsPerAck = 64;
+
+}  // namespace
+
+Duration ReceivedPackets::arrive(const Header& header, Instant now, Reporter& reporter) {
+  Stats& stats = reporter.stats;
+  ++stats.packets_received;
+  if (header.number < newest()) {
+    stats.packets_missing -= stats.packets_missing > 0 ? 1 : 0;
+  } else if (last_arrival_) {
+    stats.packets_missing += header.number - newest() - 1;
+  }
+  seen_.mark(header.number);
+
+  const Duration elapsed = last_arrival_ ? now - *last_arrival_ : Duration{};
+  const int64_t stamp =
+      expand(header.stamp, widths_.stamp_bits, last_stamp_ + elapsed / widths_.stamp_unit);
+  // Packets of one burst say little about the path.
+  if (last_arrival_ && stamp != last_stamp_) {
+    reporter.jitter(std::chrono::abs(elapsed - (stamp - last_stamp_) * widths_.stamp_unit));
+  }
+  last_arrival_ = now;
+  last_stamp_ = stamp;
+  return stamp * widths_.stamp_unit;
+}
+
+void ReceivedPackets::acknowledge(PacketNumber number, Instant now, std::optional<Duration> wait) {
+  if (number > taken_.newest()) newest_taken_at_ = now;
+  taken_.mark(number);
+  if (!wait) return;
+  oldest_owed_ = oldest_owed_ == 0 ? number : std::min(oldest_owed_, number);
+  ack_at_ = std::min(ack_at_, owed_span() >= kPacketsPerAck ? now : now + *wait);
+}
+
+void ReceivedPackets::repeat_from(PacketNumber number, Instant now) {
+  if (number == 0 || number > taken_.newest()) return;
+  oldest_owed_ = oldest_owed_ == 0 ? number : std::min(oldest_owed_, number);
+  ack_at_ = now;
+}
+
+bool ReceivedPackets::short_ack_suffices() const { return owed_span() <= kShortAckSpan; }
+
+void ReceivedPackets::write_long_ack(Instant now, Writer& out) {
+  // Three times what is new, so that two lost ACKs in a row leave no gap.
+  write(std::min<uint64_t>(3 * owed_span() / 8 + 1, kMaxAckBitmapBytes), now, out);
+}
+
+void ReceivedPackets::write(size_t bitmap_bytes, Instant now, Writer& out) {
+  const PacketNumber newest = taken_.newest();
+  std::array<uint8_t, kMaxAckBitmapBytes> bitmap;
+  std::fill_n(bitmap.begin(), bitmap_bytes, 0);
+  for (size_t i = 0; i < 8 * bitmap_bytes && i + 1 < newest; ++i) {
+    if (taken_.has(newest - 1 - i)) bitmap[i / 8] |= 1U << (i % 8);
+  }
+  write_ack({static_cast<uint16_t>(newest), now - newest_taken_at_, {bitmap.data(), bitmap_bytes}},
+            out);
+  oldest_owed_ = 0;
+  ack_at_ = kNever;
+}
+
+}  // namespace snaprelay::link

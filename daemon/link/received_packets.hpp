@@ -1,0 +1,52 @@
+#pragma once
+
+#include "link/reporter.hpp"
+#include "link/window.hpp"
+#include "link/wire.hpp"
+
+namespace snaprelay::link {
+
+inline constexpr Duration kMaxAckWait = std::chrono::milliseconds(50);
+
+/// Which of the peer's packets have come, when it sent them, and the ACK that it is owed.
+class ReceivedPackets {
+ public:
+  explicit ReceivedPackets(Direction direction) : widths_(widths(direction)) {}
+
+  PacketNumber newest() const { return seen_.newest(); }
+  bool too_old(PacketNumber number) const { return seen_.forgot(number); }
+  bool seen(PacketNumber number) const { return seen_.has(number); }
+  /// After a restart: nothing up to here is taken again.
+  void resume_after(PacketNumber number) { seen_.mark_all_up_to(number); }
+
+  /// Notes an authentic new packet, and gives its stamp as a time on the peer's clock.
+  Duration arrive(const Header& header, Instant now, Reporter& reporter);
+
+  /// The packet's contents were taken. It is ACKed within `wait` or, given none, with others.
+  void acknowledge(PacketNumber number, Instant now, std::optional<Duration> wait);
+  /// The peer missed some ACKs and wants to hear again about the packets from this one on.
+  void repeat_from(PacketNumber number, Instant now);
+
+  bool owes_ack() const { return ack_at_ != kNever; }
+  Instant ack_deadline() const { return ack_at_; }
+  /// Whether the two-byte bitmap says all that is owed.
+  bool short_ack_suffices() const;
+  void write_short_ack(Instant now, Writer& out) { write(2, now, out); }
+  void write_long_ack(Instant now, Writer& out);
+
+ private:
+  void write(size_t bitmap_bytes, Instant now, Writer& out);
+  uint64_t owed_span() const { return taken_.newest() - oldest_owed_; }
+
+  Widths widths_;
+  Window<4096> seen_;
+  Window<4096> taken_;
+  Instant newest_taken_at_{};
+  /// 0 if all have been reported.
+  PacketNumber oldest_owed_ = 0;
+  Instant ack_at_ = kNever;
+  std::optional<Instant> last_arrival_;
+  int64_t last_stamp_ = 0;
+};
+
+}  // namespace snaprelay::link

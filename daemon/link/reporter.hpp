@@ -1,0 +1,46 @@
+#pragma once
+
+#include "link/types.hpp"
+
+namespace snaprelay::link {
+
+/// Counts each event in the end's own statistics and passes it to the observer.
+class Reporter {
+ public:
+  explicit Reporter(Observer& observer) : observer_(observer) {}
+
+  void rtt(Duration sample, Duration smoothed) {
+    stats.rtt = smoothed;
+    observer_.on_rtt(sample);
+  }
+  void jitter(Duration change) {
+    stats.jitter += (change - stats.jitter) / 16;
+    observer_.on_jitter(change);
+  }
+  void frame_sent(size_t bytes, uint32_t reference_age_frames) {
+    ++stats.frames_sent;
+    stats.payload_bytes_sent += bytes;
+    stats.reference_age_frames = reference_age_frames;
+    observer_.on_frame_sent(reference_age_frames);
+  }
+  void frame_lost() {
+    ++stats.frames_lost;
+    observer_.on_frame_lost();
+  }
+  void schema_miss() { observer_.on_schema_miss(); }
+  void resend(ResendReason reason) {
+    ++stats.resends[static_cast<size_t>(reason)];
+    observer_.on_resend(reason);
+  }
+  void drop(DropReason reason) {
+    ++stats.drops;
+    observer_.on_drop(reason);
+  }
+
+  Stats stats;
+
+ private:
+  Observer& observer_;
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,58 @@
+#include "link/workspace.hpp"
+
+#include <bit>
+
+namespace snaprelay::link {
+namespace {
+
+constexpr size_t kSpareLimitBytes = 8 << 20;
+constexpr size_t kSmallestBufferBytes = 128;
+
+/// Four classes per doubling: a buffer is at most a quarter larger than what it holds.
+size_t class_bytes(size_t index) {
+  return (kSmallestBufferBytes / 4 * (4 + index % 4)) << index / 4;
+}
+
+/// The largest class that a buffer of this capacity can serve.
+size_t class_below(size_t capacity_bytes) {
+  const size_t doublings = std::bit_width(capacity_bytes / kSmallestBufferBytes) - 1;
+  return 4 * doublings + (capacity_bytes >> doublings) / (kSmallestBufferBytes / 4) - 4;
+}
+
+}  // namespace
+
+Buffer Workspace::take_buffer(size_t expected_bytes) {
+  const size_t index =
+      expected_bytes <= kSmallestBufferBytes ? 0 : class_below(expected_bytes - 1) + 1;
+  Buffer buffer;
+  if (index >= spares_.size()) return buffer;
+  if (spares_[index].empty()) {
+    buffer.reserve(class_bytes(index));
+    return buffer;
+  }
+  buffer = std::move(spares_[index].back());
+  spares_[index].pop_back();
+  spare_bytes_ -= buffer.capacity();
+  return buffer;
+}
+
+void Workspace::give_back(Buffer& buffer) {
+  Buffer spare = std::move(buffer);
+  buffer.clear();
+  const size_t bytes = spare.capacity();
+  if (bytes < kSmallestBufferBytes || spare_bytes_ + bytes > kSpareLimitBytes) return;
+  const size_t index = class_below(bytes);
+  if (index >= spares_.size()) return;
+  spare_bytes_ += bytes;
+  spares_[index].push_back(std::move(spare));
+}
+
+void Workspace::trim(Buffer& buffer) {
+  if (buffer.capacity() <= buffer.size() + buffer.size() / 2 + kSmallestBufferBytes) return;
+  Buffer fitted = take_buffer(buffer.size());
+  fitted.assign(buffer.begin(), buffer.end());
+  give_back(buffer);
+  buffer = std::move(fitted);
+}
+
+}  // namespace snaprelay::link
