@@ -31,7 +31,7 @@ constexpr std::array<LevelStyle, 4> kLevelStyles = {{{spdlog::level::debug, "deb
                                                      {spdlog::level::err, "error", 3}}};
 
 std::atomic<Level> current_level{Level::info};
-std::atomic<Format> current_format{Format::text};
+std::atomic<Format> current_format{Format::automatic};
 
 /// systemd names the stream that it gave us; a child with its own stderr inherits the variable.
 bool stderr_is_journal() {
@@ -64,11 +64,13 @@ class StderrSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> 
   void sink_it_(const spdlog::details::log_msg& entry) override {
     const LevelStyle& style = kLevelStyles.at(entry.level - spdlog::level::debug);
     const std::string message = on_one_line({entry.payload.data(), entry.payload.size()});
-    std::string line = journal_ ? fmt::format("<{}>", style.syslog_priority) : "";
-    if (current_format == Format::json) {
+    const Format format = current_format;
+    const bool prefixed = journal_ || format == Format::journal;
+    std::string line = prefixed ? fmt::format("<{}>", style.syslog_priority) : "";
+    if (format == Format::json) {
       line += fmt::format(R"({{"time":"{}","level":"{}","message":{}}})", timestamp(entry.time),
                           style.name, relay::json_string(message));
-    } else if (journal_) {
+    } else if (prefixed && format != Format::text) {
       line += message;  // The journal keeps the time and the level itself.
     } else {
       line += fmt::format("{} {:7} {}", timestamp(entry.time), style.name, message);

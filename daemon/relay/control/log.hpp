@@ -12,9 +12,10 @@
 namespace snaprelay::log {
 
 enum class Level : uint8_t { debug, info, warning, error, off };
-enum class Format : uint8_t { text, json };
+/// `automatic` is `journal` if standard error is the journal, else `text`.
+enum class Format : uint8_t { automatic, text, journal, json };
 
-/// May be called at any time. Until then it is text, from `info` up.
+/// May be called at any time. Until then it is `automatic`, from `info` up.
 void configure(Level level, Format format);
 bool enabled(Level level);
 void write(Level level, std::string_view message);
