@@ -118,6 +118,8 @@ struct Kind {
   Buffer tag;
   uint32_t tag_offset_bytes = 0;
   std::vector<Table> tables;
+  /// The bits of `tag` that count, byte for byte; empty if all do.
+  Buffer tag_mask;
 };
 
 struct Schema {

@@ -201,6 +201,8 @@ std::string kind_fault(const Kind& kind) {
   }
   if (kind.tag.size() > kMaxTagBytes) return "the tag has " + more_than(kMaxTagBytes, "bytes");
   if (kind.tag_offset_bytes > kMaxFrameBytes - kind.tag.size()) return "the tag lies past the end";
+  if (!kind.tag_mask.empty() && kind.tag_mask.size() != kind.tag.size())
+    return "the tag and its mask differ in size";
   uint64_t least_bytes = 0;
   for (size_t index = 0; index < kind.tables.size(); ++index) {
     const Table& table = kind.tables[index];

@@ -130,8 +130,12 @@ struct TableSource {
 
 bool carries_tag(const Kind& kind, Bytes frame) {
   if (kind.tag.empty()) return true;
-  return kind.tag_offset_bytes + kind.tag.size() <= frame.size() &&
-         std::equal(kind.tag.begin(), kind.tag.end(), frame.begin() + kind.tag_offset_bytes);
+  if (kind.tag_offset_bytes + kind.tag.size() > frame.size()) return false;
+  for (size_t i = 0; i < kind.tag.size(); ++i) {
+    const uint8_t mask = kind.tag_mask.empty() ? 0xff : kind.tag_mask[i];
+    if (((frame[kind.tag_offset_bytes + i] ^ kind.tag[i]) & mask) != 0) return false;
+  }
+  return true;
 }
 
 /// Copies out the tables that have a place in `cursors`, in a frame that is known to fit.

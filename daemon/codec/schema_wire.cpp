@@ -89,8 +89,8 @@ class SchemaReader {
     for (Kind& kind : schema.kinds) {
       kind.name = name();
       kind.direction = static_cast<Direction>(in_.u8());
-      const Bytes tag = in_.raw(up_to(kMaxTagBytes));
-      kind.tag.assign(tag.begin(), tag.end());
+      kind.tag = tag();
+      kind.tag_mask = tag();
       kind.tag_offset_bytes = up_to(kMaxFrameBytes);
       kind.tables.resize(up_to(kMaxTablesPerKind));
       for (Table& table : kind.tables) read_table(table);
@@ -106,6 +106,11 @@ class SchemaReader {
   }
 
   std::string name() { return std::string(as_text(in_.raw(up_to(kMaxNameBytes)))); }
+
+  Buffer tag() {
+    const Bytes bytes = in_.raw(up_to(kMaxTagBytes));
+    return {bytes.begin(), bytes.end()};
+  }
 
   std::optional<uint16_t> optional_index() {
     const uint16_t value = up_to(kMaxFieldsPerTable);
@@ -194,6 +199,7 @@ void write_schema(const Schema& schema, Writer& out) {
     out.sized(as_bytes(kind.name));
     out.u8(static_cast<uint8_t>(kind.direction));
     out.sized(kind.tag);
+    out.sized(kind.tag_mask);
     out.varint(kind.tag_offset_bytes);
     out.varint(kind.tables.size());
     for (const Table& table : kind.tables) write_schema_table(table, out);

@@ -1,0 +1,71 @@
+#include "config/schema_file.hpp"
+
+#include "config/schema_layout.hpp"
+
+namespace snaprelay::config {
+namespace {
+
+constexpr int64_t kSchemaLanguageVersion = 1;
+
+/// Before anything else is read, since a later version may have other keys.
+void check_schema_version(const yaml::Node& root) {
+  for (const yaml::Entry& entry : root.entries()) {
+    if (!entry.key.is("version")) continue;
+    const int64_t version = entry.value.integer(1, INT32_MAX);
+    if (version > kSchemaLanguageVersion) {
+      entry.value.fail("this is a version " + std::to_string(version) +
+                       " schema, and this release reads version " +
+                       std::to_string(kSchemaLanguageVersion));
+    }
+  }
+}
+
+void add_messages(const yaml::Node& messages, Direction direction, schema::Types& types,
+                  size_t& fields_left, codec::Schema& result) {
+  for (const yaml::Entry& entry : messages.entries()) {
+    if (result.kinds.size() == codec::kMaxKinds) {
+      entry.key.fail("a schema may have " + std::to_string(codec::kMaxKinds) + " messages");
+    }
+    const codec::Schema alone{"",
+                              {schema::lay_out(types.read_member(entry), direction, fields_left)}};
+    if (const std::string fault = codec::find_fault(alone); !fault.empty()) entry.key.fail(fault);
+    result.kinds.push_back(alone.kinds[0]);
+  }
+}
+
+codec::Schema read_schema_document(const yaml::Node& root) {
+  check_schema_version(root);
+  const yaml::Map map =
+      root.map({"version", "name", "byte_order", "types", "to_client", "to_server"});
+  if (!map.find("version")) root.fail("a schema starts with \"version: 1\"");
+
+  codec::Schema result;
+  if (const auto title = map.find("name")) result.name = title->text();
+  const std::optional<yaml::Node> order = map.find("byte_order");
+  const std::optional<yaml::Node> named = map.find("types");
+  schema::Types types(named ? named->entries() : std::vector<yaml::Entry>{},
+                      order && order->choice({"little", "big"}) == 1);
+
+  size_t fields_left = codec::kMaxFieldsPerSchema;
+  for (const Direction direction : {Direction::to_client, Direction::to_server}) {
+    if (const auto messages = map.find(name(direction))) {
+      add_messages(*messages, direction, types, fields_left, result);
+    }
+  }
+  if (result.kinds.empty())
+    root.fail("a schema needs a message under \"to_client\" or \"to_server\"");
+  if (const std::string fault = codec::find_fault(result); !fault.empty()) root.fail(fault);
+  return result;
+}
+
+}  // namespace
+
+codec::Schema load_schema(const std::filesystem::path& path) {
+  return read_schema_document(yaml::load(path.string()));
+}
+
+codec::Schema parse_schema(std::string_view text, const std::string& name) {
+  return read_schema_document(yaml::parse(text, name));
+}
+
+}  // namespace snaprelay::config

@@ -1,0 +1,260 @@
+#include "config/schema_hints.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "config/units.hpp"
+
+namespace snaprelay::config::schema {
+namespace {
+
+using codec::Field;
+using codec::Meaning;
+using codec::Role;
+using codec::Smoothing;
+
+// In the order of their enums; meanings start at the second.
+const yaml::Words kMeaningWords = {
+    "position", "velocity", "angle", "quaternion", "quaternion_largest",
+    "counter",  "time",     "enum",  "flags"};
+const yaml::Words kSmoothingWords = {"step", "linear", "angle", "quaternion"};
+const yaml::Words kOtherHintWords = {"key",    "tag",      "bounds", "wrap",      "rate",
+                                     "smooth", "teleport", "owner",  "last_input"};
+
+std::optional<size_t> index_of_word(const yaml::Words& words, std::string_view word) {
+  const auto found = std::find(words.begin(), words.end(), word);
+  if (found == words.end()) return std::nullopt;
+  return found - words.begin();
+}
+
+const Word& value_of(const Hint& hint, const char* example) {
+  if (hint.value) return *hint.value;
+  hint.name.fail(quote(hint.name.text) + " needs a value, as in " + hint.name.text + "=" + example);
+}
+
+void expect_no_value(const Hint& hint) {
+  if (hint.value) hint.value->fail(quote(hint.name.text) + " takes no value");
+}
+
+void expect_integer(const Hint& hint, const Slot& slot) {
+  if (codec::is_integer(slot.field)) return;
+  hint.name.fail(quote(hint.name.text) + " is for integers, and " + quote(slot.path) +
+                 " is not one");
+}
+
+double positive_value(const Word& word) {
+  const double value = word.parse(parse_number, word.text);
+  if (value <= 0) word.fail("expected a number above 0");
+  return value;
+}
+
+double full_turn(const Word& word) {
+  if (lower(word.text) == "degrees") return 360;
+  if (lower(word.text) == "radians") return 2 * std::numbers::pi;
+  if (word.text[0] > '9')
+    word.fail("unknown unit " + quote(word.text) + suggest(word.text, {"degrees", "radians"}));
+  return positive_value(word);
+}
+
+/// "0..800" for every component, or "0..800,0..600" with a range for each.
+codec::Range bounds_for(const Word& word, size_t component, size_t components) {
+  const size_t ranges = 1 + std::count(word.text.begin(), word.text.end(), ',');
+  if (ranges != 1 && ranges != components) {
+    word.fail(std::to_string(ranges) + " ranges for " + std::to_string(components) +
+              " components; give one for all, or one for each");
+  }
+  std::string_view text = word.text;
+  for (size_t i = 0; ranges > 1 && i < component; ++i) text.remove_prefix(text.find(',') + 1);
+  text = text.substr(0, text.find(','));
+  const size_t dots = text.find("..");
+  if (dots == std::string_view::npos) {
+    word.fail("expected a range such as 0..800, not " + quote(text));
+  }
+  const codec::Range range{word.parse(parse_number, text.substr(0, dots)),
+                           word.parse(parse_number, text.substr(dots + 2))};
+  if (range.min >= range.max) word.fail("in " + quote(text) + ", the lower bound must come first");
+  return range;
+}
+
+void apply_meaning(const Hint& hint, Meaning meaning, Slot& slot, bool whole_group) {
+  Field& field = slot.field;
+  field.meaning = meaning;
+  slot.meaning = &hint;
+  if (meaning == Meaning::angle && hint.value) {
+    field.period = full_turn(*hint.value);
+  } else {
+    expect_no_value(hint);
+  }
+  if (meaning == Meaning::quaternion_largest) expect_integer(hint, slot);
+  const bool is_vector = whole_group && slot.siblings <= codec::kMaxComponents &&
+                         meaning >= Meaning::position && meaning <= Meaning::quaternion;
+  field.component = is_vector ? slot.sibling : 0;
+  field.components = is_vector ? slot.siblings : 1;
+}
+
+/// `whole_group`: the hint's line made all the slot's siblings too.
+void apply_hint(const Hint& hint, Slot& slot, bool whole_group) {
+  const std::string& name = hint.name.text;
+  Field& field = slot.field;
+  if (const std::optional<size_t> meaning = index_of_word(kMeaningWords, name)) {
+    apply_meaning(hint, static_cast<Meaning>(*meaning + 1), slot, whole_group);
+  } else if (name == "bounds") {
+    field.bounds =
+        bounds_for(value_of(hint, "0..800"), slot.sibling, whole_group ? slot.siblings : 1);
+  } else if (name == "wrap") {
+    field.period = positive_value(value_of(hint, "256"));
+  } else if (name == "smooth") {
+    const Word& word = value_of(hint, "linear");
+    const std::optional<size_t> smoothing = index_of_word(kSmoothingWords, lower(word.text));
+    if (!smoothing)
+      word.fail("unknown smoothing " + quote(word.text) + suggest(word.text, kSmoothingWords));
+    field.smoothing = static_cast<Smoothing>(*smoothing);
+    slot.smoothing = &hint;
+  } else if (name == "teleport" && hint.value) {
+    field.teleport_distance = positive_value(*hint.value);
+  } else if (name == "teleport") {
+    field.role = Role::teleport;
+  } else if (name == "tag") {
+    value_of(hint, "1");
+    slot.tag = &hint;
+  } else if (name == "rate") {
+    value_of(hint, "velocity");
+  } else {
+    expect_no_value(hint);
+    expect_integer(hint, slot);
+    if (name == "key") {
+      slot.key = &hint;
+    } else {
+      field.role = name == "owner" ? Role::owner : Role::last_input;
+    }
+  }
+}
+
+void check_hint_names(const std::vector<Hint>& hints) {
+  const Hint* meaning = nullptr;
+  for (const Hint& hint : hints) {
+    const Word& name = hint.name;
+    if (index_of_word(kMeaningWords, name.text)) {
+      if (meaning != nullptr) {
+        name.fail("a field has one meaning, and this one is already " + quote(meaning->name.text));
+      }
+      meaning = &hint;
+    } else if (!index_of_word(kOtherHintWords, name.text)) {
+      yaml::Words known = kMeaningWords;
+      known.insert(known.end(), kOtherHintWords.begin(), kOtherHintWords.end());
+      name.fail("unknown hint " + quote(name.text) + suggest(name.text, known));
+    }
+    for (const Hint* earlier = hints.data(); earlier != &hint; ++earlier) {
+      if (earlier->name.text == name.text && earlier->value.has_value() == hint.value.has_value()) {
+        name.fail(quote(name.text) + " is given twice");
+      }
+    }
+  }
+}
+
+/// How many slots from the first on are lone values of one meaning that belong together: any of a
+/// quaternion, else those whose names differ only in ending in x, y, z.
+size_t loose_components(std::span<const Slot> slots, size_t most) {
+  const Slot& first = slots[0];
+  const std::string stem = lower(first.path.substr(0, first.path.size() - 1));
+  size_t count = 0;
+  for (; count < std::min(most, slots.size()); ++count) {
+    const Slot& slot = slots[count];
+    if (slot.table != first.table || slot.field.meaning != first.field.meaning ||
+        slot.field.components != 1 ||
+        (first.field.meaning != Meaning::quaternion && lower(slot.path) != stem + "xyzw"[count])) {
+      break;
+    }
+  }
+  return count;
+}
+
+void join_components(std::span<Slot> slots) {
+  for (size_t at = 0; at < slots.size(); at += slots[at].field.components) {
+    const Slot& slot = slots[at];
+    const Meaning meaning = slot.field.meaning;
+    const bool after_largest = at > 0 && slots[at - 1].field.meaning == Meaning::quaternion_largest;
+    if (meaning >= Meaning::position && meaning <= Meaning::quaternion) {
+      const size_t count = loose_components(slots.subspan(at), after_largest ? 3 : 4);
+      for (size_t component = 0; component < count; ++component) {
+        slots[at + component].field.component = component;
+        slots[at + component].field.components = count;
+      }
+    }
+    if (meaning == Meaning::quaternion && slot.field.components != (after_largest ? 3 : 4)) {
+      slot.meaning->name.fail(
+          "a quaternion has four components, or three after a quaternion_largest field");
+    }
+    if (meaning == Meaning::quaternion_largest &&
+        (at + 1 == slots.size() || slots[at + 1].field.meaning != Meaning::quaternion)) {
+      slot.meaning->name.fail("three quaternion components must follow this field");
+    }
+  }
+}
+
+Smoothing usual_smoothing(const Field& field) {
+  switch (field.meaning) {
+    case Meaning::position:
+    case Meaning::velocity:
+    case Meaning::angle:
+      return field.period > 0 ? Smoothing::angle : Smoothing::linear;
+    case Meaning::quaternion:
+      return Smoothing::quaternion;
+    default:
+      return Smoothing::step;
+  }
+}
+
+void fill_defaults(Slot& slot) {
+  Field& field = slot.field;
+  const double values = std::ldexp(1, field.bit_width);
+  const bool turns = field.meaning == Meaning::angle || field.smoothing == Smoothing::angle;
+  if (turns && field.period == 0) {
+    if (!codec::is_integer(field)) {
+      (field.meaning == Meaning::angle ? slot.meaning : slot.smoothing)
+          ->name.fail(
+              "a float angle needs its unit: angle=degrees, angle=radians, or the units in a full "
+              "turn");
+    }
+    field.period = values;
+  }
+  if (field.meaning == Meaning::quaternion && codec::is_integer(field) && !field.bounds) {
+    field.bounds = field.type == codec::Type::signed_integer
+                       ? codec::Range{1 - values / 2, values / 2 - 1}
+                       : codec::Range{0, values - 1};
+  }
+  if (slot.smoothing == nullptr) {
+    field.smoothing = usual_smoothing(field);
+  } else if (field.smoothing == Smoothing::quaternion && field.meaning != Meaning::quaternion) {
+    slot.smoothing->name.fail("only a field with the hint \"quaternion\" is smoothed as one");
+  }
+}
+
+}  // namespace
+
+void apply_hints(const std::vector<Hint>& hints, std::span<Slot> slots) {
+  check_hint_names(hints);
+  for (const Hint& hint : hints) {
+    if ((hint.name.text == "key" || hint.name.text == "tag") && slots.size() > 1) {
+      hint.name.fail(quote(hint.name.text) +
+                     " goes on a single field, not on an array or a struct");
+    }
+    for (size_t at = 0; at < slots.size(); ++at) {
+      Slot& slot = slots[at];
+      if (slot.field.type == codec::Type::bytes && hint.name.text != "tag") {
+        hint.name.fail(quote(hint.name.text) + " is for numbers, and " + quote(slot.path) +
+                       " is a byte string");
+      }
+      apply_hint(hint, slot,
+                 slot.sibling <= at && at - slot.sibling + slot.siblings <= slots.size());
+    }
+  }
+}
+
+void complete_hints(std::span<Slot> slots) {
+  join_components(slots);
+  for (Slot& slot : slots) fill_defaults(slot);
+}
+
+}  // namespace snaprelay::config::schema

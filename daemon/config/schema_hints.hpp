@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include "codec/schema.hpp"
+#include "config/schema_line.hpp"
+
+// What the words after a type do to its fields.
+namespace snaprelay::config::schema {
+
+/// A field of a message while it is being laid out. An integer's size is all in `bit_width` until
+/// it is given its place.
+struct Slot {
+  codec::Field field;
+  /// From the message down, such as "players[].position[1]".
+  std::string path;
+  /// Where it was named.
+  const Word* word = nullptr;
+  size_t table = 0;
+  size_t index = 0;
+  /// Its place among the values of the array or struct that holds it, if that holds nothing else.
+  size_t sibling = 0;
+  size_t siblings = 1;
+
+  /// The hints that can only be resolved once the whole message is known.
+  const Hint* key = nullptr;
+  const Hint* tag = nullptr;
+  const Hint* meaning = nullptr;
+  const Hint* smoothing = nullptr;
+};
+
+/// Applies one line's hints, other than `rate`, to all the fields that the line made.
+void apply_hints(const std::vector<Hint>& hints, std::span<Slot> slots);
+
+/// Joins neighbours into vectors and quaternions, and fills in what was left unsaid.
+void complete_hints(std::span<Slot> slots);
+
+/// Sets the kind's tag from the `tag` hints of the slots, which have their places.
+void collect_tag(std::span<const Slot> slots, codec::Kind& kind);
+
+}  // namespace snaprelay::config::schema

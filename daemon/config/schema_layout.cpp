@@ -1,0 +1,335 @@
+#include "config/schema_layout.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "config/schema_hints.hpp"
+
+namespace snaprelay::config::schema {
+namespace {
+
+using codec::Count;
+
+// A short fixed array becomes fields, so that each element has a model of its own. Inside a record
+// longer ones do too, since fields follow their entity and a child table's records do not.
+constexpr size_t kFlatMessageFields = 32;
+constexpr size_t kFlatRecordFields = 128;
+
+std::string joined_path(const std::string& outer, const std::string& name) {
+  return outer.empty() ? name : outer + "." + name;
+}
+
+/// How many slots from the first on share an integer; 0 if they fill none.
+size_t sharing_an_integer(std::span<const Slot> slots) {
+  unsigned bits = 0;
+  for (size_t count = 0; count < slots.size() && bits < 64;) {
+    const Slot& slot = slots[count++];
+    if (!codec::is_integer(slot.field) || slot.table != slots[0].table ||
+        slot.field.big_endian != slots[0].field.big_endian) {
+      break;
+    }
+    bits += slot.field.bit_width;
+    if (bits >= 8 && bits <= 64 && std::has_single_bit(bits)) return count;
+  }
+  return 0;
+}
+
+/// Bit fields fill a little-endian integer from its lowest bit, a big-endian one from its highest.
+void pack_integer(std::span<Slot> slots) {
+  unsigned total_bits = 0;
+  for (const Slot& slot : slots) total_bits += slot.field.bit_width;
+  unsigned used_bits = 0;
+  for (Slot& slot : slots) {
+    codec::Field& field = slot.field;
+    field.size_bytes = total_bits / 8;
+    field.bit_shift = field.big_endian ? total_bits - used_bits - field.bit_width : used_bits;
+    used_bits += field.bit_width;
+    if (total_bits == 8) field.big_endian = false;
+    if (slots.size() == 1) field.bit_width = 0;
+  }
+}
+
+class Layout {
+ public:
+  Layout(const Member& message, Direction direction, size_t& fields_left)
+      : message_(message), fields_left_(fields_left) {
+    kind_.name = message.name.text;
+    kind_.direction = direction;
+  }
+
+  codec::Kind run() {
+    Record top;
+    const bool is_structure = message_.shape->is == Shape::Is::structure;
+    add(*message_.shape, {is_structure ? "" : kind_.name, "", &message_.name}, top);
+    for (const RateHint& rate : rates_) resolve_rate(rate);
+    complete_hints(slots_);
+    place_fields();
+    collect_tag(slots_, kind_);
+    for (const Slot& slot : slots_) {
+      if (slot.key != nullptr) set_key(slot);
+      kind_.tables[slot.table].fields.push_back(slot.field);
+    }
+    return std::move(kind_);
+  }
+
+ private:
+  /// What is being added.
+  struct Name {
+    std::string path;
+    /// The path of the struct that holds it, where names are looked up first.
+    std::string scope;
+    const Word* word = nullptr;
+  };
+
+  /// The message, or the array's record, that fields are being added to.
+  struct Record {
+    std::optional<uint16_t> array;
+    /// The array's path, with "[]".
+    std::string path;
+    /// The table that takes the next field. An array ends it.
+    std::optional<uint16_t> open;
+  };
+
+  struct RateHint {
+    const Word* word;
+    std::string scope;
+    size_t begin;
+    size_t end;
+  };
+
+  void add(const Shape& shape, const Name& name, Record& record) {
+    if (name.path.size() > codec::kMaxNameBytes) {
+      name.word->fail("a name, with those around it, has at most " +
+                      std::to_string(codec::kMaxNameBytes) + " bytes");
+    }
+    const size_t begin = slots_.size();
+    switch (shape.is) {
+      case Shape::Is::value:
+        add_value(shape, name, record);
+        break;
+      case Shape::Is::structure:
+        for (const Member& member : shape.members) {
+          add(*member.shape, {joined_path(name.path, member.name.text), name.path, &member.name},
+              record);
+        }
+        mark_siblings(begin, shape.members.size());
+        break;
+      case Shape::Is::array:
+        add_array(shape, name, record);
+        break;
+      case Shape::Is::hinted:
+        add(*shape.inner, name, record);
+        add_hints(shape, name, begin);
+        break;
+    }
+  }
+
+  void add_value(const Shape& shape, const Name& name, Record& record) {
+    if (!record.open) {
+      record.open = add_table(record.array ? kind_.tables[*record.array].name : kind_.name,
+                              record.array, *name.word);
+      if (record.array) continuations_.push_back(*record.open);
+    }
+    Slot slot{shape.value, name.path, name.word, *record.open};
+    if (!slots_.empty() && slots_.back().table == slot.table) slot.index = slots_.back().index + 1;
+    slot.field.name = name.path.substr(record.path.size());
+    if (slot.field.name.starts_with('.')) {
+      slot.field.name.erase(0, 1);
+    } else if (record.array) {
+      slot.field.name.insert(0, "value");
+    }
+    if (fields_left_ == 0 || slot.index == codec::kMaxFieldsPerTable) {
+      name.word->fail("too many fields: a record may have " +
+                      std::to_string(codec::kMaxFieldsPerTable) + ", and a schema " +
+                      std::to_string(codec::kMaxFieldsPerSchema));
+    }
+    --fields_left_;
+    if (!by_path_.emplace(name.path, slots_.size()).second) {
+      name.word->fail("there is already a field " + quote(name.path));
+    }
+    slots_.push_back(std::move(slot));
+  }
+
+  void add_array(const Shape& shape, const Name& name, Record& record) {
+    const bool flatten = record.array
+                             ? shape.flat_fields <= kFlatRecordFields
+                             : shape.flat_fields <= kFlatMessageFields && !shape.has_structure;
+    if (flatten) {
+      const size_t begin = slots_.size();
+      for (uint32_t i = 0; i < shape.fixed_count; ++i) {
+        add(*shape.inner, {name.path + "[" + std::to_string(i) + "]", name.scope, name.word},
+            record);
+      }
+      mark_siblings(begin, shape.fixed_count);
+      return;
+    }
+    const Slot* count = shape.count == Count::counted ? &count_of(shape, name, record) : nullptr;
+    if (record.array && (slots_.empty() || slots_.back().table < *record.array)) {
+      shape.word.fail("a record must start with a field, not with a long or variable array");
+    }
+    if (shape.count == Count::rest && record.array) {
+      shape.word.fail("an array inside a record cannot fill the rest; give it a count");
+    }
+    if (rest_ && !inside_rest(record) && (record.array || shape.count != Count::fixed)) {
+      shape.word.fail("only fields of fixed size can follow an array that fills the rest");
+    }
+    const uint16_t index = add_table(name.path, record.array, *name.word);
+    codec::Table& table = kind_.tables[index];
+    table.count = shape.count;
+    table.fixed_count = shape.fixed_count;
+    if (count != nullptr) {
+      table.count_table = count->table;
+      table.count_field = count->index;
+    }
+    if (shape.count == Count::rest) rest_ = index;
+    Record element{index, name.path + "[]", index};
+    add(*shape.inner, {element.path, name.scope, name.word}, element);
+    record.open.reset();
+  }
+
+  bool inside_rest(const Record& record) const {
+    std::optional<uint16_t> table = record.array;
+    while (table && table != rest_) table = kind_.tables[*table].parent;
+    return table.has_value();
+  }
+
+  const Slot& count_of(const Shape& array, const Name& name, Record& record) {
+    if (array.prefix != nullptr) add(*array.prefix, {name.path + ".count", "", name.word}, record);
+    const Slot& slot = array.prefix != nullptr
+                           ? slots_.back()
+                           : slots_[look_up(array.word, name.scope, "earlier ").first];
+    const std::string own_name = "." + array.word.text;
+    if (!codec::is_integer(slot.field) ||
+        (array.prefix == nullptr && !("." + slot.path).ends_with(own_name))) {
+      array.word.fail("a count must be one integer, and " + quote(array.word.text) + " is not");
+    }
+    return slot;
+  }
+
+  uint16_t add_table(std::string name, std::optional<uint16_t> parent, const Word& word) {
+    if (kind_.tables.size() == codec::kMaxTablesPerKind) {
+      word.fail("a message may have " + std::to_string(codec::kMaxTablesPerKind) +
+                " arrays of records and runs of fields between them");
+    }
+    codec::Table& table = kind_.tables.emplace_back();
+    table.name = std::move(name);
+    table.parent = parent;
+    return static_cast<uint16_t>(kind_.tables.size() - 1);
+  }
+
+  void mark_siblings(size_t begin, size_t count) {
+    if (slots_.size() - begin != count || slots_[begin].table != slots_.back().table || count == 1)
+      return;
+    for (size_t i = 0; i < count; ++i) {
+      slots_[begin + i].sibling = i;
+      slots_[begin + i].siblings = count;
+    }
+  }
+
+  void add_hints(const Shape& shape, const Name& name, size_t begin) {
+    // The hints are about an array's elements, not the count that leads them.
+    if (shape.inner->prefix != nullptr) ++begin;
+    apply_hints(shape.hints, std::span(slots_).subspan(begin));
+    for (const Hint& hint : shape.hints) {
+      if (hint.name.text == "rate" && hint.value) {
+        rates_.push_back({&*hint.value, name.scope, begin, slots_.size()});
+      }
+    }
+  }
+
+  /// The slots of the field, array or struct of that name, in the nearest struct that has one.
+  std::pair<size_t, size_t> look_up(const Word& name, std::string scope, const char* which) const {
+    for (;; scope.resize(scope.rfind('.') == std::string::npos ? 0 : scope.rfind('.'))) {
+      const std::string path = joined_path(scope, name.text);
+      if (const auto exact = by_path_.find(path); exact != by_path_.end()) {
+        return {exact->second, exact->second + 1};
+      }
+      std::pair<size_t, size_t> found{SIZE_MAX, 0};
+      for (const std::string& prefix : {path + "[", path + "."}) {
+        for (auto at = by_path_.lower_bound(prefix);
+             at != by_path_.end() && at->first.starts_with(prefix); ++at) {
+          found = {std::min(found.first, at->second), std::max(found.second, at->second + 1)};
+        }
+      }
+      if (found.second != 0) return found;
+      if (scope.empty()) break;
+    }
+    yaml::Words known;
+    for (const Slot& slot : slots_) {
+      if (known.empty() || known.back() != slot.word->text) known.emplace_back(slot.word->text);
+    }
+    name.fail(std::string("no ") + which + "field is called " + quote(name.text) +
+              (known.empty() ? "" : suggest(name.text, known)));
+  }
+
+  void resolve_rate(const RateHint& rate) {
+    const auto [begin, end] = look_up(*rate.word, rate.scope, "");
+    if (end - begin != rate.end - rate.begin) {
+      rate.word->fail(quote(rate.word->text) + " has " + std::to_string(end - begin) +
+                      " components, and this field has " + std::to_string(rate.end - rate.begin));
+    }
+    for (size_t i = 0; i < end - begin; ++i) {
+      Slot& slot = slots_[rate.begin + i];
+      const Slot& other = slots_[begin + i];
+      if (&other == &slot || other.table != slot.table || other.field.type == codec::Type::bytes) {
+        rate.word->fail("a rate must be another number of the same record");
+      }
+      slot.field.rate_field = static_cast<uint16_t>(other.index);
+    }
+  }
+
+  void place_fields() {
+    for (std::span<Slot> rest = slots_; !rest.empty();) {
+      const Slot& first = rest[0];
+      size_t count = 1;
+      if (codec::is_integer(first.field)) {
+        count = sharing_an_integer(rest);
+        if (count == 0) {
+          first.word->fail("the bit fields from " + quote(first.path) +
+                           " on must add up to 8, 16, 32 or 64 bits; add the unused bits as a "
+                           "field, or split this one");
+        }
+        pack_integer(rest.first(count));
+      }
+      uint32_t& record_bytes = kind_.tables[first.table].record_bytes;
+      for (Slot& slot : rest.first(count)) slot.field.offset_bytes = record_bytes;
+      record_bytes += first.field.size_bytes;
+      if (uint64_t{record_bytes} * kind_.tables[first.table].fixed_count > kMaxFrameBytes) {
+        first.word->fail("with " + quote(first.path) + ", the message outgrows a datagram's " +
+                         std::to_string(kMaxFrameBytes) + " bytes");
+      }
+      rest = rest.subspan(count);
+    }
+  }
+
+  void set_key(const Slot& slot) {
+    codec::Table& table = kind_.tables[slot.table];
+    if (std::count(continuations_.begin(), continuations_.end(), slot.table) != 0) {
+      slot.key->name.fail("a key must come before its record's first long or variable array");
+    }
+    if (table.key) {
+      slot.key->name.fail("a record has one key, and " + quote(table.fields[*table.key].name) +
+                          " is already it");
+    }
+    table.key = static_cast<uint16_t>(slot.index);
+  }
+
+  const Member& message_;
+  size_t& fields_left_;
+  codec::Kind kind_;
+  /// In frame order, so a table's are neighbours.
+  std::vector<Slot> slots_;
+  std::map<std::string, size_t> by_path_;
+  std::vector<RateHint> rates_;
+  /// The tables that hold a record's fields after an array inside it.
+  std::vector<size_t> continuations_;
+  std::optional<uint16_t> rest_;
+};
+
+}  // namespace
+
+codec::Kind lay_out(const Member& message, Direction direction, size_t& fields_left) {
+  return Layout(message, direction, fields_left).run();
+}
+
+}  // namespace snaprelay::config::schema

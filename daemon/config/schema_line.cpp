@@ -1,0 +1,107 @@
+#include "config/schema_line.hpp"
+
+namespace snaprelay::config::schema {
+namespace {
+
+constexpr size_t kMaxLineBytes = 512;
+
+class LineParser {
+ public:
+  explicit LineParser(const yaml::Node& node) : text_(node.text()), start_(node.position()) {
+    if (text_.size() > kMaxLineBytes) {
+      node.fail("a field's description has at most " + std::to_string(kMaxLineBytes) + " bytes");
+    }
+  }
+
+  Line line() {
+    Line line;
+    line.name = name();
+    while (accept("[")) {
+      skip_blanks();
+      line.lengths.push_back(take_while(is_name_character));
+      if (!accept("]")) here().fail("expected \"]\" after a number, a field's name or \"rest\"");
+    }
+    for (accept(","), skip_blanks(); at_ < text_.size(); accept(","), skip_blanks()) {
+      Hint hint{name()};
+      hint.name.text = lower(hint.name.text);
+      if (accept("=")) hint.value = value();
+      line.hints.push_back(std::move(hint));
+    }
+    return line;
+  }
+
+ private:
+  static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\n'; }
+  static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+  static bool is_name_character(char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+           c == '.' || c == '-' || static_cast<unsigned char>(c) >= 0x80;
+  }
+
+  Word here() const {
+    return {"", {start_.source, start_.line, start_.column + static_cast<int>(at_)}};
+  }
+
+  void skip_blanks() {
+    while (at_ < text_.size() && is_blank(text_[at_])) ++at_;
+  }
+
+  bool accept(std::string_view piece) {
+    skip_blanks();
+    if (text_.compare(at_, piece.size(), piece) != 0) return false;
+    at_ += piece.size();
+    return true;
+  }
+
+  template <typename Predicate>
+  Word take_while(Predicate belongs) {
+    Word word = here();
+    while (at_ < text_.size() && belongs(text_[at_])) word.text += text_[at_++];
+    return word;
+  }
+
+  Word name() {
+    skip_blanks();
+    Word word = take_while(is_name_character);
+    if (!word.text.empty()) return word;
+    if (at_ == text_.size()) word.fail("expected a name");
+    if (text_[at_] == '=') word.fail("\"=\" needs a hint before it, as in tag=1");
+    word.fail("unexpected " + quote(text_.substr(at_)));
+  }
+
+  /// Blanks around ".." and after a comma between numbers do not end a value.
+  Word value() {
+    skip_blanks();
+    Word word = here();
+    if (accept("\"")) {
+      word.text = '"' + take_while([](char c) { return c != '"'; }).text + '"';
+      if (!accept("\"")) word.fail("this string has no closing quote");
+      return word;
+    }
+    while (true) {
+      word.text += take_while([](char c) { return !is_blank(c) && c != ','; }).text;
+      if (accept("..")) {
+        word.text += "..";
+      } else if (accept(",")) {
+        skip_blanks();
+        if (at_ == text_.size() || !(is_digit(text_[at_]) || text_[at_] == '-')) break;
+        word.text += ',';
+      } else if (!word.text.ends_with("..") || at_ == text_.size()) {
+        break;
+      }
+      skip_blanks();
+    }
+    if (word.text.empty()) word.fail("expected a value after \"=\"");
+    return word;
+  }
+
+  std::string text_;
+  Position start_;
+  size_t at_ = 0;
+};
+
+}  // namespace
+
+Line parse_line(const yaml::Node& node) { return LineParser(node).line(); }
+
+}  // namespace snaprelay::config::schema

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/yaml.hpp"
+
+// The words of one line of a schema, such as `f32[3] position bounds=0..800`.
+namespace snaprelay::config::schema {
+
+/// A piece of a line that knows where it stands.
+struct Word {
+  std::string text;
+  Position position;
+
+  [[noreturn]] void fail(const std::string& cause) const { throw Error(position, cause); }
+
+  /// `parser(piece)`, with its std::invalid_argument turned into an Error here.
+  template <typename Parser>
+  auto parse(Parser parser, std::string_view piece) const {
+    try {
+      return parser(piece);
+    } catch (const std::invalid_argument& fault) {
+      fail(fault.what());
+    }
+  }
+};
+
+struct Hint {
+  /// In lower case.
+  Word name;
+  /// What follows "=". A string keeps its double quotes.
+  std::optional<Word> value;
+};
+
+struct Line {
+  /// A type or, left of the colon, a field's name.
+  Word name;
+  /// What stands in each pair of brackets, outermost first.
+  std::vector<Word> lengths;
+  std::vector<Hint> hints;
+};
+
+Line parse_line(const yaml::Node& node);
+
+}  // namespace snaprelay::config::schema

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "codec/schema.hpp"
+#include "config/schema_line.hpp"
+
+// A schema's types as they were written: nested, and with names resolved.
+namespace snaprelay::config::schema {
+
+inline constexpr size_t kMaxTypeDepth = 24;
+
+struct Shape;
+
+struct Member {
+  Word name;
+  const Shape* shape = nullptr;
+};
+
+struct Shape {
+  enum class Is : uint8_t { value, structure, array, hinted };
+  Is is = Is::value;
+  /// The type's name, an array's length, or a struct's first field.
+  Word word;
+
+  /// A value's type, byte order and size. An integer's size is all in `bit_width`.
+  codec::Field value;
+  std::vector<Member> members;
+  /// What an array holds, or what the hints are about.
+  const Shape* inner = nullptr;
+  std::vector<Hint> hints;
+
+  /// A counted array names its count in `word`, unless `prefix` is the type of one that leads it.
+  codec::Count count = codec::Count::fixed;
+  uint32_t fixed_count = 1;
+  const Shape* prefix = nullptr;
+
+  /// How many fields it flattens into; more than any limit if it cannot be flattened.
+  size_t flat_fields = 1;
+  size_t depth = 0;
+  bool has_structure = false;
+};
+
+/// Reads and owns shapes. Each named type is read once, however often it is used.
+class Types {
+ public:
+  Types(const std::vector<yaml::Entry>& named, bool big_endian);
+
+  /// A field, `name[LENGTH]...: TYPE`, whose type is a line or a map of fields.
+  Member read_member(const yaml::Entry& entry);
+
+ private:
+  struct Named {
+    yaml::Entry entry;
+    const Shape* shape = nullptr;
+    bool being_read = false;
+  };
+
+  const Shape* read_structure(const yaml::Node& node);
+  const Shape* read_type_line(const yaml::Node& node, std::vector<Word> lengths);
+  const Shape* find(const Word& name);
+  const Shape* in_arrays(const Shape* element, const std::vector<Word>& lengths);
+  const Shape* keep(Shape shape);
+
+  bool big_endian_;
+  std::map<std::string, Named> named_;
+  std::deque<Shape> shapes_;
+  size_t open_members_ = 0;
+};
+
+}  // namespace snaprelay::config::schema
