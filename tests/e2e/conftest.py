@@ -15,6 +15,7 @@ from harness import BINARY, Echo, Peer, Relay, Tap, private_network, route  # no
 
 def pytest_addoption(parser):
     parser.addoption("--soak-seconds", type=float, default=8, help="how long the soak test runs")
+    parser.addoption("--game-seconds", type=int, default=5, help="how long each game is played")
 
 
 @pytest.fixture(scope="session")
@@ -102,3 +103,19 @@ def path(request, relay, coded):
 def namespace(cleanup):
     """Moves the test, and all that it starts, into a network that has only loopback."""
     cleanup.enter_context(private_network())
+
+
+@pytest.fixture
+def keygen(cli, tmp_path):
+    """keygen() gives the settings for the two ends of an encrypted link: (encode, decode)."""
+    def make(name="link"):
+        result = cli("keygen", tmp_path / f"{name}.key")
+        assert result.returncode == 0, result.stderr
+        return {"secret_key_file": tmp_path / f"{name}.key"}, {"server_key": result.stdout.strip()}
+    return make
+
+
+@pytest.fixture(params=["plain", "encrypted"])
+def keys(request, keygen):
+    """Runs a test on both kinds of link. Gives their settings as keygen() does."""
+    return keygen() if request.param == "encrypted" else ({}, {})

@@ -154,12 +154,14 @@ class Tap(_Service):
     """A network path that records, delays and drops packets; like a NAT, a port for each client.
 
     `delay`, `jitter` (both in seconds), `loss` and `upstream` may be changed while it runs.
-    `packets` lists what was offered in each direction, lost or not.
+    It also drops a packet for which lose(packet) is true. `packets` lists what was offered in each
+    direction, lost or not.
     """
 
     def __init__(self, upstream, delay=0.0, jitter=0.0, loss=0.0, seed=1):
         self.upstream, self.delay, self.jitter, self.loss = upstream, delay, jitter, loss
         self.packets = {"to_client": [], "to_server": []}
+        self.lose = lambda packet: False
         self._front = Peer()
         self.address = self._front.address
         self._dice = {name: random.Random(f"{seed} {name}") for name in self.packets}
@@ -199,7 +201,7 @@ class Tap(_Service):
     def _offer(self, direction, sender, packet, target):
         self.packets[direction].append(packet)
         dice = self._dice[direction]
-        if dice.random() >= self.loss:
+        if dice.random() >= self.loss and not self.lose(packet):
             due = time.monotonic() + self.delay + dice.uniform(-self.jitter, self.jitter)
             heapq.heappush(self._queue, (due, next(self._order), sender, packet, target))
 

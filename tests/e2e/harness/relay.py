@@ -1,5 +1,6 @@
 """One `snaprelay run` process, seen as its operator sees it."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -103,6 +104,15 @@ class Relay:
     def kill(self):
         self.process.kill()
         self.wait()
+
+    @contextlib.contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def finish(self):
         try:
