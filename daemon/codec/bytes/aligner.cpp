@@ -1,0 +1,101 @@
+#include "codec/bytes/aligner.hpp"
+
+#include <cstring>
+
+namespace snaprelay::codec::bytewise {
+namespace {
+
+constexpr size_t kLookaheadBytes = 32;
+constexpr size_t kNearbyBytes = 4;
+/// After this many searches in a frame, each follows fewer links of a chain.
+constexpr size_t kThoroughSearches = 256;
+
+uint32_t four_bytes(const uint8_t* at) {
+  return at[0] | at[1] << 8 | at[2] << 16 | uint32_t{at[3]} << 24;
+}
+
+}  // namespace
+
+size_t common_length(const uint8_t* a, const uint8_t* b, size_t limit) {
+  size_t length = 0;
+  while (length + 8 <= limit && std::memcmp(a + length, b + length, 8) == 0) length += 8;
+  while (length < limit && a[length] == b[length]) ++length;
+  return length;
+}
+
+void Aligner::start(const Memory& memory) {
+  memory_ = &memory;
+  indexed_ = searches_ = 0;
+}
+
+uint32_t Aligner::slot_of(size_t at) const {
+  return four_bytes(&memory_->window[at]) * 0x9e3779b1 >> (32 - slot_bits_);
+}
+
+void Aligner::index_up_to(size_t end) {
+  if (indexed_ == 0) {
+    slot_bits_ = std::clamp(static_cast<int>(std::bit_width(memory_->frame_end)), 6, 15);
+    newest_.assign(size_t{1} << slot_bits_, 0);
+    if (older_.size() < memory_->frame_end) older_.resize(memory_->frame_end);
+    indexed_ = 1;
+  }
+  for (size_t at = indexed_; at < end; ++at) {
+    uint32_t& newest = newest_[slot_of(at)];
+    older_[at] = newest;
+    newest = static_cast<uint32_t>(at);
+  }
+  indexed_ = end;
+}
+
+int Aligner::agreement(size_t at, size_t lag) const {
+  // Near bytes count double, since a later jump can still rescue the far ones.
+  static constexpr auto kWorth = [] {
+    std::array<uint8_t, 2 * kLookaheadBytes> worth{};
+    std::fill_n(worth.begin(), kLookaheadBytes, 1);
+    return worth;
+  }();
+  const uint8_t* here = &memory_->window[at];
+  const uint8_t* source = here - lag;
+  const uint8_t* inside =
+      &kWorth[kLookaheadBytes - std::min(kLookaheadBytes, memory_->frame_end - at)];
+  uint8_t near = 0;
+  uint8_t far = 0;
+  for (size_t i = 0; i < 16; ++i) near += (here[i] == source[i] ? 1 : 0) & inside[i];
+  for (size_t i = 16; i < 32; ++i) far += (here[i] == source[i] ? 1 : 0) & inside[i];
+  return 2 * near + far;
+}
+
+std::optional<size_t> Aligner::better_lag(size_t at, size_t lag, std::array<size_t, 2> cheap_lags) {
+  const Memory& memory = *memory_;
+  const bool from_reference = at - lag >= memory.reference_at && at - lag < memory.frame_at;
+  const int staying = agreement(at, lag);
+  const bool often_changes = (memory.notes[at - lag] >> kNoteSpreadBits & 3) != 0;
+  if (from_reference && often_changes && staying >= 24) return std::nullopt;
+
+  int best = staying;
+  std::optional<size_t> best_lag;
+  const auto consider = [&](size_t candidate, int price) {
+    if (candidate == 0 || candidate > at || memory.window[at - candidate] != memory.window[at])
+      return;
+    // Only the reference has velocities.
+    const size_t source = at - candidate;
+    if (source < memory.reference_at || source >= memory.frame_at) price += 4;
+    const int score = agreement(at, candidate) - price;
+    if (score <= best) return;
+    best = score;
+    best_lag = candidate;
+  };
+  for (const size_t cheap : cheap_lags) consider(cheap, 2);
+  for (size_t step = 1; step <= kNearbyBytes; ++step) {
+    consider(lag + step, 3);
+    consider(lag - step, 3);
+  }
+  index_up_to(at);
+  int links = ++searches_ < kThoroughSearches ? 24 : 4;
+  for (size_t source = newest_[slot_of(at)]; source != 0 && links-- > 0; source = older_[source]) {
+    consider(at - source, 5);
+  }
+  return best_lag;
+}
+
+}  // namespace snaprelay::codec::bytewise

@@ -1,0 +1,70 @@
+#include "codec/bytes/byte_codec.hpp"
+
+#include "codec/bytes/frame_coder.hpp"
+#include "codec/range_coder.hpp"
+
+namespace snaprelay::codec::bytewise {
+namespace {
+
+// A payload pays for the work of decoding it with its length, so a tiny one is always cheap.
+constexpr size_t kFreeWork = 4096;
+constexpr size_t kWorkPerPayloadByte = 128;
+/// How much of a stored frame is learned from.
+constexpr size_t kAbsorbWork = 8192;
+/// A payload this long that has saved nothing yet is given up.
+constexpr size_t kHopelessBytes = 4096;
+
+}  // namespace
+
+bool ByteCodec::encode(Bytes reference, Bytes frame, uint32_t distance, Buffer& payload,
+                       Buffer& state) {
+  memory_.load(reference);
+  const size_t start = payload.size();
+  RangeEncoder coder(payload);
+  FrameCoder walk(coder, memory_, &aligner_);
+  if (!walk.begin(std::clamp(distance, 1U, kMaxDistance), frame.size(), kMaxFrameBytes))
+    return false;
+  std::copy(frame.begin(), frame.end(), &memory_.window[memory_.frame_at]);
+  aligner_.start(memory_);
+  while (!walk.done()) {
+    walk.step();
+    if (payload.size() >= std::max(kHopelessBytes, walk.done_bytes())) return false;
+  }
+  coder.finish();
+  while (kFreeWork + (payload.size() - start) * kWorkPerPayloadByte < walk.work())
+    payload.push_back(0);
+  if (payload.size() >= frame.size()) return false;
+  walk.end();
+  memory_.save(state);
+  return true;
+}
+
+bool ByteCodec::decode(Bytes reference, Bytes payload, size_t limit_bytes, Buffer& frame,
+                       Buffer& state) {
+  memory_.load(reference);
+  RangeDecoder coder(payload);
+  FrameCoder walk(coder, memory_, nullptr);
+  if (!walk.begin(1, 0, std::min(limit_bytes, kMaxFrameBytes))) return false;
+  const size_t paid_work = kFreeWork + payload.size() * kWorkPerPayloadByte;
+  while (!walk.done()) {
+    if (!walk.step() || walk.work() > paid_work || coder.overran()) return false;
+  }
+  walk.end();
+  frame.assign(memory_.frame().begin(), memory_.frame().end());
+  memory_.save(state);
+  return true;
+}
+
+void ByteCodec::absorb(Bytes reference, Bytes frame, Buffer& state) {
+  memory_.load(reference);
+  frame = frame.first(std::min(frame.size(), kMaxFrameBytes));
+  NullCoder coder;
+  FrameCoder walk(coder, memory_, nullptr);
+  walk.begin(memory_.distance, frame.size(), kMaxFrameBytes);
+  std::copy(frame.begin(), frame.end(), &memory_.window[memory_.frame_at]);
+  while (!walk.done() && walk.work() < kAbsorbWork) walk.step();
+  walk.end();
+  memory_.save(state);
+}
+
+}  // namespace snaprelay::codec::bytewise

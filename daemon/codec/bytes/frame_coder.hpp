@@ -1,0 +1,298 @@
+#pragma once
+
+#include <cstring>
+
+#include "codec/bytes/aligner.hpp"
+#include "codec/bytes/symbol_coder.hpp"
+
+namespace snaprelay::codec::bytewise {
+
+/// Past this much work, the rest of a frame is coded without mixing.
+inline constexpr size_t kMixingWork = 32768;
+/// After this many guesses in a row hit an unchanged byte, the match's length is coded instead.
+inline constexpr size_t kStreakBytes = 16;
+
+/// Walks a frame, for the encoder and the decoder alike. The encoder's window holds the frame from
+/// the start; the decoder's fills as it goes.
+template <typename Coder>
+class FrameCoder {
+ public:
+  /// Without an aligner, an encoder never jumps.
+  FrameCoder(Coder& coder, Memory& memory, Aligner* aligner)
+      : symbols_(coder, memory),
+        memory_(memory),
+        statistics_(memory.statistics),
+        aligner_(aligner) {}
+
+  /// Codes the distance and the size, and opens the frame. False if either is out of range.
+  bool begin(size_t distance, size_t size_bytes, size_t limit_bytes) {
+    old_distance_ = memory_.distance;
+    if (symbols_.flag(statistics_.same_distance, distance == old_distance_)) {
+      distance = old_distance_;
+    } else {
+      distance = symbols_.number(statistics_.distance, distance - 1) + 1;
+    }
+    const size_t old_size = memory_.frame_at - memory_.reference_at;
+    size_bytes =
+        symbols_.flag(statistics_.same_size, size_bytes == old_size)
+            ? old_size
+            : other_than(old_size, statistics_.larger, statistics_.size_change, size_bytes);
+    if (distance > kMaxDistance || size_bytes > limit_bytes) return false;
+
+    memory_.distance = static_cast<uint32_t>(distance);
+    memory_.open_frame(size_bytes);
+    window_ = memory_.window.data();
+    at_ = memory_.frame_at;
+    lag_ = last_lag_ = std::max<size_t>(old_size, 1);
+    return true;
+  }
+
+  bool done() const { return at_ == memory_.frame_end; }
+  size_t done_bytes() const { return at_ - memory_.frame_at; }
+  size_t work() const { return symbols_.work(); }
+
+  /// Codes a run, or a byte, or a jump. False if the payload is malformed.
+  bool step() {
+    const bool mixing = work() < kMixingWork;
+    if (!mixing || streak_ >= kStreakBytes) return match(mixing);
+    const size_t quiet = quiet_length();
+    if (quiet >= 2) return quiet_run(quiet);
+
+    const Clues clues = gather_clues();
+    if (!symbols_.hit(clues, window_[at_] == clues.guess)) return miss(clues, clues.guess);
+    streak_ = clues.guess == clues.source ? streak_ + 1 : 0;
+    put(clues, clues.guess, false);
+    return true;
+  }
+
+  /// Settles what the state says about the frame as a whole.
+  void end() {
+    memory_.age = std::min(memory_.age + 1, 255U);
+    const auto misses = static_cast<uint32_t>(std::min<size_t>(misses_, 64));
+    memory_.mean_misses = memory_.mean_misses - memory_.mean_misses / 16 + misses;
+    memory_.keeps_reference = reused_bytes_ * 2 < memory_.frame_at - memory_.reference_at;
+  }
+
+ private:
+  size_t source() const { return at_ - lag_; }
+  size_t left() const { return memory_.frame_end - at_; }
+  bool from_reference() const {
+    return source() >= memory_.reference_at && source() < memory_.frame_at;
+  }
+
+  /// A result below 0 wraps to a size that every caller refuses.
+  size_t other_than(size_t old, Counter& sign, NumberModel& magnitude, size_t value) {
+    const bool up = symbols_.flag(sign, value > old);
+    const size_t change = symbols_.number(magnitude, (up ? value - old : old - value) - 1) + 1;
+    return up ? old + change : old - change;
+  }
+
+  size_t matching(size_t limit) const {
+    return Coder::kEncodes ? common_length(window_ + at_, window_ + source(), limit) : 0;
+  }
+
+  size_t quiet_length() {
+    const uint8_t* notes = &memory_.notes[source()];
+    if (notes[0] != 0) return 0;
+    // Scanning a long run afresh after each break in it would take quadratic time.
+    const size_t limit = std::min({left(), lag_, size_t{1024}});
+    return 1 + common_length(notes, notes + 1, limit - 1);
+  }
+
+  bool quiet_run(size_t length) {
+    Clues clues;
+    clues.site = site_;
+    clues.place = static_cast<uint32_t>(source() - memory_.reference_at);
+    size_t same = matching(length);
+    last_run_held_ = symbols_.run_holds(clues, length, last_run_held_, same == length);
+    same = last_run_held_ ? length : symbols_.number(statistics_.run_break, same);
+    if (!last_run_held_ && same >= length) return false;
+    copy(same);
+    return last_run_held_ || miss(gather_clues(), window_[source()]);
+  }
+
+  bool match(bool mixing) {
+    const size_t same =
+        symbols_.number(statistics_.match_length[outcomes_ >> 1 & 1], matching(left()));
+    if (same > left()) return false;
+    copy(same);
+    streak_ = 0;
+    if (done()) return true;
+    return mixing ? miss(gather_clues(), window_[source()]) : plain_miss();
+  }
+
+  void copy(size_t length) {
+    if (length == 0) return;
+    if (from_reference()) reused_bytes_ += length;
+    if constexpr (!Coder::kEncodes) {
+      // A source that overlaps the copy repeats, so each pass can take twice as much.
+      for (size_t copied = 0; copied < length;) {
+        const size_t part = std::min(length - copied, lag_ + copied);
+        std::memcpy(window_ + at_ + copied, window_ + source(), part);
+        copied += part;
+      }
+    }
+    at_ += length;
+    site_ = 0;
+    for (size_t i = std::min<size_t>(length, 8); i > 0; --i)
+      site_ = site_ * 773 + window_[at_ - i] + 1;
+    outcomes_ <<= std::min<size_t>(length, 4);
+    carry_ = change_carry_ = 0;
+    word_left_ = 0;
+    jumped_ = false;
+  }
+
+  bool wants_jump(size_t context) {
+    // Two jumps in a row would let a payload spin without moving on.
+    if (jumped_) return false;
+    std::optional<size_t> lag;
+    if (aligner_ != nullptr) lag = aligner_->better_lag(at_, lag_, {last_lag_, end_lag()});
+    wanted_lag_ = lag.value_or(0);
+    return symbols_.flag(statistics_.jumps[context], lag.has_value());
+  }
+
+  /// The lag at which the frame ends where the reference does.
+  size_t end_lag() const { return memory_.frame_end - memory_.frame_at; }
+
+  bool jump() {
+    size_t lag = last_lag_;
+    if (symbols_.flag(statistics_.jump_aligns_ends, wanted_lag_ == end_lag())) {
+      lag = end_lag();
+    } else if (!symbols_.flag(statistics_.jump_returns, wanted_lag_ == last_lag_)) {
+      lag = other_than(lag_, statistics_.jump_goes_forward, statistics_.jump_length, wanted_lag_);
+    }
+    last_lag_ = lag_;
+    lag_ = lag;
+    jumped_ = true;
+    carry_ = change_carry_ = 0;
+    word_left_ = 0;
+    return lag > 0 && lag <= at_;
+  }
+
+  bool miss(const Clues& clues, uint8_t excluded) {
+    streak_ = 0;
+    const size_t changes = std::min(std::popcount(unsigned{clues.note} >> kNoteSpreadBits), 3);
+    if (wants_jump(changes * 6 + std::popcount(outcomes_ & 3) * 2 + clues.from_reference))
+      return jump();
+    put(clues, symbols_.missed_byte(clues, excluded, window_[at_]), true);
+    return true;
+  }
+
+  bool plain_miss() {
+    if (wants_jump(24 + (outcomes_ & 7))) return jump();
+    // Numbers that drift are best taken as differences, and new content as it is.
+    const bool drifts = from_reference() && (outcomes_ & 15) != 15;
+    const uint8_t base = drifts ? window_[source()] : 0;
+    const uint32_t context = drifts ? outcomes_ & 3 : 4;
+    window_[at_] = base + symbols_.plain_byte(context, window_[at_] - base);
+    memory_.notes[at_++] = 1 << kNoteSpreadBits | 7;
+    outcomes_ = outcomes_ << 1 | 1;
+    ++misses_;
+    jumped_ = false;
+    return true;
+  }
+
+  /// Takes up to four moving bytes as one little-endian number, and scales its velocity from the
+  /// reference's distance to this frame's.
+  void start_word() {
+    const size_t limit = std::min<size_t>(4, memory_.frame_at - source());
+    int64_t velocity = 0;
+    for (word_left_ = 0; word_left_ < limit; ++word_left_) {
+      const auto digit = static_cast<int8_t>(memory_.velocities[source() + word_left_]);
+      if (digit == 0) break;
+      velocity += digit * (int64_t{1} << (8 * word_left_));
+    }
+    if (memory_.distance != old_distance_) {
+      const int64_t half = velocity < 0 ? -int64_t{old_distance_ / 2} : old_distance_ / 2;
+      velocity = (velocity * memory_.distance + half) / old_distance_;
+    }
+    word_ = velocity;
+  }
+
+  Clues gather_clues() {
+    Clues clues;
+    clues.source = clues.extrapolated = window_[source()];
+    clues.note = memory_.notes[source()];
+    clues.from_reference = from_reference();
+    clues.velocity_spread = clues.note & 7;
+    if (clues.from_reference) {
+      if (word_left_ == 0) start_word();
+      // The carry is what the bytes below were seen to overflow by, so it mends their errors too.
+      expected_ = clues.source + static_cast<int8_t>(word_) + carry_;
+      clues.extrapolated = static_cast<uint8_t>(expected_);
+      clues.velocity_spread = spread_of(static_cast<int8_t>(memory_.velocities[source()]));
+    }
+    clues.guess = (clues.note & 7) <= clues.velocity_spread && clues.note != 0 ? clues.extrapolated
+                                                                               : clues.source;
+    clues.outcomes = outcomes_;
+    for (size_t i = std::min<size_t>(done_bytes(), 3); i > 0; --i) {
+      clues.recent = clues.recent << 8 | window_[at_ - i];
+    }
+    clues.site = site_;
+    clues.place = static_cast<uint32_t>(source() - memory_.reference_at);
+    return clues;
+  }
+
+  void put(const Clues& clues, uint8_t byte, bool missed) {
+    const bool changed = byte != clues.source;
+    const int changes = ((clues.note >> kNoteSpreadBits) << 1 | changed) & 31;
+    const int error = static_cast<int8_t>(byte - clues.extrapolated);
+    const int spread = std::max(spread_of(error), (clues.note & 7) - 1);
+    memory_.notes[at_] =
+        static_cast<uint8_t>(changes == 0 ? 0 : changes << kNoteSpreadBits | spread);
+    if (clues.from_reference) {
+      follow_velocity(clues, byte, error);
+      reused_bytes_ += !missed;
+    } else {
+      carry_ = change_carry_ = 0;
+      word_left_ = 0;
+    }
+    window_[at_++] = byte;
+    outcomes_ = outcomes_ << 1 | missed;
+    misses_ += missed;
+    site_ += 0x3779b1;
+    jumped_ = false;
+  }
+
+  void follow_velocity(const Clues& clues, uint8_t byte, int error) {
+    const int change = byte - clues.source + change_carry_;
+    const auto digit = static_cast<int8_t>(change);
+    // A byte that stays as it was most likely begins another field, which owes no carry.
+    const bool stays = byte == clues.source && (clues.note >> kNoteSpreadBits) == 0;
+    memory_.velocities[at_] = stays ? 0 : digit;
+    change_carry_ = stays ? 0 : (change - digit) >> 8;
+    carry_ = stays ? 0 : (expected_ + error) >> 8;
+    word_ = (word_ - static_cast<int8_t>(word_)) >> 8;
+    if (word_left_ > 0 && --word_left_ == 0) carry_ += static_cast<int8_t>(word_);
+  }
+
+  SymbolCoder<Coder> symbols_;
+  Memory& memory_;
+  Statistics& statistics_;
+  Aligner* aligner_;
+  uint8_t* window_ = nullptr;
+  uint32_t old_distance_ = 1;
+
+  size_t at_ = 0;
+  size_t lag_ = 1;
+  size_t last_lag_ = 1;
+  size_t wanted_lag_ = 0;
+  bool jumped_ = false;
+  bool last_run_held_ = true;
+  size_t streak_ = 0;
+  uint32_t outcomes_ = 0;
+  uint32_t site_ = 0;
+
+  /// What is left of the scaled velocity of the number under way, and of its bytes.
+  int64_t word_ = 0;
+  size_t word_left_ = 0;
+  /// The extrapolated byte before it wraps.
+  int expected_ = 0;
+  int carry_ = 0;
+  int change_carry_ = 0;
+
+  size_t misses_ = 0;
+  size_t reused_bytes_ = 0;
+};
+
+}  // namespace snaprelay::codec::bytewise

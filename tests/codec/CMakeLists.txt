@@ -1,0 +1,1 @@
+snaprelay_test(codec snaprelay_codec)
