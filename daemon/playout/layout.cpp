@@ -1,0 +1,186 @@
+#include "playout/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+namespace snaprelay::playout {
+namespace {
+
+using codec::Field;
+using codec::Type;
+
+codec::Range integer_range(const Field& field) {
+  const bool is_signed = field.type == Type::signed_integer;
+  const double limit = std::ldexp(1.0, static_cast<int>(width_bits(field)) - (is_signed ? 1 : 0));
+  // Past 53 bits, limit - 1 rounds up to the limit.
+  return {is_signed ? -limit : 0, std::min(limit - 1, std::nextafter(limit, 0.0))};
+}
+
+/// An integer component spreads [-reach, reach] over the values that it can take.
+double load_component(const Field& field, const uint8_t* record, double reach) {
+  const double value = load_number(field, record);
+  if (field.type == Type::floating) return value;
+  const codec::Range range = field.bounds.value_or(integer_range(field));
+  return ((value - range.min) / (range.max - range.min) * 2 - 1) * reach;
+}
+
+void store_component(const Field& field, uint8_t* record, double reach, double value) {
+  if (field.type != Type::floating) {
+    const codec::Range range = field.bounds.value_or(integer_range(field));
+    value = range.min + (std::clamp(value / reach, -1.0, 1.0) + 1) / 2 * (range.max - range.min);
+  }
+  if (std::isfinite(value)) store_number(field, record, value);
+}
+
+/// No component but the largest can exceed this.
+constexpr double kSmallComponentReach = std::numbers::sqrt2 / 2;
+
+bool is_free_number(const codec::Table& table, const TableLayout& layout, size_t index) {
+  const Field& field = table.fields[index];
+  return field.type != Type::bytes && field.role == codec::Role::none && table.key != index &&
+         std::count(layout.counts.begin(), layout.counts.end(), &field) == 0;
+}
+
+std::optional<Rotation> rotation_at(const codec::Table& table, const TableLayout& layout,
+                                    size_t index) {
+  const Field& first = table.fields[index];
+  const bool packed =
+      index > 0 && table.fields[index - 1].meaning == codec::Meaning::quaternion_largest;
+  const size_t end = index + (packed ? 3 : 4);
+  if (first.component != 0 || end > table.fields.size()) return std::nullopt;
+  for (size_t i = index - (packed ? 1 : 0); i < end; ++i) {
+    if (!is_free_number(table, layout, i)) return std::nullopt;
+  }
+  return Rotation{&first, packed ? &table.fields[index - 1] : nullptr};
+}
+
+void sort_fields(const codec::Table& table, TableLayout& layout) {
+  for (size_t i = 0; i < table.fields.size(); ++i) {
+    const Field& field = table.fields[i];
+    if (field.role == codec::Role::teleport) layout.teleports.push_back(&field);
+    if (field.type == Type::bytes) continue;
+    if (field.role == codec::Role::owner) layout.owner = &field;
+    if (field.role == codec::Role::last_input) layout.last_input = &field;
+    if (field.teleport_distance > 0) layout.declares_teleports = true;
+    if (field.smoothing == codec::Smoothing::step || !is_free_number(table, layout, i)) continue;
+    if (field.smoothing != codec::Smoothing::quaternion) {
+      const Field* rate = field.rate_field ? &table.fields[*field.rate_field] : nullptr;
+      layout.scalars.push_back({&field, rate && rate->type != Type::bytes ? rate : nullptr});
+    } else if (field.meaning != codec::Meaning::quaternion_largest) {
+      if (const auto rotation = rotation_at(table, layout, i))
+        layout.rotations.push_back(*rotation);
+    }
+  }
+  if (!layout.teleports.empty()) layout.declares_teleports = true;
+}
+
+Layout lay_out(const std::shared_ptr<const codec::Schema>& schema, size_t kind_index) {
+  Layout layout{schema, kind_index};
+  const std::vector<codec::Table>& tables = layout.kind().tables;
+  layout.tables.resize(tables.size());
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const codec::Table& table = tables[i];
+    if (table.parent) layout.tables[*table.parent].children.push_back(i);
+    if (table.count != codec::Count::counted) continue;
+    layout.tables[table.count_table].counts.push_back(
+        &tables[table.count_table].fields[table.count_field]);
+  }
+  for (size_t i = 0; i < tables.size(); ++i) {
+    sort_fields(tables[i], layout.tables[i]);
+    if (layout.tables[i].owner) layout.has_owner = true;
+    if (layout.tables[i].last_input) layout.has_last_input = true;
+  }
+  return layout;
+}
+
+}  // namespace
+
+double load_number(const Field& field, const uint8_t* record) {
+  const uint64_t bits = codec::load_bits(field, record);
+  if (field.type == Type::floating) {
+    return field.size_bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
+                                 : std::bit_cast<double>(bits);
+  }
+  if (field.type != Type::signed_integer) return static_cast<double>(bits);
+  const unsigned spare = 64 - width_bits(field);
+  return static_cast<double>(static_cast<int64_t>(bits << spare) >> spare);
+}
+
+void store_number(const Field& field, uint8_t* record, double value) {
+  uint64_t bits = 0;
+  if (field.type != Type::floating) {
+    const codec::Range range = integer_range(field);
+    value = std::clamp(std::round(value), range.min, range.max);
+    bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value))
+                     : static_cast<uint64_t>(value);
+    bits &= ~uint64_t{0} >> (64 - width_bits(field));
+  } else if (field.size_bytes == 4) {
+    constexpr double kLargest = std::numeric_limits<float>::max();
+    bits = std::bit_cast<uint32_t>(static_cast<float>(std::clamp(value, -kLargest, kLargest)));
+  } else {
+    bits = std::bit_cast<uint64_t>(value);
+  }
+  codec::store_bits(field, record, bits);
+}
+
+Quaternion Rotation::load(const uint8_t* record) const {
+  Quaternion value{};
+  if (!largest) {
+    for (size_t i = 0; i < 4; ++i) value[i] = load_component(components[i], record, 1);
+    return value;
+  }
+  const size_t missing = codec::load_bits(*largest, record) % 4;
+  double rest = 1;
+  for (size_t i = 0; i < 3; ++i) {
+    const double component = load_component(components[i], record, kSmallComponentReach);
+    value[i < missing ? i : i + 1] = component;
+    rest -= component * component;
+  }
+  value[missing] = std::sqrt(std::max(rest, 0.0));
+  return value;
+}
+
+void Rotation::store(uint8_t* record, Quaternion value) const {
+  const Quaternion old = load(record);
+  double squares = 0;
+  double agreement = 0;
+  size_t missing = 0;
+  for (size_t i = 0; i < 4; ++i) {
+    squares += value[i] * value[i];
+    agreement += value[i] * old[i];
+    if (std::abs(value[i]) > std::abs(value[missing])) missing = i;
+  }
+  if (!std::isnormal(squares)) return;
+  // q and -q are one rotation: keep the game's sign, or the one that the packing implies.
+  const double scale = std::copysign(1 / std::sqrt(squares), largest ? value[missing] : agreement);
+  if (!largest) {
+    for (size_t i = 0; i < 4; ++i) store_component(components[i], record, 1, value[i] * scale);
+    return;
+  }
+  store_number(*largest, record, static_cast<double>(missing));
+  for (size_t i = 0; i < 3; ++i) {
+    store_component(components[i], record, kSmallComponentReach,
+                    value[i < missing ? i : i + 1] * scale);
+  }
+}
+
+std::optional<Layout> Layout::find(const std::shared_ptr<const codec::Schema>& schema,
+                                   const std::string& kind_name) {
+  std::optional<Layout> first;
+  for (size_t i = 0; schema && i < schema->kinds.size(); ++i) {
+    const codec::Kind& kind = schema->kinds[i];
+    if (kind.direction != Direction::to_client) continue;
+    if (!kind_name.empty() && kind.name != kind_name) continue;
+    Layout layout = lay_out(schema, i);
+    for (const TableLayout& table : layout.tables) {
+      if (table.numbers() > 0) return layout;
+    }
+    if (!first) first = std::move(layout);
+  }
+  return first;
+}
+
+}  // namespace snaprelay::playout

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "codec/schema.hpp"
+
+namespace snaprelay::playout {
+
+double load_number(const codec::Field& field, const uint8_t* record);
+/// Rounds and saturates to what the field can hold. The value must be finite.
+void store_number(const codec::Field& field, uint8_t* record, double value);
+
+/// A number that is blended on its own.
+struct Scalar {
+  const codec::Field* field = nullptr;
+  /// Its change per second, if the game sends that.
+  const codec::Field* rate = nullptr;
+};
+
+/// x, y, z, w.
+using Quaternion = std::array<double, 4>;
+
+/// The fields of a quaternion, whole or as its smallest three components.
+struct Rotation {
+  const codec::Field* components = nullptr;
+  const codec::Field* largest = nullptr;
+
+  Quaternion load(const uint8_t* record) const;
+  /// Normalises. The record is left alone if that is not possible.
+  void store(uint8_t* record, Quaternion value) const;
+};
+
+/// A record's smoothed numbers are its scalars, then four for each rotation.
+struct TableLayout {
+  std::vector<Scalar> scalars;
+  std::vector<Rotation> rotations;
+  std::vector<const codec::Field*> teleports;
+  /// The fields on which the frame's shape depends.
+  std::vector<const codec::Field*> counts;
+  const codec::Field* owner = nullptr;
+  const codec::Field* last_input = nullptr;
+  std::vector<uint16_t> children;
+  /// The schema says how to tell a teleport, so there is no need to guess.
+  bool declares_teleports = false;
+
+  size_t numbers() const { return scalars.size() + 4 * rotations.size(); }
+};
+
+/// What playout needs to know about the kind of frame that it draws.
+struct Layout {
+  /// Nothing if no such kind goes to the client. See Settings::kind.
+  static std::optional<Layout> find(const std::shared_ptr<const codec::Schema>& schema,
+                                    const std::string& kind_name);
+
+  const codec::Kind& kind() const { return schema->kinds[kind_index]; }
+
+  std::shared_ptr<const codec::Schema> schema;
+  size_t kind_index = 0;
+  std::vector<TableLayout> tables;
+  bool has_owner = false;
+  bool has_last_input = false;
+};
+
+}  // namespace snaprelay::playout
