@@ -10,9 +10,11 @@ struct Flag {
   std::string_view name;
   std::string_view value_name;
   std::string_view help;
+  /// It may be repeated, to give a list.
+  bool many = false;
 };
 
-/// Each is "name=value", such as "delay=40ms". A flag that takes a list may be repeated.
+/// Each is "name=value", such as "delay=40ms".
 using Words = std::vector<std::string>;
 
 /// --listen, --upstream, --mode and the like.

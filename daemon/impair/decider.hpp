@@ -50,7 +50,7 @@ class Decider {
   uint64_t packets_ = 0;
   Instant start_;
   Instant bottleneck_free_at_{};
-  Instant last_release_{};
+  Instant not_before_{};
   /// The latest jitter, as a standard normal value.
   std::optional<float> jitter_score_;
   Direction direction_;

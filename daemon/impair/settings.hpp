@@ -87,7 +87,7 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
-/// One line for a log, such as "to_client: delay 40ms, loss 2%; to_server: clean"; or "off".
+/// One line for a log, such as "to_client: delay 40ms, loss 2%; to_server: clean", or "off".
 std::string describe(const Settings& settings);
 
 }  // namespace snaprelay::impair

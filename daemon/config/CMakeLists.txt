@@ -1,0 +1,4 @@
+find_package(yaml-cpp REQUIRED)
+
+snaprelay_library(config snaprelay_codec snaprelay_impair)
+target_link_libraries(snaprelay_config PRIVATE yaml-cpp)

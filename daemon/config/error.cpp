@@ -1,0 +1,86 @@
+#include "config/error.hpp"
+
+#include <algorithm>
+
+namespace snaprelay::config {
+namespace {
+
+constexpr size_t kMaxQuotedBytes = 80;
+
+/// Edits between two words; swapping neighbours is one.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
+                             cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return cost[a.size()][b.size()];
+}
+
+/// Empty if no known word is a likely typo of `word`, or holds it as "idle_timeout" does "timeout".
+std::string_view nearest_word(std::string_view word, const std::vector<std::string_view>& known) {
+  std::string_view nearest;
+  size_t least = SIZE_MAX;
+  for (const std::string_view candidate : known) {
+    const size_t distance = edit_distance(word, candidate);
+    const bool typo = distance <= std::max<size_t>(1, std::max(word.size(), candidate.size()) / 3);
+    const bool part = std::min(word.size(), candidate.size()) >= 4 &&
+                      (candidate.find(word) != candidate.npos || word.find(candidate) != word.npos);
+    if ((typo || part) && distance < least) {
+      least = distance;
+      nearest = candidate;
+    }
+  }
+  return nearest;
+}
+
+}  // namespace
+
+std::string Position::text() const {
+  if (line == 0) return source;
+  return source + ":" + std::to_string(line) + ":" + std::to_string(column);
+}
+
+Error::Error(const Position& position, const std::string& cause)
+    : std::runtime_error(position.source.empty() ? cause : position.text() + ": " + cause) {}
+
+std::string quote(std::string_view text) {
+  size_t size = std::min(text.size(), kMaxQuotedBytes);
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  std::string quoted = "\"";
+  for (const char c : text.substr(0, size)) {
+    const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+    quoted += c == '\n' ? "\\n" : c == '\t' ? "\\t" : std::string(1, control ? '?' : c);
+  }
+  return quoted + (size < text.size() ? "...\"" : "\"");
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string_view>& known) {
+  const std::string_view nearest = nearest_word(lower(word.substr(0, kMaxQuotedBytes)), known);
+  if (!nearest.empty()) return "; did you mean " + quote(nearest) + "?";
+  std::string text;
+  for (size_t i = 0; i < known.size(); ++i) {
+    text += i == 0 ? "; expected " : i + 1 == known.size() ? " or " : ", ";
+    text += known[i];
+  }
+  return text;
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+}  // namespace snaprelay::config

@@ -1,0 +1,53 @@
+#include "config/keys.hpp"
+
+#include <charconv>
+#include <sstream>
+
+#include "config/files.hpp"
+
+namespace snaprelay::config {
+namespace {
+
+/// Marks a secret, so that a public key cannot be taken for one, nor one for a public key.
+constexpr std::string_view kSecretPrefix = "snaprelay-secret-1:";
+
+}  // namespace
+
+std::string format_key(const link::Key& key) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : key) text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  return text;
+}
+
+std::optional<link::Key> parse_key(std::string_view text) {
+  link::Key key{};
+  if (text.size() != 2 * key.size()) return std::nullopt;
+  for (size_t i = 0; i < key.size(); ++i) {
+    const char* digits = &text[2 * i];
+    if (std::from_chars(digits, digits + 2, key[i], 16).ptr != digits + 2) return std::nullopt;
+  }
+  return key;
+}
+
+std::string format_key_file(const link::Key& secret_key, const link::Key& public_key) {
+  return "# Keep this file secret. Give clients its public key: " + format_key(public_key) + "\n" +
+         std::string(kSecretPrefix) + format_key(secret_key) + "\n";
+}
+
+std::optional<link::Key> parse_key_file(std::string_view bytes) {
+  std::istringstream words(normalise_text(bytes));
+  std::optional<link::Key> key;
+  for (std::string word; words >> word;) {
+    if (word.starts_with('#')) {
+      std::getline(words, word);
+      continue;
+    }
+    if (key || !word.starts_with(kSecretPrefix)) return std::nullopt;
+    key = parse_key(std::string_view(word).substr(kSecretPrefix.size()));
+    if (!key) return std::nullopt;
+  }
+  return key;
+}
+
+}  // namespace snaprelay::config

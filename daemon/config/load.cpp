@@ -1,0 +1,134 @@
+#include "config/load.hpp"
+
+#include <sys/un.h>
+
+#include <filesystem>
+
+#include "config/sections.hpp"
+#include "config/units.hpp"
+
+namespace snaprelay::config {
+namespace {
+
+constexpr int64_t kConfigVersion = 1;
+constexpr size_t kMaxRoutes = 4096;
+
+yaml::Map top_level_keys(const yaml::Node& root) {
+  if (root.is_empty()) root.fail("the file is empty; it needs at least \"routes\"");
+  // Before the other keys: a later version may have some that this one does not know.
+  for (const yaml::Entry& entry : root.entries()) {
+    if (entry.key.text() != "version") continue;
+    if (entry.value.integer(1, INT32_MAX) > kConfigVersion) {
+      entry.value.reject("this snaprelay reads only version " + std::to_string(kConfigVersion));
+    }
+  }
+  return root.map({"routes", "metrics", "log", "admin", "workers", "drain_timeout", "version"});
+}
+
+Log read_log(const yaml::Node& node) {
+  const yaml::Map keys = node.map({"level", "format"});
+  Log log;
+  if (const auto level = keys.find("level")) {
+    log.level =
+        level->is("warn") ? LogLevel::warning
+        : level->is("trace")
+            ? LogLevel::debug
+            : static_cast<LogLevel>(level->choice({"debug", "info", "warning", "error", "off"}));
+  }
+  if (const auto format = keys.find("format")) {
+    log.format = static_cast<LogFormat>(format->choice({"auto", "text", "journal", "json"}));
+  }
+  return log;
+}
+
+std::optional<HostPort> read_metrics(const yaml::Node& node) {
+  if (node.is("off")) return std::nullopt;
+  const std::optional<yaml::Node> listen = node.map({"listen"}).find("listen");
+  if (!listen || listen->is("off")) return std::nullopt;
+  return read_address(*listen);
+}
+
+Admin read_admin(const yaml::Map& top, const Loading& loading) {
+  const std::optional<yaml::Node> node = top.find("admin");
+  if (!node) return {};
+  if (node->is("off")) return {.enabled = false};
+  const std::optional<yaml::Node> socket = node->map({"socket"}).find("socket");
+  if (!socket) return {};
+  if (socket->is("off")) return {.enabled = false};
+  const std::string path = std::filesystem::absolute(loading.locate(*socket));
+  constexpr size_t kLimitBytes = sizeof(sockaddr_un::sun_path) - 1;
+  if (path.size() > kLimitBytes) {
+    socket->reject("the full path has " + std::to_string(path.size()) +
+                   " bytes, and a socket's may have " + std::to_string(kLimitBytes));
+  }
+  return {.socket = path, .position = socket->position()};
+}
+
+unsigned read_workers(const yaml::Node& node) {
+  if (node.is("auto")) return 0;
+  if (node.text().find_first_of("0123456789") == std::string::npos) {
+    node.reject(quote(node.text()) + " is neither auto nor a number");
+  }
+  return static_cast<unsigned>(node.integer(1, kMaxWorkers));
+}
+
+void resolve_addresses(Settings& settings, const Machine& machine) {
+  std::map<std::string, std::vector<Ip>> known;
+  const auto fill = [&](HostPort& address) {
+    std::vector<Ip>& ips = known[address.host];
+    if (ips.empty()) ips = machine.look_up(address);
+    address.ips = ips;
+  };
+  if (settings.metrics_listen) fill(*settings.metrics_listen);
+  for (Route& route : settings.routes) {
+    fill(route.listen);
+    for (HostPort& upstream : route.upstreams) fill(upstream);
+  }
+}
+
+}  // namespace
+
+std::string Loading::locate(const yaml::Node& name) const {
+  if (name.text().empty()) name.reject("the path is empty");
+  return std::filesystem::path(path).parent_path() / name.text();
+}
+
+Settings read_settings(const yaml::Node& root, Loading loading) {
+  const yaml::Map keys = top_level_keys(root);
+  Settings settings{.path = loading.path, .admin = read_admin(keys, loading)};
+  if (const auto log = keys.find("log")) settings.log = read_log(*log);
+  if (const auto metrics = keys.find("metrics")) settings.metrics_listen = read_metrics(*metrics);
+  if (const auto workers = keys.find("workers")) settings.workers = read_workers(*workers);
+  if (const auto timeout = keys.find("drain_timeout")) {
+    settings.drain_timeout = timeout->duration({}, std::chrono::hours(7 * 24));
+  }
+
+  const yaml::Node routes = keys.require("routes");
+  for (const yaml::Node& route : routes.list()) {
+    if (settings.routes.size() == kMaxRoutes) {
+      route.reject("the limit is " + std::to_string(kMaxRoutes) + " routes");
+    }
+    settings.routes.push_back(read_route(route, loading));
+  }
+  if (settings.routes.empty()) routes.reject("there must be at least one route");
+
+  // Last, so that a slow name server does not hold up the report of a typo.
+  resolve_addresses(settings, loading.machine);
+  check_topology(settings.routes);
+  return settings;
+}
+
+Settings parse_settings(std::string_view text, const std::string& path, const Machine& machine) {
+  return read_settings(yaml::parse(text, path), {machine, path});
+}
+
+Settings load_settings(const std::string& path) {
+  return parse_settings(read_file(path, yaml::kMaxFileBytes), path);
+}
+
+Admin load_admin(const std::string& path) {
+  const Machine machine;
+  return read_admin(top_level_keys(yaml::load(path)), {machine, path});
+}
+
+}  // namespace snaprelay::config

@@ -1,0 +1,13 @@
+#include "config/error.hpp"
+#include "config/files.hpp"
+
+namespace snaprelay::config {
+
+std::shared_ptr<const codec::Profile> load_profile(const std::string& path) {
+  std::string fault;
+  auto profile = codec::Profile::parse(as_bytes(read_file(path, codec::kMaxProfileBytes)), fault);
+  if (!profile) throw Error({path}, "not a profile from `snaprelay train`: " + fault);
+  return profile;
+}
+
+}  // namespace snaprelay::config

@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "config/sections.hpp"
+
+namespace snaprelay::config {
+namespace {
+
+constexpr size_t kMaxRouteNameBytes = 64;
+constexpr size_t kMaxUpstreams = 256;
+constexpr int64_t kMaxCount = 1'000'000'000;
+
+const yaml::Words kRouteKeys = {
+    // clang-format off
+    "name", "mode", "listen", "upstream", "upstream_source", "resolve_interval",
+    "schema", "profile", "late", "mtu", "tail_resend", "dejitter",
+    "secret_key_file", "secret_key_credential", "server_key",
+    "idle_timeout", "max_sessions", "max_sessions_per_address", "max_new_sessions_per_second",
+    "max_packets_per_second", "max_decode_bytes_per_second",
+    "reference_limit", "fragment_limit", "delay_queue", "socket_buffer",
+    "allow", "deny", "send_proxy_protocol", "accept_proxy_protocol", "impair",
+    // clang-format on
+};
+
+std::string read_route_name(const yaml::Node& node) {
+  const std::string& name = node.text();
+  if (name.empty() || name.size() > kMaxRouteNameBytes || name.starts_with('-') ||
+      lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") != name.npos) {
+    node.reject(quote(name) + " is not a name of 1 to " + std::to_string(kMaxRouteNameBytes) +
+                " letters, digits, '_', '.' and (after the first) '-'");
+  }
+  return name;
+}
+
+std::vector<HostPort> read_upstreams(const yaml::Node& node) {
+  std::vector<HostPort> upstreams;
+  for (const yaml::Node& item : node.one_or_list()) {
+    HostPort upstream = read_address(item);
+    const std::optional<Ip> ip = Ip::parse(upstream.host);
+    if (upstream.host.empty() || (ip && ip->is_wildcard())) {
+      item.reject(quote(item.text()) + " names no one host; for this machine write 127.0.0.1:" +
+                  std::to_string(upstream.port));
+    }
+    if (std::find(upstreams.begin(), upstreams.end(), upstream) != upstreams.end()) {
+      item.reject(quote(item.text()) + " is listed twice");
+    }
+    if (upstreams.size() == kMaxUpstreams) {
+      item.reject("the limit is " + std::to_string(kMaxUpstreams) + " upstreams");
+    }
+    upstreams.push_back(std::move(upstream));
+  }
+  if (upstreams.empty()) node.reject("there must be at least one upstream");
+  return upstreams;
+}
+
+void read_limit(const yaml::Map& keys, std::string_view key, size_t& limit) {
+  const std::optional<yaml::Node> node = keys.find(key);
+  if (!node) return;
+  if (node->is("0")) node->reject("0 would let nothing through; for no limit write off");
+  limit = node->is("off") || node->is("unlimited") ? 0 : node->integer(1, kMaxCount);
+}
+
+void read_limits(const yaml::Map& keys, Route& route) {
+  if (const auto timeout = keys.find("idle_timeout")) {
+    route.idle_timeout = timeout->duration(std::chrono::milliseconds(10), std::chrono::hours(168));
+  }
+  if (const auto sessions = keys.find("max_sessions")) {
+    route.max_sessions = sessions->integer(1, kMaxCount);
+  }
+  read_limit(keys, "max_sessions_per_address", route.max_sessions_per_address);
+  read_limit(keys, "max_new_sessions_per_second", route.max_new_sessions_per_second);
+  read_limit(keys, "max_packets_per_second", route.max_packets_per_second);
+  if (const auto size = keys.find("delay_queue")) {
+    route.delay_queue_bytes = size->bytes(1 << 10, 1 << 30);
+  }
+  if (const auto size = keys.find("socket_buffer")) {
+    route.socket_buffer_bytes = size->bytes(4 << 10, 512 << 20);
+  }
+}
+
+void read_access(const yaml::Map& keys, Route& route) {
+  if (const auto allow = keys.find("allow")) {
+    route.allow = read_networks(*allow);
+    if (route.allow.empty()) allow->reject("the list is empty; leave it out to allow everyone");
+  }
+  if (const auto deny = keys.find("deny")) route.deny = read_networks(*deny);
+  if (const auto send = keys.find("send_proxy_protocol")) {
+    route.send_proxy_protocol = send->is("v2") || send->boolean();
+  }
+  if (const auto balancers = keys.find("accept_proxy_protocol")) {
+    route.accept_proxy_protocol = read_networks(*balancers);
+  }
+}
+
+}  // namespace
+
+HostPort read_address(const yaml::Node& node) {
+  HostPort address = node.parse(HostPort::parse);
+  address.position = node.position();
+  return address;
+}
+
+std::vector<Cidr> read_networks(const yaml::Node& node) {
+  std::vector<Cidr> networks;
+  for (const yaml::Node& item : node.one_or_list()) networks.push_back(item.parse(Cidr::parse));
+  return networks;
+}
+
+Route read_route(const yaml::Node& node, Loading& loading) {
+  const yaml::Map keys = node.map(kRouteKeys);
+  Route route;
+  route.name = read_route_name(keys.require("name"));
+  route.position = keys.require("name").position();
+  route.mode = static_cast<Mode>(keys.require("mode").choice({"forward", "encode", "decode"}));
+  route.listen = read_address(keys.require("listen"));
+  route.upstreams = read_upstreams(keys.require("upstream"));
+  if (const auto source = keys.find("upstream_source")) {
+    route.upstream_source = source->parse(Cidr::parse);
+    route.upstream_source_position = source->position();
+  }
+  if (const auto interval = keys.find("resolve_interval")) {
+    route.resolve_interval =
+        interval->is("off")
+            ? Duration{}
+            : interval->duration(std::chrono::milliseconds(100), std::chrono::hours(24));
+  }
+  read_limits(keys, route);
+  read_access(keys, route);
+  if (const auto impair = keys.find("impair")) route.impairment = read_impairment(*impair);
+  read_link(keys, loading, route);
+  return route;
+}
+
+}  // namespace snaprelay::config

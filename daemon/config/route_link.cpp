@@ -1,0 +1,157 @@
+#include <cstdlib>
+
+#include "config/keys.hpp"
+#include "config/schema_file.hpp"
+#include "config/sections.hpp"
+
+namespace snaprelay::config {
+namespace {
+
+/// Where systemd looks for `LoadCredential=NAME`, and so where a check outside the service does.
+constexpr const char* kCredentialStore = "/etc/credstore";
+
+void refuse_keys_of_other_modes(const yaml::Map& keys, Mode mode) {
+  const std::string this_one = ", and this is a" + std::string(mode == Mode::encode ? "n " : " ") +
+                               std::string(name(mode)) + " route";
+  if (mode != Mode::encode) {
+    const std::string why = mode == Mode::decode ? ", which gets it over the link" : "";
+    for (const char* key : {"schema", "profile"}) {
+      keys.forbid(key, std::string("is for encode routes").append(this_one).append(why));
+    }
+    for (const char* key : {"secret_key_file", "secret_key_credential"}) {
+      keys.forbid(key, "is for encode routes" + this_one);
+    }
+  }
+  if (mode != Mode::decode) keys.forbid("server_key", "is for decode routes" + this_one);
+}
+
+/// A default that is only spelt out does no harm, so one template can serve every mode.
+void refuse_idle_settings(const yaml::Map& keys, const Route& route) {
+  if (route.mode != Mode::decode && route.dejitter.kind != Dejitter::Kind::off) {
+    keys.forbid("dejitter", "is for decode routes, which know when each frame was sent");
+  }
+  if (route.mode != Mode::forward) return;
+  const link::Settings usual;
+  const link::Settings& set = route.link;
+  const auto refuse_if = [&](bool changed, std::string_view key) {
+    if (changed) keys.forbid(key, "sets up the coded link, which a forward route does not have");
+  };
+  refuse_if(set.mtu != usual.mtu, "mtu");
+  refuse_if(set.late != usual.late, "late");
+  refuse_if(set.tail_resend != usual.tail_resend, "tail_resend");
+  refuse_if(set.reference_limit_bytes != usual.reference_limit_bytes, "reference_limit");
+  refuse_if(set.fragment_limit_bytes != usual.fragment_limit_bytes, "fragment_limit");
+  refuse_if(set.decode_bytes_per_second != usual.decode_bytes_per_second,
+            "max_decode_bytes_per_second");
+}
+
+void read_link_knobs(const yaml::Map& keys, link::Settings& link) {
+  // Each limit must leave room for the largest frame.
+  constexpr uint64_t kLeast = 128 << 10;
+  constexpr uint64_t kMost = 1 << 30;
+  if (const auto mtu = keys.find("mtu")) link.mtu = mtu->bytes(link::kMinMtu, kMaxFrameBytes);
+  if (const auto late = keys.find("late")) {
+    link.late = static_cast<link::Late>(late->choice({"deliver", "drop"}));
+  }
+  if (const auto resend = keys.find("tail_resend")) link.tail_resend = resend->boolean();
+  if (const auto limit = keys.find("reference_limit")) {
+    link.reference_limit_bytes = limit->bytes(kLeast / 2, kMost);
+  }
+  if (const auto limit = keys.find("fragment_limit")) {
+    link.fragment_limit_bytes = limit->bytes(kLeast, kMost);
+  }
+  if (const auto limit = keys.find("max_decode_bytes_per_second")) {
+    link.decode_bytes_per_second = limit->bytes(kLeast / 2, kMost);
+  }
+}
+
+Dejitter read_dejitter(const yaml::Node& node) {
+  if (node.text().find_first_of("0123456789") != std::string::npos) {
+    const Duration delay = node.duration({}, std::chrono::seconds(2));
+    return {delay > Duration{} ? Dejitter::Kind::fixed : Dejitter::Kind::off, delay};
+  }
+  // Tools that rewrite YAML 1.1 turn off into false.
+  if (node.is("off") || node.is("false") || node.is("no")) return {};
+  if (node.is("auto")) return {Dejitter::Kind::automatic};
+  node.reject(quote(node.text()) + " is not off, auto or a duration such as 30ms");
+}
+
+/// A file that cannot be read is the fault of the line that names it.
+std::string read_named_file(const yaml::Node& name, const std::string& path, size_t limit_bytes,
+                            const Loading& loading) {
+  try {
+    return loading.machine.read(path, limit_bytes);
+  } catch (const Error& error) {
+    name.reject(error.what());
+  }
+}
+
+std::shared_ptr<const codec::Profile> read_profile(const yaml::Node& name, bool is_schema,
+                                                   Loading& loading) {
+  const std::string path = loading.locate(name);
+  auto& profile = loading.profiles[(is_schema ? "schema " : "profile ") + path];
+  if (profile) return profile;
+  std::string fault;
+  if (is_schema) {
+    const std::string text = read_named_file(name, path, yaml::kMaxFileBytes, loading);
+    profile = codec::Profile::from_schema(parse_schema(text, path), fault);
+    if (!profile) name.reject(path + ": " + fault);
+  } else {
+    const std::string bytes = read_named_file(name, path, codec::kMaxProfileBytes, loading);
+    profile = codec::Profile::parse(as_bytes(bytes), fault);
+    if (!profile) name.reject(path + ": not a profile from `snaprelay train`: " + fault);
+  }
+  return profile;
+}
+
+std::string locate_credential(const yaml::Node& name) {
+  if (name.text().empty() || name.text().find('/') != std::string::npos) {
+    name.reject("expected the name of a credential; for a path use secret_key_file");
+  }
+  const char* directory = std::getenv("CREDENTIALS_DIRECTORY");
+  return (directory != nullptr ? directory : kCredentialStore) + ("/" + name.text());
+}
+
+void read_secret_keys(const yaml::Node& names, bool credentials, const Loading& loading,
+                      std::vector<link::Key>& keys) {
+  const std::vector<yaml::Node> items = names.one_or_list();
+  if (items.empty()) names.reject("the list is empty; leave it out for a plain link");
+  for (const yaml::Node& name : items) {
+    if (keys.size() == 2) name.reject("a route takes two keys at most: the old and the new");
+    const std::string path = credentials ? locate_credential(name) : loading.locate(name);
+    const auto key = parse_key_file(read_named_file(name, path, kMaxKeyFileBytes, loading));
+    if (!key) name.reject(path + ": not a secret key from `snaprelay keygen`");
+    keys.push_back(*key);
+  }
+}
+
+}  // namespace
+
+void read_link(const yaml::Map& keys, Loading& loading, Route& route) {
+  refuse_keys_of_other_modes(keys, route.mode);
+  read_link_knobs(keys, route.link);
+  if (const auto dejitter = keys.find("dejitter")) route.dejitter = read_dejitter(*dejitter);
+  refuse_idle_settings(keys, route);
+
+  if (const auto profile = keys.find("profile")) {
+    keys.forbid("schema", "cannot go with \"profile\", which holds the schema it was trained with");
+    route.link.profile = read_profile(*profile, false, loading);
+  } else if (const auto schema = keys.find("schema")) {
+    route.link.profile = read_profile(*schema, true, loading);
+  }
+
+  if (const auto files = keys.find("secret_key_file")) {
+    read_secret_keys(*files, false, loading, route.secret_keys);
+  }
+  if (const auto credentials = keys.find("secret_key_credential")) {
+    read_secret_keys(*credentials, true, loading, route.secret_keys);
+  }
+  if (const auto key = keys.find("server_key")) {
+    route.link.server_key = parse_key(key->text());
+    if (!route.link.server_key) {
+      key->reject("expected the 64 hexadecimal digits that `snaprelay keygen` printed");
+    }
+  }
+}
+
+}  // namespace snaprelay::config

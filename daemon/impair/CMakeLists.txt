@@ -1,0 +1,1 @@
+snaprelay_library(impair snaprelay_base)

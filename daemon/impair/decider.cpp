@@ -1,0 +1,122 @@
+#include "impair/decider.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/random.hpp"
+
+namespace snaprelay::impair {
+namespace {
+
+/// A real link carries the IPv4 and UDP headers too.
+constexpr size_t kIpUdpHeaderBytes = 28;
+/// Pareto's tail has no end, but a queue must.
+constexpr double kMaxParetoDeviations = 50;
+
+bool during(const Episode& episode, Duration elapsed) {
+  return episode.every > Duration{} && elapsed % episode.every >= episode.every - episode.length;
+}
+
+/// Maps a standard normal value to the same quantile of the distribution, in units of `jitter`.
+double deviation(Distribution distribution, double score) {
+  const double above = std::erfc(score / std::numbers::sqrt2) / 2;
+  switch (distribution) {
+    case Distribution::uniform:
+      return 1 - 2 * above;
+    case Distribution::pareto:
+      // Shape 3 has a mean of 3/2 and a variance of 3/4.
+      return std::min((1 / std::cbrt(above) - 1.5) / std::sqrt(0.75), kMaxParetoDeviations);
+    case Distribution::normal:
+      break;
+  }
+  return score;
+}
+
+}  // namespace
+
+enum class Decider::Draw : uint8_t { burst, loss, radius, angle, duplicate, corrupt, bit };
+
+Decider::Decider(uint64_t seed, Direction direction, Instant start)
+    : seed_(mix_bits(seed) ^ mix_bits(static_cast<uint64_t>(direction) + 1)),
+      start_(start),
+      direction_(direction) {}
+
+// A roll depends only on the seed, the packet's number and its purpose, so adding jitter to a test
+// does not change which packets are lost.
+double Decider::roll(Draw draw) const {
+  return Random(seed_ + (packets_ << 8) + static_cast<uint64_t>(draw)).unit();
+}
+
+bool Decider::lost(const Conditions& conditions) {
+  const Burst& burst = conditions.burst;
+  if (burst.enter <= 0) {
+    in_burst_ = false;
+  } else if (roll(Draw::burst) < (in_burst_ ? burst.leave : burst.enter)) {
+    in_burst_ = !in_burst_;
+  }
+  return roll(Draw::loss) < (in_burst_ ? burst.loss : conditions.loss);
+}
+
+// Correlating normal scores, rather than averaging delays, leaves the distribution as it was asked.
+Duration Decider::next_jitter(const Conditions& conditions) {
+  if (conditions.jitter <= Duration{}) return {};
+  double score = std::sqrt(-2 * std::log(1 - roll(Draw::radius))) *
+                 std::cos(2 * std::numbers::pi * roll(Draw::angle));
+  if (jitter_score_) {
+    const double kept = conditions.correlation;
+    score = kept * *jitter_score_ + std::sqrt(1 - kept * kept) * score;
+  }
+  jitter_score_ = static_cast<float>(score);
+  return from_seconds(to_seconds(conditions.jitter) * deviation(conditions.distribution, score));
+}
+
+std::optional<Instant> Decider::pass_bottleneck(const Conditions& conditions, size_t size_bytes,
+                                                Instant now) {
+  if (conditions.rate_bits_per_second <= 0) return now;
+  const double bytes_per_second = conditions.rate_bits_per_second / 8;
+  const auto wire_bytes = static_cast<double>(size_bytes + kIpUdpHeaderBytes);
+  const Instant turn = std::max(now, bottleneck_free_at_);
+  const double waiting_bytes = to_seconds(turn - now) * bytes_per_second;
+  if (turn > now && waiting_bytes + wire_bytes > static_cast<double>(conditions.queue_bytes)) {
+    return std::nullopt;
+  }
+  bottleneck_free_at_ = turn + from_seconds(wire_bytes / bytes_per_second);
+  return bottleneck_free_at_;
+}
+
+Verdict Decider::decide(const Settings& settings, size_t size_bytes, Instant now) {
+  ++packets_;
+  const Duration elapsed = std::max(now - start_, Duration{});
+  const Conditions& conditions = settings.at(direction_, elapsed);
+  // These advance for every packet, so that what is dropped does not shift later decisions.
+  const bool is_lost = lost(conditions);
+  const Duration jitter = next_jitter(conditions);
+
+  if (during(conditions.blackout, elapsed)) return {.drop = DropReason::blackout};
+  if (is_lost) return {.drop = DropReason::loss};
+  const std::optional<Instant> sent = pass_bottleneck(conditions, size_bytes, now);
+  if (!sent) return {.drop = DropReason::rate};
+
+  const bool in_spike = during(conditions.spike, elapsed);
+  const Duration spike = in_spike ? conditions.spike_delay : Duration{};
+  Verdict verdict;
+  verdict.release = *sent + std::max(conditions.delay + jitter, Duration{}) + spike;
+  // A spike is a queue that stalls: what follows it waits its turn, even where jitter may reorder.
+  if (!conditions.reorder || !in_spike) verdict.release = std::max(verdict.release, not_before_);
+  if (!conditions.reorder || in_spike) not_before_ = std::max(not_before_, verdict.release);
+
+  if (roll(Draw::duplicate) < conditions.duplicate) {
+    if (const auto copy_sent = pass_bottleneck(conditions, size_bytes, now)) {
+      verdict.duplicate = verdict.release + (*copy_sent - *sent);
+      if (!conditions.reorder) not_before_ = *verdict.duplicate;
+    }
+  }
+  if (size_bytes > 0 && roll(Draw::corrupt) < conditions.corrupt) {
+    verdict.corrupt_bit =
+        static_cast<uint32_t>(roll(Draw::bit) * static_cast<double>(size_bytes * 8));
+  }
+  return verdict;
+}
+
+}  // namespace snaprelay::impair
