@@ -68,8 +68,8 @@ class StderrSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> 
     const bool prefixed = journal_ || format == Format::journal;
     std::string line = prefixed ? fmt::format("<{}>", style.syslog_priority) : "";
     if (format == Format::json) {
-      line += fmt::format(R"({{"time":"{}","level":"{}","message":{}}})", timestamp(entry.time),
-                          style.name, relay::json_string(message));
+      line += fmt::format(R"({{"version":1,"time":"{}","level":"{}","message":{}}})",
+                          timestamp(entry.time), style.name, relay::json_string(message));
     } else if (prefixed && format != Format::text) {
       line += message;  // The journal keeps the time and the level itself.
     } else {

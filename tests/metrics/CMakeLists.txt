@@ -1,0 +1,1 @@
+snaprelay_test(metrics snaprelay_metrics Threads::Threads)
