@@ -36,7 +36,7 @@ struct Batch {
 class Floor {
  public:
   Floor(uint16_t listen_port, uint16_t upstream_port)
-      : listener_(listening_socket(listen_port)), upstream_port_(upstream_port) {
+      : upstream_port_(upstream_port), listener_(listening_socket(listen_port)) {
     watch(epoll_, listener_, kListener);
   }
 
@@ -84,13 +84,14 @@ class Floor {
   }
 
   int epoll_ = checked(epoll_create1(0), "epoll_create1");
-  int listener_;
   uint16_t upstream_port_;
   /// By the client's port: all clients are on 127.0.0.1.
   std::vector<int> upstreams_ = std::vector<int>(65536);
   Batch requests_;
   Batch replies_;
   unsigned waiting_ = 0;
+  /// Last, so that the memory is all in place once the port is open.
+  int listener_;
 };
 
 }  // namespace

@@ -106,8 +106,9 @@ Report Load::run() {
   report["seconds"] = to_seconds(wall_clock() - opened);
 
   // What is still on its way is not lost.
-  const Duration end = wall_clock() + milliseconds(100);
-  while (wall_clock() < end) poll(milliseconds(1), play_);
+  finished_ = true;
+  while (poll(milliseconds(100), play_)) {
+  }
   fill(report);
   return report;
 }
@@ -154,7 +155,7 @@ void Load::play_until(Duration end) {
   }
 }
 
-void Load::poll(Duration timeout, const Handler& handle) {
+bool Load::poll(Duration timeout, const Handler& handle) {
   std::array<epoll_event, 1024> events;
   const timespec wait{timeout.count() / 1'000'000'000, timeout.count() % 1'000'000'000};
   const int ready = epoll_pwait2(epoll_, events.data(), events.size(), &wait, nullptr);
@@ -167,6 +168,7 @@ void Load::poll(Duration timeout, const Handler& handle) {
       handle(tag, arrival);
     }
   }
+  return ready > 0;
 }
 
 void Load::send_up(uint32_t client, Bytes bytes) const {

@@ -70,13 +70,15 @@ class Load {
   void send_down(uint32_t client, Bytes bytes) const;
   const Options& options() const { return options_; }
   bool measuring() const { return measuring_; }
+  bool finished() const { return finished_; }
 
  private:
   using Handler = std::function<void(uint32_t, const Arrival&)>;
 
   void join();
   void play_until(Duration end);
-  void poll(Duration timeout, const Handler& handle);
+  /// Whether anything arrived.
+  bool poll(Duration timeout, const Handler& handle);
   Report cpu_seconds() const;
 
   Options options_;
@@ -90,6 +92,7 @@ class Load {
   Duration start_{};
   uint64_t turn_ = 0;
   bool measuring_ = false;
+  bool finished_ = false;
 };
 
 Report run_echo_load(const Options& options);

@@ -25,6 +25,7 @@ load_module {module};
 daemon off;
 worker_processes 1;
 pid nginx.pid;
+error_log stderr crit;
 events {{ worker_connections 16384; multi_accept on; }}
 stream {{
   server {{

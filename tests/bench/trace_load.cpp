@@ -75,7 +75,7 @@ class TraceLoad : public Load {
     ++delivered_;
     carried_ += measuring() ? 1 : 0;
     const bool caught_up = player.next_to_arrive == player.next_to_send;
-    if (options().pattern == Pattern::saturate && caught_up) send_next(client);
+    if (options().pattern == Pattern::saturate && caught_up && !finished()) send_next(client);
   }
 
   void fill(Report& report) override {
