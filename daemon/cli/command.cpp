@@ -1,0 +1,77 @@
+#include "cli/command.hpp"
+
+#include <sstream>
+
+#include "config/units.hpp"
+
+namespace snaprelay::cli {
+namespace {
+
+config::Error option_error(std::string_view name, const std::string& cause) {
+  return {{"--" + std::string(name)}, cause};
+}
+
+template <typename Value>
+std::optional<Value> parse_option(const Arguments& arguments, std::string_view name,
+                                  Value (*parse)(std::string_view)) {
+  if (!arguments.has(name)) return std::nullopt;
+  try {
+    return parse(arguments.text(name));
+  } catch (const std::invalid_argument& fault) {
+    throw option_error(name, fault.what());
+  }
+}
+
+template <typename Value>
+std::optional<Value> within(std::optional<Value> value, Value min, Value max,
+                            std::string_view name) {
+  if (!value || (*value >= min && *value <= max)) return value;
+  std::ostringstream cause;
+  cause << *value << " is not between " << min << " and " << max;
+  throw option_error(name, cause.str());
+}
+
+}  // namespace
+
+const std::vector<std::string>& Arguments::list(std::string_view name) const {
+  static const std::vector<std::string> none;
+  const auto found = values_.find(name);
+  return found == values_.end() ? none : found->second;
+}
+
+std::string Arguments::text(std::string_view name, std::string_view fallback) const {
+  return has(name) ? list(name).back() : std::string(fallback);
+}
+
+std::optional<int64_t> Arguments::integer(std::string_view name, int64_t min, int64_t max) const {
+  return within(parse_option(*this, name, config::parse_integer), min, max, name);
+}
+
+std::optional<double> Arguments::number(std::string_view name, double min, double max) const {
+  return within(parse_option(*this, name, config::parse_number), min, max, name);
+}
+
+std::optional<Duration> Arguments::duration(std::string_view name) const {
+  return parse_option(*this, name, config::parse_duration);
+}
+
+config::Words Arguments::words(std::span<const config::Flag> flags) const {
+  config::Words words;
+  for (const config::Flag& flag : flags) {
+    for (const std::string& value : list(flag.name)) {
+      words.push_back(std::string(flag.name) + "=" + value);
+    }
+  }
+  return words;
+}
+
+void Command::add(std::span<const config::Flag> flags) {
+  for (const config::Flag& flag : flags) {
+    options.push_back({.names = "--" + std::string(flag.name),
+                       .value_name = std::string(flag.value_name),
+                       .help = std::string(flag.help),
+                       .many = flag.many});
+  }
+}
+
+}  // namespace snaprelay::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+// Each is in the file of its name.
+namespace snaprelay::cli {
+
+Command check_command();
+Command keygen_command();
+
+}  // namespace snaprelay::cli

@@ -1,0 +1,11 @@
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  namespace cli = snaprelay::cli;
+  // In the order in which --help lists them.
+  const std::vector<cli::Command> commands = {
+      cli::check_command(),
+      cli::keygen_command(),
+  };
+  return cli::dispatch(commands, argc, argv);
+}
