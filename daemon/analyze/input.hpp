@@ -10,8 +10,8 @@
 namespace snaprelay::analyze {
 
 /// A compressed file may unpack to this much, plus kMaxExpansion times what has been read of it.
-inline constexpr uint64_t kFreeExpansionBytes = 64 << 20;
-inline constexpr uint64_t kMaxExpansion = 1000;
+inline constexpr uint64_t kFreeExpansionBytes = 128 << 20;
+inline constexpr uint64_t kMaxExpansion = 2000;
 /// What `zstd --ultra -22` and `zstd --long` use.
 inline constexpr int kMaxZstdWindowLog = 27;
 

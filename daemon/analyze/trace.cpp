@@ -3,12 +3,6 @@
 #include <array>
 
 namespace snaprelay::analyze {
-namespace {
-
-/// A file of zeros reads as empty records for ever.
-constexpr uint64_t kMaxEmptyRun = 1000;
-
-}  // namespace
 
 bool TraceReader::next(TraceRecord& record) {
   std::array<uint8_t, 16> header{};
@@ -26,9 +20,7 @@ bool TraceReader::next(TraceRecord& record) {
     reject("claims " + std::to_string(size_bytes) + " bytes, and a datagram holds at most " +
            std::to_string(kMaxFrameBytes));
   }
-  empty_run_ = size_bytes == 0 && record.time_ms == last_time_ms_ ? empty_run_ + 1 : 0;
-  if (empty_run_ > kMaxEmptyRun) reject("ends a long run of empty records that have the same time");
-  last_time_ms_ = record.time_ms;
+  if (!stall_guard_.admit(record.time_ms, size_bytes)) input_.fail(StallGuard::kCause);
 
   record.frame.resize(size_bytes);
   if (input_.read(record.frame) < size_bytes) {

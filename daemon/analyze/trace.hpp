@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyze/input.hpp"
+#include "analyze/stall_guard.hpp"
 
 namespace snaprelay::analyze {
 
@@ -31,8 +32,7 @@ class TraceReader {
 
   Input input_;
   uint64_t records_ = 0;
-  uint64_t empty_run_ = 0;
-  uint32_t last_time_ms_ = 0;
+  StallGuard stall_guard_;
   bool cut_short_ = false;
 };
 

@@ -1,0 +1,207 @@
+#include "analyze/analysis.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analyze/stream_coder.hpp"
+#include "codec/records/record_codec.hpp"
+#include "link/endpoint.hpp"
+
+namespace snaprelay::analyze {
+namespace {
+
+/// Each holds references for two directions, so this bounds memory.
+constexpr size_t kPlayersAtOnce = 24;
+/// Savings below these are not worth a relay, and not worth the name.
+constexpr double kWorthwhileSaving = 0.15;
+constexpr double kLeastSaving = 0.03;
+constexpr Duration kLongestAckWait = std::chrono::milliseconds(50);
+
+/// A datagram with its UDP and IP headers, on a path whose MTU of 1,500 makes IP cut up large ones.
+double on_the_network(double payload_bytes, bool ipv6) {
+  const double body_bytes = payload_bytes + 8;
+  const double header_bytes = ipv6 ? 40 : 20;
+  if (body_bytes + header_bytes <= 1500) return body_bytes + header_bytes;
+  return body_bytes +
+         (ipv6 ? 48 * std::ceil(body_bytes / 1448) : 20 * std::ceil(body_bytes / 1480));
+}
+
+/// Codes one player's frames and adds what they cost to the analysis.
+class PlayerMeter final : public Audience {
+ public:
+  PlayerMeter(Analysis& analysis, Workbench& bench, std::array<codec::records::Costs, 2>* costs,
+              const Player& player)
+      : analysis_(analysis),
+        bench_(bench),
+        costs_(costs),
+        ipv6_(player.server.ipv6),
+        streams_{Stream{{bench, Direction::to_client, max_ack_distance()}},
+                 Stream{{bench, Direction::to_server, max_ack_distance()}}} {}
+
+  void on_frame(const RecordedFrame& frame) override {
+    Stream& stream = stream_of(frame.direction);
+    uint32_t ack_distance = analysis_.ack_distance.value_or(frame.ack_distance);
+    const bool starting = ack_distance == 0 || ack_distance > stream.frames;
+    // As in the published baselines, unless that would leave nothing.
+    const bool counted = !analysis_.survey.is_trace || !starting || max_ack_distance() == 0 ||
+                         max_ack_distance() >= analysis_.survey.players[0].frames;
+    ack_distance = std::min(ack_distance, max_ack_distance());
+    bench_.costs = costs_ != nullptr ? &(*costs_)[static_cast<size_t>(frame.direction)] : nullptr;
+    const Outcome outcome = stream.coder.code(frame, ack_distance);
+
+    Traffic& traffic = traffic_of(frame.direction);
+    ++traffic.frames;
+    traffic.stored_frames += outcome.stored;
+    if (outcome.misses_schema && traffic.schema_misses++ == 0) {
+      traffic.first_miss.assign(frame.bytes.begin(), frame.bytes.end());
+    }
+    if (counted) {
+      count(frame, outcome, traffic);
+      analysis_.player_seconds += to_seconds(frame.time - last_time_.value_or(frame.time));
+    }
+    if (!analysis_.survey.is_trace) count_acks(frame);
+    last_time_ = frame.time;
+    ++stream.frames;
+  }
+
+ private:
+  struct Stream {
+    StreamCoder coder;
+    uint64_t frames = 0;
+    Instant started;
+    /// When the ACK that this direction's frames are owed goes alone.
+    Instant ack_due = kNever;
+  };
+
+  uint32_t max_ack_distance() const {
+    return analysis_.ack_distance.value_or(analysis_.survey.ack_distance);
+  }
+  Stream& stream_of(Direction direction) { return streams_[static_cast<size_t>(direction)]; }
+  Traffic& traffic_of(Direction direction) {
+    return direction == Direction::to_client ? analysis_.to_client : analysis_.to_server;
+  }
+
+  void carry(Carriage& carriage, double payload_bytes) const {
+    carriage.payload_bytes += payload_bytes;
+    carriage.network_bytes += on_the_network(payload_bytes, ipv6_);
+  }
+
+  void carry_packets(Carriage& carriage, link::WireCost cost) const {
+    carriage.network_bytes += cost.bytes + cost.packets * on_the_network(0, ipv6_);
+  }
+
+  void count(const RecordedFrame& frame, const Outcome& outcome, Traffic& traffic) const {
+    if (traffic.counted_frames++ == 0) traffic.native.emplace();
+    if (frame.native_bits == 0) traffic.native.reset();
+    if (traffic.native) carry(*traffic.native, frame.native_bits / 8.0);
+    carry(traffic.raw, frame.bytes.size());
+    carry(traffic.zstd, outcome.zstd_bytes);
+    carry(traffic.zstd_prefix, outcome.zstd_prefix_bytes);
+
+    const link::WireCost cost = link::wire_cost(outcome.payload_bytes, !outcome.stored);
+    traffic.coded.payload_bytes += outcome.payload_bytes;
+    traffic.wire_bytes += cost.bytes;
+    carry_packets(traffic.coded, cost);
+    traffic.encode_time += outcome.encode_time;
+    traffic.decode_time += outcome.decode_time;
+    traffic.zstd_prefix_time += outcome.zstd_prefix_time;
+  }
+
+  /// An ACK rides on the next frame the other way, or goes alone after about a frame interval.
+  void count_acks(const RecordedFrame& frame) {
+    for (const Direction acked : {Direction::to_client, Direction::to_server}) {
+      Instant& due = stream_of(acked).ack_due;
+      Carriage& back = traffic_of(opposite(acked)).coded;
+      if (due < frame.time) {
+        carry_packets(back, {1, link::wire_cost(0, false).bytes + link::kAckBytes});
+        due = kNever;
+      } else if (due != kNever && frame.direction != acked) {
+        back.network_bytes += link::kAckBytes;
+        due = kNever;
+      }
+    }
+    Stream& stream = stream_of(frame.direction);
+    if (stream.frames == 0) stream.started = frame.time;
+    const Duration interval =
+        stream.frames == 0 ? kLongestAckWait
+                           : (frame.time - stream.started) / static_cast<int64_t>(stream.frames);
+    stream.ack_due = std::min(stream.ack_due, frame.time + std::min(interval, kLongestAckWait));
+  }
+
+  Analysis& analysis_;
+  Workbench& bench_;
+  std::array<codec::records::Costs, 2>* costs_;
+  bool ipv6_;
+  std::array<Stream, 2> streams_;
+  std::optional<Instant> last_time_;
+};
+
+std::string field_label(const codec::Kind& kind, const codec::Table& table,
+                        const codec::Field& field, bool with_kind) {
+  const std::string label = table.name == kind.name ? field.name : table.name + "." + field.name;
+  return with_kind ? kind.name + ": " + label : label;
+}
+
+std::vector<FieldCost> rank_fields(const codec::Schema& schema,
+                                   const codec::records::Costs& costs) {
+  const bool with_kind = std::count_if(costs.field_bits.begin(), costs.field_bits.end(),
+                                       [](const auto& tables) { return !tables.empty(); }) > 1;
+  std::vector<FieldCost> fields{{"(which records and fields changed)", costs.structure_bits}};
+  for (size_t k = 0; k < costs.field_bits.size(); ++k) {
+    for (size_t t = 0; t < costs.field_bits[k].size(); ++t) {
+      const codec::Kind& kind = schema.kinds.at(k);
+      const codec::Table& table = kind.tables.at(t);
+      const std::vector<double>& bits = costs.field_bits[k][t];
+      for (size_t f = 0; f < bits.size(); ++f) {
+        fields.push_back({field_label(kind, table, table.fields.at(f), with_kind), bits[f]});
+      }
+    }
+  }
+  std::erase_if(fields, [](const FieldCost& field) { return field.bits == 0; });
+  std::stable_sort(fields.begin(), fields.end(),
+                   [](const FieldCost& a, const FieldCost& b) { return a.bits > b.bits; });
+  return fields;
+}
+
+}  // namespace
+
+double saving_of(const Traffic& traffic) {
+  return traffic.counted_frames == 0 ? 0
+                                     : 1 - traffic.coded.network_bytes / traffic.raw.network_bytes;
+}
+
+double Analysis::kbit_per_second(const Carriage& carriage) const {
+  return player_seconds > 0 ? carriage.network_bytes * 8 / 1000 / player_seconds : 0;
+}
+
+double Analysis::saving() const {
+  const double before = to_client.raw.network_bytes + to_server.raw.network_bytes;
+  const double after = to_client.coded.network_bytes + to_server.coded.network_bytes;
+  return before > 0 ? 1 - after / before : 0;
+}
+
+Verdict Analysis::verdict() const {
+  if (saving() >= kWorthwhileSaving) return Verdict::helps;
+  return saving() >= kLeastSaving ? Verdict::marginal : Verdict::no_gain;
+}
+
+Analysis analyze(const Recording& recording, std::shared_ptr<const codec::Profile> profile,
+                 std::optional<uint32_t> ack_distance) {
+  if (!ack_distance && !recording.survey().is_trace) ack_distance = kDefaultAckDistance;
+  Analysis analysis{recording.survey(), ack_distance, std::move(profile)};
+  Workbench bench;
+  bench.profile = analysis.profile.get();
+  const codec::Schema* schema = bench.profile != nullptr ? bench.profile->schema() : nullptr;
+  std::array<codec::records::Costs, 2> costs;
+  recording.play(kPlayersAtOnce, "coding", [&](const Player& player) {
+    return std::make_unique<PlayerMeter>(analysis, bench, schema != nullptr ? &costs : nullptr,
+                                         player);
+  });
+  if (schema != nullptr) {
+    analysis.to_client.fields = rank_fields(*schema, costs[0]);
+    analysis.to_server.fields = rank_fields(*schema, costs[1]);
+  }
+  return analysis;
+}
+
+}  // namespace snaprelay::analyze

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analyze/input.hpp"
+#include "analyze/packets.hpp"
+
+namespace snaprelay::analyze {
+
+/// libpcap keeps a description of each in memory.
+inline constexpr size_t kMaxInterfaces = 65536;
+
+/// Whether content that starts like this is a pcap or pcapng file.
+bool is_capture(Bytes head);
+
+/// Reads the UDP datagrams of a pcap or pcapng file. Throws if it is damaged.
+class CaptureReader {
+ public:
+  explicit CaptureReader(Input input);
+  ~CaptureReader();
+
+  /// Nothing at the end. The payload is valid until the next call.
+  std::optional<Datagram> next();
+
+  uint64_t packets() const;
+  Skipped skipped() const;
+  /// The file ended inside a packet.
+  bool cut_short() const;
+  const Input& input() const;
+
+ private:
+  struct Source;
+  std::unique_ptr<Source> source_;
+};
+
+}  // namespace snaprelay::analyze

@@ -1,0 +1,114 @@
+#include "analyze/flows.hpp"
+
+#include <algorithm>
+
+namespace snaprelay::analyze {
+namespace {
+
+/// Fewer datagrams than this are a query, unless the capture has nothing longer.
+constexpr uint64_t kLeastPlayDatagrams = 8;
+/// Linux, Windows and macOS all give clients ports from here up.
+constexpr uint16_t kFirstEphemeralPort = 32768;
+
+/// DNS, QUIC, NTP and the like are below 1024; then discovery and VPNs.
+bool is_everyday_port(uint16_t port) {
+  constexpr std::array<uint16_t, 7> kPorts = {1194, 1900, 3702, 4500, 5353, 5355, 51820};
+  return port < 1024 || std::find(kPorts.begin(), kPorts.end(), port) != kPorts.end();
+}
+
+struct Candidate {
+  std::vector<Player> players;
+  uint64_t datagrams = 0;
+  /// Datagrams, weighted by how much their flow looks like play.
+  double likeness = 0;
+};
+
+void drop_queries(Game& game) {
+  std::stable_sort(game.players.begin(), game.players.end(),
+                   [](const Player& a, const Player& b) { return a.frames > b.frames; });
+  if (game.players.empty() || game.players[0].frames < kLeastPlayDatagrams) return;
+  game.queries = std::erase_if(
+      game.players, [](const Player& player) { return player.frames < kLeastPlayDatagrams; });
+}
+
+}  // namespace
+
+void FlowCensus::add(const Datagram& datagram) {
+  if (datagram.to.is_multicast()) return;
+  if (flows_.size() >= kMaxFlows) forget_quieter_half();
+  const Instant start = start_.value_or(datagram.time);
+  start_ = start;
+  const size_t sender = datagram.to < datagram.from ? 1 : 0;
+  const Ends ends =
+      sender == 0 ? Ends{datagram.from, datagram.to} : Ends{datagram.to, datagram.from};
+  Flow& flow = flows_.try_emplace(ends, Flow{{}, {}, sender, datagram.time - start}).first->second;
+  ++flow.datagrams[sender];
+  flow.bytes[sender] += datagram.payload.size();
+}
+
+void FlowCensus::forget_quieter_half() {
+  std::vector<decltype(flows_)::iterator> flows;
+  for (auto flow = flows_.begin(); flow != flows_.end(); ++flow) flows.push_back(flow);
+  const auto middle = flows.begin() + flows.size() / 2;
+  std::nth_element(flows.begin(), middle, flows.end(),
+                   [](auto a, auto b) { return a->second.total() < b->second.total(); });
+  std::for_each(flows.begin(), middle, [&](auto flow) { flows_.erase(flow); });
+}
+
+/// No one sign is certain: a capture may start in mid-game, a client may have a fixed port, and it
+/// may send more than it gets.
+size_t FlowCensus::server_side(const Ends& ends, const Flow& flow, const PartnerCounts& partners) {
+  const auto partners_of = [&](size_t side) {
+    const auto found = partners.find(ends[side]);
+    return found == partners.end() ? 0 : found->second;
+  };
+  const auto score = [&](size_t side) {
+    const size_t other = 1 - side;
+    int points = 0;
+    if (partners_of(side) > std::max<size_t>(1, partners_of(other))) points += 20;
+    if (ends[side].port < 1024) points += 20;
+    if (ends[side].port < kFirstEphemeralPort) points += 10;
+    if (flow.bytes[side] > flow.bytes[other]) points += 4;
+    if (flow.bytes[side] > 2 * flow.bytes[other]) points += 4;
+    if (flow.bytes[side] > 8 * flow.bytes[other]) points += 4;
+    if (flow.opener == other) points += flow.opened_after > std::chrono::seconds(1) ? 5 : 3;
+    return points;
+  };
+  return score(1) > score(0) ? 1 : 0;
+}
+
+Game FlowCensus::find_game(std::optional<uint16_t> port) const {
+  PartnerCounts partners;
+  for (const auto& [ends, flow] : flows_) {
+    if (flow.total() < kLeastPlayDatagrams) continue;
+    for (const Peer& peer : ends) ++partners[peer];
+  }
+
+  std::map<uint16_t, Candidate> candidates;
+  for (const auto& [ends, flow] : flows_) {
+    size_t side = server_side(ends, flow, partners);
+    if (ends[side].port != port && ends[1 - side].port == port) side = 1 - side;
+    Candidate& candidate = candidates[ends[side].port];
+    candidate.players.push_back({ends[side], ends[1 - side], flow.total()});
+    candidate.datagrams += flow.total();
+    double weight = is_everyday_port(ends[side].port) ? 0.001 : 1;
+    if (flow.total() < kLeastPlayDatagrams) weight *= 0.001;
+    if (flow.datagrams[0] == 0 || flow.datagrams[1] == 0) weight *= 0.1;
+    candidate.likeness += weight * static_cast<double>(flow.total());
+  }
+
+  Game game;
+  for (const auto& [number, candidate] : candidates)
+    game.other_ports.push_back({number, candidate.datagrams});
+  std::stable_sort(game.other_ports.begin(), game.other_ports.end(), [&](PortUse a, PortUse b) {
+    return candidates[a.port].likeness > candidates[b.port].likeness;
+  });
+  if (game.other_ports.empty()) return game;
+  const uint16_t chosen = port.value_or(game.other_ports[0].port);
+  std::erase_if(game.other_ports, [&](PortUse use) { return use.port == chosen; });
+  game.players = std::move(candidates[chosen].players);
+  drop_queries(game);
+  return game;
+}
+
+}  // namespace snaprelay::analyze

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+
+#include "analyze/packets.hpp"
+
+namespace snaprelay::analyze {
+
+/// One client's exchange with the server.
+struct Player {
+  Peer server;
+  Peer client;
+  /// In both directions.
+  uint64_t frames = 0;
+};
+
+struct PortUse {
+  uint16_t port = 0;
+  uint64_t datagrams = 0;
+};
+
+struct Game {
+  /// The busiest first; empty if nothing matched.
+  std::vector<Player> players;
+  /// Exchanges with the server's port that are too short to be play, such as browser queries.
+  size_t queries = 0;
+  /// The other ports that look like a server's, the likeliest game first.
+  std::vector<PortUse> other_ports;
+};
+
+/// Tallies who sends to whom, to find the game in a capture and which side serves it.
+class FlowCensus {
+ public:
+  /// Beyond this many, the quieter half is forgotten.
+  static constexpr size_t kMaxFlows = 100'000;
+
+  void add(const Datagram& datagram);
+  /// `port` is the server's, if the user gave it.
+  Game find_game(std::optional<uint16_t> port) const;
+
+ private:
+  /// The lesser peer first.
+  using Ends = std::array<Peer, 2>;
+  struct Flow {
+    /// Sent by each end.
+    std::array<uint64_t, 2> datagrams{};
+    std::array<uint64_t, 2> bytes{};
+    size_t opener = 0;
+    Duration opened_after{};
+
+    uint64_t total() const { return datagrams[0] + datagrams[1]; }
+  };
+  using PartnerCounts = std::map<Peer, size_t>;
+
+  static size_t server_side(const Ends& ends, const Flow& flow, const PartnerCounts& partners);
+  void forget_quieter_half();
+
+  std::map<Ends, Flow> flows_;
+  std::optional<Instant> start_;
+};
+
+}  // namespace snaprelay::analyze

@@ -1,0 +1,189 @@
+#include "analyze/recording.hpp"
+
+#include <algorithm>
+
+#include "analyze/capture.hpp"
+#include "analyze/text.hpp"
+#include "analyze/trace.hpp"
+
+namespace snaprelay::analyze {
+namespace {
+
+constexpr size_t kPortsListed = 4;
+
+std::string list_ports(std::span<const PortUse> ports) {
+  std::string text;
+  for (const PortUse& use : ports.first(std::min(ports.size(), kPortsListed))) {
+    if (!text.empty()) text += ", ";
+    text += std::to_string(use.port) + " (" + format_count(use.datagrams, "datagram") + ")";
+  }
+  return ports.size() > kPortsListed ? text + " and more" : text;
+}
+
+std::string why_no_game(const CaptureReader& reader, const Game& game,
+                        std::optional<uint16_t> port) {
+  std::string cause = "no UDP datagram";
+  if (port) cause += " to or from port " + std::to_string(*port);
+  cause += " in " + format_count(reader.packets(), "packet");
+  if (!game.other_ports.empty()) cause += "; it has UDP on port " + list_ports(game.other_ports);
+  if (reader.skipped().clipped > 0) {
+    cause += "; the snapshot length cut off " + format_count(reader.skipped().clipped, "datagram") +
+             ", so capture again with tcpdump -s 0";
+  }
+  if (reader.cut_short()) cause += "; the file is cut short";
+  return cause;
+}
+
+void note_left_out(std::vector<std::string>& notes, uint64_t count, const char* noun,
+                   const char* why) {
+  if (count > 0) notes.push_back("Left out " + format_count(count, noun) + " " + why + ".");
+}
+
+/// A player's way through the passes over a capture.
+struct Turn {
+  const Player* player = nullptr;
+  std::unique_ptr<Audience> audience;
+  uint64_t frames_left = 0;
+  Instant time = Instant::min();
+  /// There was no room at the player's first frame in this pass.
+  bool waiting = false;
+};
+
+}  // namespace
+
+Recording::Recording(const std::filesystem::path& path, Options options)
+    : Recording([path] { return Input(path); }, std::move(options)) {}
+
+Recording::Recording(Opener open, Options options)
+    : open_(std::move(open)), options_(std::move(options)) {
+  Input input = open_();
+  survey_.name = input.name();
+  if (input.head().empty())
+    input.fail(input.cut_short() ? "the file is cut short before its first record"
+                                 : "the file is empty");
+  survey_.is_trace = !is_capture(input.head());
+  if (survey_.is_trace) {
+    survey_trace(std::move(input));
+  } else {
+    survey_capture(std::move(input));
+  }
+  if (survey_.cut_short) {
+    survey_.notes.emplace_back("The file is cut short; everything before the cut was used.");
+  }
+}
+
+void Recording::survey_trace(Input input) {
+  TraceReader reader(std::move(input));
+  Player player;
+  for (TraceRecord record; reader.next(record); ++player.frames) {
+    if (record.ack_distance <= player.frames) {
+      survey_.ack_distance = std::max(survey_.ack_distance, record.ack_distance);
+    }
+    report("reading", player.frames, reader.input().progress());
+  }
+  if (player.frames == 0) {
+    reader.input().fail("not a pcap or pcapng file, and too short to hold one record of a .trace");
+  }
+  survey_.players = {player};
+  survey_.cut_short = reader.cut_short();
+  if (options_.port) survey_.notes.emplace_back("A trace has no ports, so --port changes nothing.");
+}
+
+void Recording::survey_capture(Input input) {
+  CaptureReader reader(std::move(input));
+  FlowCensus census;
+  for (uint64_t count = 0; const std::optional<Datagram> datagram = reader.next(); ++count) {
+    census.add(*datagram);
+    report("reading", count, reader.input().progress());
+  }
+  Game game = census.find_game(options_.port);
+  if (game.players.empty()) reader.input().fail(why_no_game(reader, game, options_.port));
+
+  std::vector<std::string>& notes = survey_.notes;
+  if (!options_.port && !game.other_ports.empty()) {
+    notes.push_back("There is also UDP on port " + list_ports(game.other_ports) +
+                    "; --port picks another server.");
+  }
+  const size_t kept = std::min(game.players.size(), options_.max_players);
+  note_left_out(notes, game.players.size() - kept, "player", "with the fewest frames");
+  note_left_out(notes, game.queries, "exchange", "too short to be play");
+  const Skipped skipped = reader.skipped();
+  note_left_out(notes, skipped.clipped, "datagram",
+                "that the snapshot length cut off; capture with tcpdump -s 0");
+  note_left_out(notes, skipped.incomplete, "datagram", "with an IP fragment missing");
+  note_left_out(notes, skipped.repeated, "packet", "seen again on another interface");
+  game.players.resize(kept);
+  survey_.players = std::move(game.players);
+  survey_.cut_short = reader.cut_short();
+}
+
+void Recording::play(size_t at_once, std::string_view activity, const Seat& seat) const {
+  if (survey_.is_trace) {
+    play_trace(activity, seat);
+  } else {
+    play_capture(at_once, activity, seat);
+  }
+}
+
+void Recording::play_trace(std::string_view activity, const Seat& seat) const {
+  const Player& player = survey_.players[0];
+  const std::unique_ptr<Audience> audience = seat(player);
+  TraceReader reader(open_());
+  TraceRecord record;
+  Instant time;
+  uint32_t last_ms = 0;
+  for (uint64_t index = 0; index < player.frames && reader.next(record); ++index) {
+    // The game's clock may wrap, or start again with a new map.
+    const std::chrono::milliseconds step(record.time_ms - last_ms);
+    if (index > 0 && step < std::chrono::minutes(1)) time += step;
+    last_ms = record.time_ms;
+    audience->on_frame(
+        {Direction::to_client, record.frame, time, record.ack_distance, record.native_bits});
+    report(activity, index, static_cast<double>(index) / static_cast<double>(player.frames));
+  }
+}
+
+void Recording::play_capture(size_t at_once, std::string_view activity, const Seat& seat) const {
+  std::map<std::pair<Peer, Peer>, Turn> turns;
+  double total_frames = 0;
+  for (const Player& player : survey_.players) {
+    turns[{player.server, player.client}] = {&player, nullptr, player.frames};
+    total_frames += static_cast<double>(player.frames);
+  }
+  uint64_t played = 0;
+  while (!turns.empty()) {
+    CaptureReader reader(open_());
+    size_t seated = 0;
+    for (std::optional<Datagram> datagram; !turns.empty() && (datagram = reader.next());) {
+      auto found = turns.find({datagram->from, datagram->to});
+      const Direction direction =
+          found != turns.end() ? Direction::to_client : Direction::to_server;
+      if (found == turns.end()) found = turns.find({datagram->to, datagram->from});
+      if (found == turns.end()) continue;
+      Turn& turn = found->second;
+      if (!turn.audience) {
+        turn.waiting = turn.waiting || seated == at_once;
+        if (turn.waiting) continue;
+        turn.audience = seat(*turn.player);
+        ++seated;
+      }
+      turn.time = std::max(turn.time, datagram->time);
+      turn.audience->on_frame({direction, datagram->payload, turn.time});
+      report(activity, played, static_cast<double>(played) / total_frames);
+      ++played;
+      if (--turn.frames_left == 0) {
+        turns.erase(found);
+        --seated;
+      }
+    }
+    // Whoever did not wait is done, even if the file has changed since the survey.
+    std::erase_if(turns, [](const auto& entry) { return !entry.second.waiting; });
+    for (auto& entry : turns) entry.second.waiting = false;
+  }
+}
+
+void Recording::report(std::string_view activity, uint64_t step, double done) const {
+  if (step % 64 == 0 && options_.progress) options_.progress(activity, done);
+}
+
+}  // namespace snaprelay::analyze

@@ -1,0 +1,65 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "analyze/report.hpp"
+
+namespace snaprelay::analyze {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
+
+void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
+  const auto put = [&](const std::string& key, double value) { out[key] = to_thousandths(value); };
+  const auto put_carriage = [&](const std::string& method, const Carriage& carriage) {
+    put(method + "_bytes_per_frame", traffic.per_frame(carriage.payload_bytes));
+    put(method + "_network_bytes_per_frame", traffic.per_frame(carriage.network_bytes));
+    put(method + "_kbit_per_second", analysis.kbit_per_second(carriage));
+  };
+  out["frames"] = traffic.frames;
+  out["counted_frames"] = traffic.counted_frames;
+  out["stored_frames"] = traffic.stored_frames;
+  out["schema_misses"] = traffic.schema_misses;
+  put_carriage("raw", traffic.raw);
+  put_carriage("coded", traffic.coded);
+  put("wire_bytes_per_frame", traffic.per_frame(traffic.wire_bytes));
+  put_carriage("zstd", traffic.zstd);
+  put_carriage("zstd_prefix", traffic.zstd_prefix);
+  if (traffic.native) put_carriage("native", *traffic.native);
+  put("encode_us_per_frame", traffic.us_per_frame(traffic.encode_time));
+  put("decode_us_per_frame", traffic.us_per_frame(traffic.decode_time));
+  put("zstd_prefix_encode_us_per_frame", traffic.us_per_frame(traffic.zstd_prefix_time));
+  put("saving_percent", 100 * saving_of(traffic));
+  Json& fields = out["fields"] = Json::array();
+  for (const FieldCost& field : traffic.fields) {
+    Json& entry = fields.emplace_back();
+    entry["name"] = field.name;
+    entry["bits_per_frame"] = to_thousandths(field.bits / static_cast<double>(traffic.frames));
+  }
+}
+
+}  // namespace
+
+std::string report_as_json(const Analysis& analysis) {
+  constexpr std::array<const char*, 3> kVerdicts = {"helps", "marginal", "no_gain"};
+  const Survey& survey = analysis.survey;
+  Json out;
+  out["version"] = 1;
+  out["file"] = survey.name;
+  out["format"] = survey.is_trace ? "trace" : "capture";
+  out["port"] = survey.is_trace ? Json() : Json(survey.players[0].server.port);
+  out["players"] = survey.players.size();
+  out["player_seconds"] = to_thousandths(analysis.player_seconds);
+  out["ack_distance"] = analysis.ack_distance ? Json(*analysis.ack_distance) : Json();
+  out["cut_short"] = survey.cut_short;
+  out["verdict"] = kVerdicts[static_cast<size_t>(analysis.verdict())];
+  out["total_saving_percent"] = to_thousandths(100 * analysis.saving());
+  out["notes"] = survey.notes;
+  add_traffic(out, analysis, analysis.to_client);
+  add_traffic(out["to_server"], analysis, analysis.to_server);
+  // File and field names need not be UTF-8.
+  return out.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace snaprelay::analyze
