@@ -1,31 +1,44 @@
 #include "analyze/training.hpp"
 
+#include <algorithm>
+
 namespace snaprelay::analyze {
 namespace {
 
-class Lesson final : public Audience {
+class Pupil final : public Audience {
  public:
-  Lesson(codec::Trainer& trainer, uint64_t& frames) : trainer_(trainer), frames_(frames) {
+  Pupil(codec::Trainer& trainer, const codec::Schema* schema, Lessons& lessons)
+      : trainer_(trainer), schema_(schema), lessons_(lessons) {
     trainer_.start_session();
   }
 
   void on_frame(const RecordedFrame& frame) override {
     trainer_.add(frame.direction, frame.bytes, frame.time);
-    ++frames_;
+    ++lessons_.frames;
+    lessons_.schema_misses += describes(frame.direction) &&
+                              !codec::split_frame(*schema_, frame.direction, frame.bytes, tables_);
   }
 
  private:
+  bool describes(Direction direction) const {
+    return schema_ != nullptr &&
+           std::any_of(schema_->kinds.begin(), schema_->kinds.end(),
+                       [&](const codec::Kind& kind) { return kind.direction == direction; });
+  }
+
   codec::Trainer& trainer_;
-  uint64_t& frames_;
+  const codec::Schema* schema_;
+  Lessons& lessons_;
+  codec::Tables tables_;
 };
 
 }  // namespace
 
-uint64_t train_on(const Recording& recording, codec::Trainer& trainer) {
-  uint64_t frames = 0;
+Lessons train_on(const Recording& recording, const codec::Schema* schema, codec::Trainer& trainer) {
+  Lessons lessons;
   recording.play(1, "learning",
-                 [&](const Player&) { return std::make_unique<Lesson>(trainer, frames); });
-  return frames;
+                 [&](const Player&) { return std::make_unique<Pupil>(trainer, schema, lessons); });
+  return lessons;
 }
 
 }  // namespace snaprelay::analyze
