@@ -5,6 +5,8 @@
 #include <memory>
 #include <system_error>
 
+#include "relay/loop/event_loop.hpp"
+
 namespace snaprelay::relay {
 namespace {
 
@@ -12,6 +14,7 @@ void on_poll_event(uv_poll_t* handle, int status, int /*events*/) {
   // libuv stops watching a socket that has an error, such as an ICMP "port unreachable".
   if (status < 0) uv_poll_start(handle, UV_READABLE, on_poll_event);
   static_cast<Watch::Reader*>(handle->data)->on_readable();
+  if (auto* loop = static_cast<EventLoop*>(handle->loop->data)) loop->after_event();
 }
 
 }  // namespace

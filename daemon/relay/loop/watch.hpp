@@ -17,6 +17,7 @@ class Watch {
     ~Reader() = default;
   };
 
+  /// The loop's `data` is its EventLoop, or null.
   Watch(uv_loop_s* loop, int fd, Reader& reader);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;

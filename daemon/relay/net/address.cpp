@@ -54,8 +54,6 @@ SecretHash::SecretHash() : seed_(entropy<uint64_t>()) {}
 
 size_t SecretHash::operator()(const Ip& ip) const { return hash_bytes(ip.bytes, seed_); }
 
-size_t SecretHash::operator()(const Path& path) const {
-  return hash_bytes({reinterpret_cast<const uint8_t*>(&path), sizeof path}, seed_);
-}
+size_t SecretHash::operator()(const Path& path) const { return hash_bytes(path.bytes(), seed_); }
 
 }  // namespace snaprelay::relay

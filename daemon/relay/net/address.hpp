@@ -36,12 +36,15 @@ struct Address {
   auto operator<=>(const Address&) const = default;
 };
 
-/// How a client reaches a listener.
+/// How a client reaches a listener, which is what tells sessions apart.
 struct Path {
   Address remote;
   /// The address of ours that it sent to; all zeros unless the listener is on a wildcard.
   Ip local;
+  /// The same as `remote`, unless that is a balancer which named the client.
+  Address client;
 
+  Bytes bytes() const { return {reinterpret_cast<const uint8_t*>(this), sizeof *this}; }
   bool operator==(const Path&) const = default;
 };
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "relay/net/listener.hpp"
+#include "relay/shared/ledger.hpp"
+#include "relay/shared/upstream_pool.hpp"
+
+namespace snaprelay::relay {
+
+/// What a route's workers share, for as long as it keeps its sessions.
+struct RouteCommons {
+  explicit RouteCommons(size_t workers) : ledger(workers) {}
+
+  Ledger ledger;
+  UpstreamPool upstreams;
+};
+
+/// All that a worker needs to serve a route.
+struct Plan {
+  std::shared_ptr<const config::Route> settings;
+  std::shared_ptr<Listener> listener;
+  std::shared_ptr<RouteCommons> commons;
+};
+
+/// A listener that exists already, and the route that had it.
+struct HeldListener {
+  std::string route;
+  /// As configured, so the port may be 0.
+  Address wanted;
+  std::shared_ptr<Listener> listener;
+};
+
+Address wanted_address(const config::Route& route);
+
+/// Whether the route listens where the named one did.
+bool takes_over(const config::Route& route, std::string_view name, const Address& wanted);
+
+/// Does all that can fail, and changes nothing that is running. A route keeps a held listener and,
+/// if its mode is the same too, the commons of the plan in `running`. Throws config::Error.
+std::vector<Plan> make_plans(const config::Settings& settings, size_t workers,
+                             std::span<const HeldListener> held, std::span<const Plan> running);
+
+/// Applies the parts of a plan that belong to no worker.
+void commit(const Plan& plan);
+
+}  // namespace snaprelay::relay

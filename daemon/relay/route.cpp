@@ -1,0 +1,123 @@
+#include "relay/route.hpp"
+
+#include "metrics/registry.hpp"
+
+namespace snaprelay::relay {
+namespace {
+
+constexpr size_t kMaxListenerReads = 32;
+
+}  // namespace
+
+Route::Route(Workbench& bench, Plan plan)
+    : bench_(bench),
+      plan_(std::move(plan)),
+      socket_(plan_.listener->socket(bench.worker)),
+      watch_(bench.loop.uv(), socket_, *this) {
+  to_clients_.aim(socket_);
+  // Those of an inherited socket have been counted.
+  overflow_.take(socket_);
+  log_.rename(settings().name);
+  attach_metrics();
+}
+
+Route::~Route() { bench_.loop.flush(); }
+
+void Route::attach_metrics() {
+  const config::Route& route = settings();
+  const auto open = static_cast<int64_t>(sessions_.size());
+  if (metrics_) metrics_->sessions.add(-open);
+  metrics_ = bench_.commons.registry.attach(route.name, name(route.mode), bench_.worker);
+  metrics_->sessions.add(open);
+  metrics_->max_sessions.set(static_cast<int64_t>(route.max_sessions));
+  for (const Direction direction : {Direction::to_client, Direction::to_server}) {
+    metrics_->impairment_active[direction].set(route.impairment.settings.active(direction) ? 1 : 0);
+  }
+  metrics_->set_upstreams(upstreams().health(read_clock()));
+  observer_.report_to(*metrics_);
+  to_clients_.count_in(*metrics_);
+  to_upstream_.count_in(*metrics_);
+}
+
+void Route::apply(Plan plan, Instant now) {
+  bench_.loop.flush();
+  const Plan before = std::exchange(plan_, std::move(plan));
+  if (settings().name != before.settings->name) log_.rename(settings().name);
+  attach_metrics();
+  for (auto next = sessions_.begin(); next != sessions_.end();) {
+    Session& session = *(next++)->second;
+    if (settings().admits(session.path().client.ip)) {
+      session.reconfigure(*before.settings, now);
+    } else {
+      close(session, metrics::CloseReason::denied, now);
+    }
+  }
+}
+
+void Route::keep_house(Instant now) {
+  metrics_->drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
+  metrics_->set_upstreams(upstreams().health(now));
+  log_.report_suppressed(now);
+}
+
+// One socket carries all the clients, while each session has an upstream socket of its own. Reading
+// as much here as was read from those keeps either side from starving the other.
+void Route::on_readable() {
+  ReceiveBatch& batch = bench_.received;
+  const size_t owed = std::exchange(upstream_datagrams_, 0) / ReceiveBatch::kCapacity;
+  for (size_t reads = std::min(owed + 1, kMaxListenerReads); reads > 0; --reads) {
+    const Instant now = bench_.loop.tick();
+    const size_t count = batch.read_addressed(socket_);
+    metrics_->datagrams_received[Direction::to_server].add(count);
+    for (size_t i = 0; i < count; ++i) take({batch.datagram(i), batch.path(i)}, now);
+    if (count < ReceiveBatch::kCapacity) break;
+    bench_.loop.tick();
+    bench_.loop.after_event();
+  }
+}
+
+void Route::take(Arrival arrival, Instant now) {
+  if (settings().accept_proxy_protocol.empty() || unwrap(arrival)) return dispatch(arrival, now);
+  turn_away(arrival.path, metrics::DropReason::bad_proxy_header, now);
+}
+
+// A balancer must name the client, and nobody else may.
+bool Route::unwrap(Arrival& arrival) const {
+  if (!contains(settings().accept_proxy_protocol, arrival.path.remote.ip)) {
+    return !has_proxy_signature(arrival.datagram);
+  }
+  const std::optional<ProxyHeader> header = read_proxy_header(arrival.datagram);
+  if (!header) return false;
+  arrival.datagram = header->payload;
+  if (header->origin) {
+    arrival.path.client = header->origin->source;
+    arrival.destination = header->origin->destination;
+  }
+  return true;
+}
+
+void Route::send_to_client(const Outgoing& datagram, const Path& path) {
+  to_clients_.add(datagram, &path);
+  if (!std::exchange(awaits_flush_, true)) bench_.loop.flush_soon(*this);
+}
+
+void Route::flush() {
+  awaits_flush_ = false;
+  to_clients_.send();
+}
+
+void Route::count_from_upstream(size_t datagrams) {
+  upstream_datagrams_ += datagrams;
+  metrics_->datagrams_received[Direction::to_client].add(datagrams);
+}
+
+Session* Route::find(const Path& path) const {
+  const auto found = sessions_.find(path);
+  return found == sessions_.end() ? nullptr : found->second.get();
+}
+
+void Route::list(std::vector<SessionInfo>& sessions, Instant now) const {
+  for (const auto& entry : sessions_) sessions.push_back(entry.second->info(now));
+}
+
+}  // namespace snaprelay::relay

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "relay/link_observer.hpp"
+#include "relay/net/dial.hpp"
+#include "relay/plan.hpp"
+#include "relay/route_log.hpp"
+#include "relay/session/session.hpp"
+#include "relay/workbench.hpp"
+
+namespace snaprelay::relay {
+
+/// One worker's share of a route: a listening socket and the sessions whose datagrams come to it.
+/// A subclass says how a datagram finds or opens its session.
+class Route : private Watch::Reader, private EventLoop::Flusher {
+ public:
+  Route(Workbench& bench, Plan plan);
+  Route(const Route&) = delete;
+  Route& operator=(const Route&) = delete;
+  /// Call close_all() or save() first.
+  virtual ~Route();
+
+  /// The plan has the same commons, and so the same listener and mode.
+  virtual void apply(Plan plan, Instant now);
+  /// What is too slow or too rare to do for each packet.
+  void keep_house(Instant now);
+  void close_evicted(Instant now);
+  void close_all(metrics::CloseReason reason, Instant now);
+  /// Destroys the session.
+  void close(Session& session, metrics::CloseReason reason, Instant now);
+
+  /// Gives up all the sessions, for a restart.
+  void save(std::vector<SavedSession>& sessions, std::vector<Descriptor>& sockets, Instant now);
+  /// False if the session cannot go on.
+  bool restore(const SavedSession& saved, Descriptor socket, Instant now);
+  void list(std::vector<SessionInfo>& sessions, Instant now) const;
+
+  const Plan& plan() const { return plan_; }
+  const config::Route& settings() const { return *plan_.settings; }
+
+  // For sessions.
+  Workbench& bench() const { return bench_; }
+  metrics::RouteMetrics& metrics() const { return *metrics_; }
+  RouteLog& log() { return log_; }
+  UpstreamPool& upstreams() const { return plan_.commons->upstreams; }
+  SendBatch& upstream_batch() { return to_upstream_; }
+  void send_to_client(const Outgoing& datagram, const Path& path);
+  void count_from_upstream(size_t datagrams);
+  Dialled dial_for(const Address& client, const Address& upstream,
+                   const SourcePool::Lease& source) const;
+
+ protected:
+  struct Arrival {
+    Bytes datagram;
+    Path path;
+    /// Where the client sent it, if a balancer said so.
+    std::optional<Address> destination;
+  };
+
+  virtual void dispatch(const Arrival& arrival, Instant now) = 0;
+  /// Null if the saved link is not sound.
+  virtual std::unique_ptr<Session> revive(Opening opening, const SavedSession& saved,
+                                          Instant now) = 0;
+
+  Session* find(const Path& path) const;
+  /// These two count and log a refusal.
+  bool admits(const Path& path, Instant now);
+  std::optional<Opening> reserve(const Arrival& arrival, Instant now);
+  void turn_away(const Path& path, metrics::DropReason reason, Instant now, int error = 0);
+  Session& adopt(std::unique_ptr<Session> session, Instant now);
+  void move(Session& session, const Path& path, Instant now);
+  link::Observer& observer() { return observer_; }
+
+ private:
+  void on_readable() override;
+  void flush() override;
+  void take(Arrival arrival, Instant now);
+  bool unwrap(Arrival& arrival) const;
+  void attach_metrics();
+  void evict_from(size_t worker, Instant now);
+
+  Workbench& bench_;
+  Plan plan_;
+  int socket_;
+  Watch watch_;
+  std::shared_ptr<metrics::RouteMetrics> metrics_;
+  LinkObserver observer_;
+  RouteLog log_;
+  SendBatch to_clients_{Direction::to_client};
+  SendBatch to_upstream_{Direction::to_server};
+  OverflowCount overflow_;
+  /// Since the listener was last read.
+  size_t upstream_datagrams_ = 0;
+  bool awaits_flush_ = false;
+  std::unordered_map<Path, std::unique_ptr<Session>, SecretHash> sessions_;
+};
+
+}  // namespace snaprelay::relay

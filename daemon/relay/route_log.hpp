@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "relay/control/log.hpp"
+
+namespace snaprelay::relay {
+
+/// The lines that traffic can cause on one route. Each topic has its own allowance, so a flood of
+/// one kind hides no other. Ask before building a line: that costs more than a packet.
+class RouteLog {
+ public:
+  enum Topic : uint8_t { sessions, refusals, upstreams };
+
+  void rename(const std::string& route) {
+    route_ = route;
+    limiters_ = {{"the sessions of route " + route, log::Level::info},
+                 {"clients that route " + route + " refused", log::Level::warning, 0.2, 5},
+                 {"the upstreams of route " + route, log::Level::warning, 0.5, 10}};
+  }
+
+  bool allows(Topic topic, Instant now) { return limiters_[topic].allow(now); }
+
+  template <typename... Args>
+  void print(log::Level level, fmt::format_string<Args...> format, Args&&... args) const {
+    log::print(level, "route {}: {}", route_, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  void report_suppressed(Instant now) {
+    for (log::Limiter& limiter : limiters_) limiter.report(now);
+  }
+
+ private:
+  std::string route_;
+  std::vector<log::Limiter> limiters_;
+};
+
+}  // namespace snaprelay::relay

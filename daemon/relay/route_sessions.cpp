@@ -1,0 +1,200 @@
+// How a route's sessions begin, move and end.
+#include "base/hash.hpp"
+#include "relay/route.hpp"
+
+namespace snaprelay::relay {
+namespace {
+
+std::string_view explain(metrics::DropReason reason) {
+  using metrics::DropReason;
+  switch (reason) {
+    case DropReason::session_limit:
+      return "the route has max_sessions";
+    case DropReason::source_session_limit:
+      return "its address has max_sessions_per_address";
+    case DropReason::session_rate:
+      return "newcomers exceed max_new_sessions_per_second";
+    case DropReason::denied:
+      return "allow or deny excludes it";
+    case DropReason::draining:
+      return "the relay is draining";
+    case DropReason::bad_proxy_header:
+      return "a listed balancer must send a sound PROXY v2 header in every datagram, and nobody "
+             "else may send one";
+    case DropReason::no_descriptors:
+      return "no descriptor is free for its socket";
+    case DropReason::no_ports:
+      return "no source port is free for it";
+    default:
+      return "the upstream cannot be reached";
+  }
+}
+
+std::string_view explain(metrics::CloseReason reason) {
+  using metrics::CloseReason;
+  switch (reason) {
+    case CloseReason::idle:
+      return "idle timeout";
+    case CloseReason::evicted:
+      return "evicted to make room";
+    case CloseReason::goodbye:
+      return "the link's other end said goodbye";
+    case CloseReason::denied:
+      return "allow or deny now excludes it";
+    case CloseReason::route_removed:
+      return "the route was removed";
+    case CloseReason::error:
+      return "error";
+    case CloseReason::shutdown:
+      break;
+  }
+  return "the relay is stopping";
+}
+
+}  // namespace
+
+bool Route::admits(const Path& path, Instant now) {
+  if (settings().admits(path.client.ip)) return true;
+  turn_away(path, metrics::DropReason::denied, now);
+  return false;
+}
+
+void Route::turn_away(const Path& path, metrics::DropReason reason, Instant now, int error) {
+  metrics_->drop(reason);
+  if (!log_.allows(RouteLog::refusals, now)) return;
+  log_.print(log::Level::warning, "refused {}: {}{}", path.client.text(), explain(reason),
+             error == 0 ? "" : " (" + error_text(error) + ")");
+}
+
+std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
+  const auto refuse = [&](metrics::DropReason reason, int error = 0) {
+    turn_away(arrival.path, reason, now, error);
+    return std::nullopt;
+  };
+  if (bench_.draining) return refuse(metrics::DropReason::draining);
+  const Address& client = arrival.path.client;
+  Ledger& ledger = plan_.commons->ledger;
+  Ledger::Admission admission = ledger.admit(client.ip, bench_.worker, now);
+  if (!admission.seat) return refuse(admission.refusal);
+  if (admission.evicted_from) evict_from(*admission.evicted_from, now);
+
+  const std::optional<config::Cidr>& range = settings().upstream_source;
+  SourcePool::Lease source =
+      range ? bench_.commons.sources.lease(*range, client.ip) : SourcePool::Lease();
+  Address upstream = upstreams().choose(client, now);
+  Dialled dialled = dial_for(client, upstream, source);
+  if (!dialled.socket) {
+    // One more try: with another upstream, or with what an unsettled session gives up.
+    if (dialled.failure == metrics::DropReason::upstream_unreachable) {
+      upstreams().report_refusal(upstream, now);
+      upstream = upstreams().choose(client, now);
+    } else if (const std::optional<size_t> worker = ledger.evict_for(admission.seat)) {
+      evict_from(*worker, now);
+    }
+    dialled = dial_for(client, upstream, source);
+    if (!dialled.socket) return refuse(dialled.failure, dialled.error);
+  }
+
+  Address destination = plan_.listener->address();
+  if (arrival.path.local != Ip{}) destination.ip = arrival.path.local;
+  return Opening{arrival.path,
+                 {client, arrival.destination.value_or(destination)},
+                 std::move(admission.seat),
+                 {std::move(dialled.socket), upstream, std::move(source)}};
+}
+
+Dialled Route::dial_for(const Address& client, const Address& upstream,
+                        const SourcePool::Lease& source) const {
+  const uint64_t route_seed = hash_bytes(plan_.listener->address().bytes());
+  return dial(upstream, source.source(), hash_bytes(client.bytes(), route_seed));
+}
+
+Session& Route::adopt(std::unique_ptr<Session> session, Instant now) {
+  Session& adopted = *session;
+  sessions_.emplace(adopted.path(), std::move(session));
+  adopted.schedule();
+  metrics_->session_opened();
+  if (log_.allows(RouteLog::sessions, now)) {
+    const SessionInfo info = adopted.info(now);
+    log_.print(log::Level::info, "{} connected, as {} to {}", info.client.text(),
+               info.source.text(), info.upstream.text());
+  }
+  return adopted;
+}
+
+void Route::move(Session& session, const Path& path, Instant now) {
+  // Whoever had the address before is no longer there.
+  if (Session* former = find(path)) close(*former, metrics::CloseReason::evicted, now);
+  if (log_.allows(RouteLog::sessions, now)) {
+    log_.print(log::Level::info, "{} moved to {}", session.path().client.text(),
+               path.client.text());
+  }
+  auto entry = sessions_.extract(session.path());
+  entry.key() = path;
+  sessions_.insert(std::move(entry));
+  session.set_path(path);
+  metrics_->address_changes.add();
+}
+
+void Route::close(Session& session, metrics::CloseReason reason, Instant now) {
+  session.finish(reason, now);
+  metrics_->session_closed(reason);
+  if (log_.allows(RouteLog::sessions, now)) {
+    log_.print(log::Level::info, "{} left after {:.1f} s: {}", session.path().client.text(),
+               to_seconds(session.info(now).age), explain(reason));
+  }
+  sessions_.erase(sessions_.find(session.path()));
+}
+
+void Route::close_all(metrics::CloseReason reason, Instant now) {
+  while (!sessions_.empty()) close(*sessions_.begin()->second, reason, now);
+}
+
+void Route::evict_from(size_t worker, Instant now) {
+  if (worker == bench_.worker) return close_evicted(now);
+  bench_.commons.wake(worker);
+}
+
+void Route::close_evicted(Instant now) {
+  while (Session* session = plan_.commons->ledger.next_evicted(bench_.worker)) {
+    close(*session, metrics::CloseReason::evicted, now);
+  }
+}
+
+void Route::save(std::vector<SavedSession>& sessions, std::vector<Descriptor>& sockets,
+                 Instant now) {
+  close_evicted(now);
+  for (const auto& entry : sessions_) {
+    Session& session = *entry.second;
+    session.hurry(now);
+    sessions.push_back(session.save(now));
+    sockets.push_back(session.release_socket());
+    sessions.back().socket = socket_inode(sockets.back().get());
+  }
+  metrics_->sessions.add(-static_cast<int64_t>(sessions_.size()));
+  sessions_.clear();
+}
+
+bool Route::restore(const SavedSession& saved, Descriptor socket, Instant now) {
+  if (find(saved.path) != nullptr || !settings().admits(saved.path.client.ip)) return false;
+  const Ip& client = saved.origin.source.ip;
+  const std::optional<config::Cidr>& range = settings().upstream_source;
+  SourcePool::Lease source =
+      range && saved.has_source
+          ? bench_.commons.sources.lease(*range, client, local_address(socket.get()).ip)
+          : SourcePool::Lease();
+  std::unique_ptr<Session> session =
+      revive({saved.path,
+              saved.origin,
+              plan_.commons->ledger.readmit(client, bench_.worker),
+              {std::move(socket), saved.upstream, std::move(source), saved.upstream_answered}},
+             saved, now);
+  if (!session) return false;
+  session->resume(saved, now);
+  session->schedule();
+  sessions_.emplace(saved.path, std::move(session));
+  metrics_->sessions.add(1);
+  return true;
+}
+
+}  // namespace snaprelay::relay

@@ -1,0 +1,56 @@
+#include "relay/session/encode_session.hpp"
+
+#include "relay/encode_route.hpp"
+
+namespace snaprelay::relay {
+
+EncodeSession::EncodeSession(EncodeRoute& route, Opening opening, link::ConnectionId id,
+                             link::Endpoint link, Instant now)
+    : CodedSession(route, std::move(opening), std::move(link), now), door_(route), id_(id) {
+  door_.enter(id_, *this);
+}
+
+EncodeSession::~EncodeSession() { door_.leave(id_); }
+
+void EncodeSession::welcome(Instant now) {
+  pump(now);
+  conclude(now);
+}
+
+link::Received EncodeSession::from_elsewhere(Bytes packet, Instant now) {
+  const link::Received received = deliver(packet, now);
+  welcome(now);
+  return received;
+}
+
+void EncodeSession::handle_packet(Bytes packet, Instant now) {
+  if (link::connection_id(packet) == 0) return handle_handshake(packet, now);
+  deliver(packet, now);
+}
+
+void EncodeSession::handle_handshake(Bytes packet, Instant now) {
+  const link::Screened screened = door_.screen(packet, path(), now);
+  Bytes reply = screened.reply;
+  if (screened.admit) {
+    if (const auto refusal = link().accept(door_.acceptor(), packet, now)) {
+      reply = door_.refuse(packet, path(), *refusal);
+    }
+  }
+  if (reply.empty()) return;
+  route().metrics().wire_bytes[Direction::to_client].add(reply.size());
+  send(Direction::to_client, {reply}, now);
+}
+
+link::Received EncodeSession::deliver(Bytes packet, Instant now) {
+  const link::Received received = open_packet(packet, now);
+  if (received.frame) transmit(Direction::to_server, {received.frame->bytes, now});
+  return received;
+}
+
+SavedSession EncodeSession::save(Instant now) const {
+  SavedSession saved = CodedSession::save(now);
+  saved.connection_id = id_;
+  return saved;
+}
+
+}  // namespace snaprelay::relay

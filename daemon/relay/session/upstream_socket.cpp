@@ -1,0 +1,117 @@
+#include "relay/session/upstream_socket.hpp"
+
+#include "relay/route.hpp"
+
+namespace snaprelay::relay {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What one session may read in a turn of the loop, so that a heavy one cannot starve the rest.
+constexpr size_t kShareDatagrams = 16;
+constexpr size_t kShareBytes = 32 << 10;
+
+/// Long enough for a game server to restart.
+constexpr Duration kPatience = 5s;
+
+}  // namespace
+
+UpstreamSocket::UpstreamSocket(Route& route, const Address& client, Dialling dialling,
+                               Watch::Reader& reader)
+    : route_(route),
+      client_(client),
+      reader_(reader),
+      socket_(std::move(dialling.socket)),
+      watch_(std::in_place, route.bench().loop.uv(), socket_.get(), reader),
+      upstream_(dialling.upstream),
+      source_(std::move(dialling.source)),
+      share_(1),
+      answered_(dialling.answered) {
+  // An earlier process has counted these.
+  if (answered_) overflow_.take(socket_.get());
+}
+
+size_t UpstreamSocket::read(Instant now) {
+  const int count = route_.bench().received.read_connected(socket_.get(), share_);
+  if (count < 0) {
+    if (is_refusal(errno)) {
+      route_.metrics().drop(metrics::DropReason::upstream_unreachable);
+      on_refusal(now);
+    }
+    return 0;
+  }
+  if (!answered_ || refusing_since_ != kNever) on_answer(now);
+  adapt_share(count);
+  return count;
+}
+
+void UpstreamSocket::adapt_share(size_t count) {
+  size_t bytes = 1;
+  for (size_t i = 0; i < count; ++i) bytes += route_.bench().received.datagram(i).size();
+  share_ = std::clamp<size_t>(count * kShareBytes / bytes, 1, kShareDatagrams);
+  // Only a queue with this much in it can have overflowed.
+  if (count == kShareDatagrams || bytes > kShareBytes / 2) {
+    route_.metrics().drop(metrics::DropReason::receive_queue_overflow,
+                          overflow_.take(socket_.get()));
+  }
+}
+
+void UpstreamSocket::send(const Outgoing& datagram, Bytes prefix) {
+  SendBatch& batch = route_.upstream_batch();
+  if (!std::exchange(unflushed_, true)) batch.aim(socket_.get());
+  batch.add(datagram, nullptr, prefix);
+}
+
+void UpstreamSocket::flush(Instant now) {
+  if (!std::exchange(unflushed_, false)) return;
+  SendBatch& batch = route_.upstream_batch();
+  batch.send();
+  if (batch.take_refusal()) on_refusal(now);
+}
+
+Descriptor UpstreamSocket::release() {
+  watch_.reset();
+  return std::move(socket_);
+}
+
+void UpstreamSocket::on_answer(Instant now) {
+  answered_ = true;
+  refusing_since_ = kNever;
+  if (route_.upstreams().report_answer(upstream_) &&
+      route_.log().allows(RouteLog::upstreams, now)) {
+    route_.log().print(log::Level::info, "upstream {} answers again", upstream_.text());
+  }
+}
+
+void UpstreamSocket::on_refusal(Instant now) {
+  refusing_since_ = std::min(refusing_since_, now);
+  // The pool has a lock, and refusals come as fast as datagrams go.
+  if (now < next_report_) return;
+  next_report_ = now + 1s;
+  UpstreamPool& pool = route_.upstreams();
+  if (pool.report_refusal(upstream_, now) && route_.log().allows(RouteLog::upstreams, now)) {
+    route_.log().print(log::Level::warning, "upstream {} refuses datagrams", upstream_.text());
+  }
+  if (answered_ && now - refusing_since_ < kPatience && pool.lists(upstream_)) return;
+  if (const Address other = pool.choose(client_, now); !pool.avoids(other, now))
+    move_to(other, now);
+}
+
+void UpstreamSocket::move_to(const Address& upstream, Instant now) {
+  Dialled dialled = route_.dial_for(client_, upstream, source_);
+  if (!dialled.socket) return;
+  watch_.reset();
+  socket_ = std::move(dialled.socket);
+  watch_.emplace(route_.bench().loop.uv(), socket_.get(), reader_);
+  upstream_ = upstream;
+  overflow_ = {};
+  answered_ = false;
+  refusing_since_ = kNever;
+  next_report_ = {};
+  if (route_.log().allows(RouteLog::sessions, now)) {
+    route_.log().print(log::Level::info, "{} goes on as {} to {}", client_.text(), source().text(),
+                       upstream.text());
+  }
+}
+
+}  // namespace snaprelay::relay

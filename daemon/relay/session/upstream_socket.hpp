@@ -1,0 +1,61 @@
+#pragma once
+
+#include "relay/loop/watch.hpp"
+#include "relay/net/send_batch.hpp"
+#include "relay/net/socket.hpp"
+#include "relay/shared/source_pool.hpp"
+
+namespace snaprelay::relay {
+
+class Route;
+
+/// An open socket towards an upstream.
+struct Dialling {
+  Descriptor socket;
+  Address upstream;
+  SourcePool::Lease source;
+  bool answered = false;
+};
+
+/// A session's side towards the server. It stays with its upstream through refusals, since a server
+/// that restarts knows its players by their ports, unless another upstream is the better hope.
+class UpstreamSocket {
+ public:
+  /// The route, the client's address and the reader must outlive it.
+  UpstreamSocket(Route& route, const Address& client, Dialling dialling, Watch::Reader& reader);
+
+  /// Reads a fair share of what is waiting into the workbench's batch; returns how many.
+  size_t read(Instant now);
+  /// Gathers until flush(), which must come before another session sends.
+  void send(const Outgoing& datagram, Bytes prefix);
+  void flush(Instant now);
+
+  const Address& upstream() const { return upstream_; }
+  Address source() const { return local_address(socket_.get()); }
+  bool has_own_source() const { return source_.source().has_value(); }
+  bool answered() const { return answered_; }
+  /// For a restart. Nothing may be read or sent after it.
+  Descriptor release();
+
+ private:
+  void adapt_share(size_t count);
+  void on_answer(Instant now);
+  void on_refusal(Instant now);
+  void move_to(const Address& upstream, Instant now);
+
+  Route& route_;
+  const Address& client_;
+  Watch::Reader& reader_;
+  Descriptor socket_;
+  std::optional<Watch> watch_;
+  Address upstream_;
+  SourcePool::Lease source_;
+  OverflowCount overflow_;
+  Instant refusing_since_ = kNever;
+  Instant next_report_{};
+  uint8_t share_;
+  bool answered_;
+  bool unflushed_ = false;
+};
+
+}  // namespace snaprelay::relay

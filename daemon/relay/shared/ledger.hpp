@@ -1,0 +1,92 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include "base/token_bucket.hpp"
+#include "config/settings.hpp"
+#include "metrics/drop_reason.hpp"
+#include "relay/net/address.hpp"
+
+namespace snaprelay::relay {
+
+class Session;
+
+/// Holds one route's session limits across all workers. It is locked when a session opens, settles
+/// or closes, and never for a packet in between.
+class Ledger {
+  struct Entry;
+  using Entries = std::list<Entry>;
+
+ public:
+  /// A session's place, which it gives up when destroyed. Until it settles it may be evicted.
+  class Seat {
+   public:
+    Seat() = default;
+    Seat(Seat&& other) noexcept
+        : ledger_(std::exchange(other.ledger_, nullptr)), entry_(other.entry_) {}
+    ~Seat();
+
+    explicit operator bool() const { return ledger_ != nullptr; }
+    void assign(Session& session);
+    void settle();
+
+   private:
+    friend class Ledger;
+    Seat(Ledger* ledger, Entries::iterator entry) : ledger_(ledger), entry_(entry) {}
+
+    Ledger* ledger_ = nullptr;
+    Entries::iterator entry_;
+  };
+
+  struct Admission {
+    /// Empty if the newcomer is refused.
+    Seat seat;
+    metrics::DropReason refusal{};
+    /// The worker that must now close a session: see next_evicted().
+    std::optional<size_t> evicted_from;
+  };
+
+  explicit Ledger(size_t workers) : evicted_(workers) {}
+
+  /// Lower limits refuse newcomers and end nobody's session.
+  void set_limits(const config::Route& route);
+
+  /// On a full route, the oldest session that has not settled makes room.
+  Admission admit(const Ip& client, size_t worker, Instant now);
+  /// For a session from before a restart, whatever the limits.
+  Seat readmit(const Ip& client, size_t worker);
+  /// Evicts the oldest session that has not settled, other than `keep`, and returns its worker.
+  std::optional<size_t> evict_for(const Seat& keep);
+  /// A session that this worker must close; null if there is none.
+  Session* next_evicted(size_t worker);
+
+  size_t size() const;
+
+ private:
+  struct Entry {
+    Ip network;
+    size_t worker;
+    Entries* list;
+    Session* session = nullptr;
+  };
+
+  Seat add(const Ip& network, size_t worker);
+  size_t evict_oldest();
+  static void transfer(Entries::iterator entry, Entries& to);
+
+  mutable std::mutex mutex_;
+  size_t max_sessions_ = 0;
+  size_t max_per_network_ = 0;
+  size_t max_per_second_ = 0;
+  TokenBucket newcomers_{0, 0};
+  /// Oldest first.
+  Entries unsettled_;
+  Entries settled_;
+  std::vector<Entries> evicted_;
+  std::unordered_map<Ip, size_t, SecretHash> per_network_;
+};
+
+}  // namespace snaprelay::relay

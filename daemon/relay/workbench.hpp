@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "link/workspace.hpp"
+#include "relay/loop/event_loop.hpp"
+#include "relay/net/receive_batch.hpp"
+#include "relay/shared/source_pool.hpp"
+
+namespace snaprelay::metrics {
+class Registry;
+}
+
+namespace snaprelay::relay {
+
+/// What all the workers of a relay have in common.
+struct Commons {
+  metrics::Registry& registry;
+  size_t workers;
+  /// Makes a worker look for sessions that were evicted. Any thread may call it.
+  std::function<void(size_t worker)> wake;
+  SourcePool sources;
+};
+
+/// What the routes and sessions of one worker share.
+struct Workbench {
+  Commons& commons;
+  size_t worker;
+  EventLoop loop;
+  ReceiveBatch received;
+  link::Workspace workspace;
+  Buffer proxy_header;
+  bool draining = false;
+};
+
+}  // namespace snaprelay::relay

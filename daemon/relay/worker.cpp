@@ -1,0 +1,84 @@
+#include "relay/worker.hpp"
+
+#include "relay/encode_route.hpp"
+#include "relay/plain_route.hpp"
+#include "relay/quiet_thread.hpp"
+
+namespace snaprelay::relay {
+
+Worker::Worker(Commons& commons, size_t index)
+    : bench_{commons, index, EventLoop([this] { on_wake(); })}, heartbeat_(read_clock()) {
+  bench_.loop.timers().set(*this, read_clock());
+}
+
+Worker::~Worker() { apply({}, metrics::CloseReason::shutdown); }
+
+void Worker::start() {
+  thread_ =
+      start_quiet_thread("worker-" + std::to_string(bench_.worker), [this] { bench_.loop.run(); });
+}
+
+void Worker::stop() {
+  if (!thread_.joinable()) return;
+  post([this] { bench_.loop.stop(); });
+  thread_.join();
+}
+
+std::future<void> Worker::post(std::function<void()> task) {
+  std::packaged_task<void()> packaged(std::move(task));
+  std::future<void> done = packaged.get_future();
+  if (thread_.joinable()) {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(packaged));
+    wake();
+  } else {
+    packaged();
+  }
+  return done;
+}
+
+void Worker::on_wake() {
+  std::vector<std::packaged_task<void()>> tasks;
+  {
+    const std::lock_guard lock(mutex_);
+    tasks.swap(tasks_);
+  }
+  const Instant now = bench_.loop.tick();
+  for (const auto& route : routes_) route->close_evicted(now);
+  for (auto& task : tasks) task();
+}
+
+void Worker::on_deadline(Instant now) {
+  heartbeat_.store(now, std::memory_order_relaxed);
+  for (const auto& route : routes_) route->keep_house(now);
+  bench_.loop.timers().set(*this, now + Relay::kHeartbeatInterval / 2);
+}
+
+void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) {
+  const Instant now = bench_.loop.tick();
+  std::vector<std::unique_ptr<Route>> next(plans.size());
+  // Those that go, go first: a new route may have the socket of an old one.
+  for (std::unique_ptr<Route>& route : routes_) {
+    const auto kept = std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) {
+      return plan.commons == route->plan().commons;
+    });
+    if (kept == plans.end()) {
+      route->close_all(reason, now);
+      route.reset();
+    } else {
+      next[kept - plans.begin()] = std::move(route);
+    }
+  }
+  for (size_t i = 0; i < plans.size(); ++i) {
+    if (next[i]) {
+      next[i]->apply(plans[i], now);
+    } else if (plans[i].settings->mode == config::Mode::encode) {
+      next[i] = std::make_unique<EncodeRoute>(bench_, plans[i]);
+    } else {
+      next[i] = std::make_unique<PlainRoute>(bench_, plans[i]);
+    }
+  }
+  routes_ = std::move(next);
+}
+
+}  // namespace snaprelay::relay
