@@ -5,6 +5,7 @@
 // Each is in the file of its name.
 namespace snaprelay::cli {
 
+Command run_command();
 Command check_command();
 Command keygen_command();
 

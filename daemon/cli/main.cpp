@@ -4,6 +4,7 @@ int main(int argc, char** argv) {
   namespace cli = snaprelay::cli;
   // In the order in which --help lists them.
   const std::vector<cli::Command> commands = {
+      cli::run_command(),
       cli::check_command(),
       cli::keygen_command(),
   };

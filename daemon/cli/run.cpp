@@ -1,0 +1,43 @@
+#include "cli/commands.hpp"
+#include "config/load.hpp"
+#include "relay/control/service.hpp"
+
+namespace snaprelay::cli {
+namespace {
+
+config::Settings settings_to_run(const Arguments& arguments) {
+  config::Words words = arguments.words(config::route_flags());
+  for (std::string& word : arguments.words(config::impairment_flags())) {
+    words.push_back(std::move(word));
+  }
+  if (!arguments.has("config")) {
+    if (!words.empty()) return config::settings_from_words(words);
+    throw std::runtime_error("give -c FILE, or --listen and --upstream for one route");
+  }
+  if (words.empty()) return config::load_settings(arguments.text("config"));
+  throw std::runtime_error("--" + words[0].substr(0, words[0].find('=')) +
+                           " cannot be combined with -c: put the setting in the file");
+}
+
+int run_routes(const Arguments& arguments) {
+  relay::serve(settings_to_run(arguments));
+  return 0;
+}
+
+}  // namespace
+
+Command run_command() {
+  Command command{
+      .name = "run",
+      .summary = "Run the routes of a config file, or one route given by options",
+      .options = {{"-c,--config", "FILE", "The config file"}},
+      .footer =
+          "SIGHUP reloads the file, SIGUSR1 drains, and SIGTERM stops with status 0.\n"
+          "Example: snaprelay run --listen :7777 --upstream host:27960 --delay 40ms --loss 2%",
+      .run = run_routes};
+  command.add(config::route_flags());
+  command.add(config::impairment_flags());
+  return command;
+}
+
+}  // namespace snaprelay::cli
