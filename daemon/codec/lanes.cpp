@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "codec/profile_parts.hpp"
 #include "codec/sketch.hpp"
 
 namespace snaprelay::codec {
@@ -141,14 +142,9 @@ LaneSorter::~LaneSorter() = default;
 Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes frame, Instant now) {
   Placement placement;
   SeenFrame seen{Sketch(frame), 0, ++lanes_->count, 0};
-  if (const Schema* schema = profile != nullptr ? profile->schema() : nullptr) {
-    if (split_frame(*schema, direction, frame, lanes_->tables)) {
-      seen.kind = lanes_->tables.kind + 1;
-    } else {
-      placement.misses_schema =
-          std::any_of(schema->kinds.begin(), schema->kinds.end(),
-                      [&](const Kind& kind) { return kind.direction == direction; });
-    }
+  if (describes(profile, direction)) {
+    placement.misses_schema = !split_frame(*profile->schema(), direction, frame, lanes_->tables);
+    if (!placement.misses_schema) seen.kind = lanes_->tables.kind + 1;
   }
   placement.lane = seen.lane = lanes_->choose(seen, now);
 

@@ -64,6 +64,7 @@ struct Counter {
                                                  21,  18, 16, 14, 12, 10, 8,  6};
 
   uint32_t probability() const { return (bits & 0xfff0U) | 8; }
+  int count() const { return bits & 15; }
   int16_t logit() const { return kLogits[bits >> 6]; }
 
   void learn(bool bit) {
