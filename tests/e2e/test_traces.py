@@ -1,0 +1,44 @@
+"""Recorded snapshots cross a jittery, lossy link bit for bit."""
+
+import struct
+
+import pytest
+
+from harness import ROOT, need_program, need_shared, route
+from harness.traffic import Ledger, join, read_trace, ticks
+
+SCHEMAS = {"cubes_push": "cubes", "cubes_katamari": "cubes",
+           "q3_ctf": "quake3", "q3_2v2": "quake3", "q3_duel": "quake3"}
+LOSS = 0.05
+
+
+@pytest.mark.parametrize("limit, rate_hz", [
+    pytest.param(240, 120, id="start"),
+    pytest.param(None, 400, id="whole", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("with_schema", [True, False], ids=["schema", "no_schema"])
+@pytest.mark.parametrize("trace", SCHEMAS)
+def test_a_trace_arrives_bit_exact(relay, tap, peer, trace, with_schema, limit, rate_hz):
+    need_program("zstd")
+    frames = read_trace(need_shared(f"traces/{trace}.trace.zst"), limit)
+    schema = {"schema": ROOT / f"config/schemas/{SCHEMAS[trace]}.yaml"} if with_schema else {}
+    server, client = peer(), peer()
+    encoder = relay(route("encode", server.address, **schema))
+    link = tap(encoder.address)
+    decoder = relay(route("decode", link.address))
+    player = join(client, decoder.address, server)
+
+    link.delay, link.jitter, link.loss = 0.0155, 0.0105, LOSS
+    down, up = Ledger(client), Ledger(server)
+    for tick in ticks(len(frames), rate_hz):
+        down.send(server, frames[tick], player)
+        up.send(client, struct.pack("<4sII", b"move", tick, tick // 30 % 3), decoder.address)
+        down.collect()
+        up.collect()
+    for ledger in down, up:
+        ledger.collect(quiet=0.3)
+        assert (1 - 4 * LOSS) * len(frames) < ledger.arrived < len(frames)
+
+    assert link.bytes("to_client") < sum(map(len, frames)) / 8
+    assert max(map(len, link.packets["to_client"])) <= 1200
+    assert encoder.metric("snaprelay_schema_misses_total") == 0
+    assert not {"bad_frame", "bad_check", "malformed"} & {*encoder.drops(), *decoder.drops()}
