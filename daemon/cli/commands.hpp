@@ -8,5 +8,9 @@ namespace snaprelay::cli {
 Command run_command();
 Command check_command();
 Command keygen_command();
+Command top_command();
+Command impair_command();
+Command reload_command();
+Command drain_command();
 
 }  // namespace snaprelay::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "cli/command.hpp"
+#include "relay/control/admin.hpp"
+
+// What the commands that talk to a running relay share.
+namespace snaprelay::cli {
+
+struct RunningRelay {
+  struct Route {
+    std::string name;
+    std::string impairment;
+  };
+
+  std::string socket;
+  int64_t pid = 0;
+  /// Empty if it was started from flags.
+  std::string config;
+  std::vector<Route> routes;
+};
+
+/// No relay answered.
+class NoRelay : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Adds --socket, --config and --pid.
+void add_relay_options(Command& command);
+/// The relays that those options choose, or without them all that can be found. At least one.
+std::vector<RunningRelay> find_relays(const Arguments& arguments);
+/// Those that have the route, each with that route alone. At least one.
+std::vector<RunningRelay> relays_with_route(std::vector<RunningRelay> relays,
+                                            const std::string& name);
+/// Throws, listing them, if there are several.
+RunningRelay only_relay(const std::vector<RunningRelay>& relays);
+
+/// The relay's reply. An error in it is thrown.
+nlohmann::json ask_relay(const std::string& socket, const relay::AdminRequest& request);
+/// Prints the message in the reply.
+void tell_relay(const std::string& socket, const relay::AdminRequest& request);
+
+}  // namespace snaprelay::cli

@@ -1,0 +1,186 @@
+#include "cli/top_view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <tuple>
+
+namespace snaprelay::cli {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::array<const char*, 2> kWays = {"to_client", "to_server"};
+
+struct SessionOrder {
+  std::string_view name;
+  const char* member;
+  /// -1 if larger is worse.
+  double sign;
+};
+constexpr std::array<SessionOrder, 7> kSessionOrders = {{{"rtt", "rtt_ms", -1},
+                                                         {"jitter", "jitter_ms", -1},
+                                                         {"loss", "loss_percent", -1},
+                                                         {"resends", "resends", -1},
+                                                         {"saving", "saving_percent", 1},
+                                                         {"age", "age_ms", -1},
+                                                         {"address", "", 0}}};
+
+/// 0 for a member that is null or absent.
+double number_in(const json& object, const char* member) {
+  const auto found = object.find(member);
+  return found != object.end() && found->is_number() ? found->get<double>() : 0;
+}
+
+json percent_of(double part, double whole) {
+  return whole > 0 ? json(std::round(1e4 * part / whole) / 100) : json();
+}
+
+std::string session_identity(const json& session) {
+  return session.at("pid").dump() + session.at("route").dump() + session.at("source").dump();
+}
+
+void add_rates_since(json& session, const json* before) {
+  const double elapsed_ms =
+      number_in(session, "age_ms") - (before ? number_in(*before, "age_ms") : 0);
+  const auto growth = [&](const char* way, const char* counter) {
+    const double then = before ? number_in(before->at(way), counter) : 0;
+    return std::max(number_in(session[way], counter) - then, 0.0);
+  };
+  const auto both = [&](const char* counter) {
+    return growth(kWays[0], counter) + growth(kWays[1], counter);
+  };
+  for (const char* way : kWays) {
+    const double lost = growth(way, "lost");
+    session[way]["loss_percent"] = percent_of(lost, std::max(lost, growth(way, "expected")));
+    session[way]["kbit_per_second"] =
+        std::round(80 * growth(way, "wire_bytes") / std::max(elapsed_ms, 1.0)) / 10;
+  }
+  session["loss_percent"] = percent_of(both("lost"), std::max(both("lost"), both("expected")));
+  session["saving_percent"] =
+      session.at("mode") == "forward"
+          ? json()
+          : percent_of(both("payload_bytes") - both("wire_bytes"), both("payload_bytes"));
+}
+
+std::string table_cell(const json& value, int decimals, std::string_view unit = "") {
+  return value.is_number() ? fmt::format("{:.{}f}{}", value.get<double>(), decimals, unit) : "-";
+}
+
+std::string short_age(double age_ms) {
+  const auto seconds = static_cast<int64_t>(age_ms / 1000);
+  if (seconds < 60) return fmt::format("{}s", seconds);
+  if (seconds < 3600) return fmt::format("{}m{:02}s", seconds / 60, seconds % 60);
+  return fmt::format("{}h{:02}m", seconds / 3600, seconds / 60 % 60);
+}
+
+std::string session_notes(const json& session) {
+  std::string notes;
+  const std::string status = session.at("status");
+  if (status != "connected" && status != "forwarding") notes += status + ' ';
+  if (number_in(session, "idle_ms") >= 2000) notes += "idle ";
+  if (session.at("impaired") == true) notes += "impaired ";
+  if (session.at("encrypted") == true) notes += "encrypted";
+  return notes;
+}
+
+using TableRow = std::array<std::string, 14>;
+
+TableRow session_row(const json& session) {
+  return {session.at("route").get<std::string>(),
+          session.at("address").get<std::string>(),
+          table_cell(session.at("rtt_ms"), 1, "ms"),
+          table_cell(session.at("jitter_ms"), 1, "ms"),
+          table_cell(session.at("to_client").at("loss_percent"), 1, "%"),
+          table_cell(session.at("to_server").at("loss_percent"), 1, "%"),
+          table_cell(session.at("reference_age_frames"), 0),
+          table_cell(session.at("saving_percent"), 0, "%"),
+          table_cell(session.at("resends"), 0),
+          table_cell(session.at("drops"), 0),
+          table_cell(session.at("to_client").at("kbit_per_second"), 0),
+          short_age(number_in(session, "age_ms")),
+          session.at("source").get<std::string>(),
+          session_notes(session)};
+}
+
+void append_table(std::vector<std::string>& lines, const std::vector<TableRow>& rows) {
+  std::array<size_t, std::tuple_size_v<TableRow>> widths{};
+  for (const TableRow& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const TableRow& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const bool is_text = i < 2 || i >= row.size() - 2;
+      line += is_text ? fmt::format("{:<{}}  ", row[i], widths[i])
+                      : fmt::format("{:>{}}  ", row[i], widths[i]);
+    }
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+void append_heading(std::vector<std::string>& lines, const json& relay) {
+  lines.push_back(fmt::format("snaprelay {}, pid {}  {}{}", relay.value("release", ""),
+                              relay.value("pid", 0), relay.value("config", ""),
+                              relay.at("draining") == true ? "  DRAINING" : ""));
+  for (const json& route : relay.at("routes")) {
+    const std::string impairment = route.at("impairment");
+    lines.push_back(fmt::format("  {}: {} on {}, {} open{}", route.value("name", ""),
+                                route.value("mode", ""), route.value("listen", ""),
+                                route.value("sessions", 0),
+                                impairment == "off" ? "" : ", IMPAIRED: " + impairment));
+  }
+}
+
+}  // namespace
+
+void add_session_rates(json& report, const json* earlier) {
+  std::map<std::string, const json*> known;
+  if (earlier != nullptr) {
+    for (const json& session : earlier->at("sessions")) known[session_identity(session)] = &session;
+  }
+  for (json& session : report.at("sessions")) {
+    const json* before = known[session_identity(session)];
+    // A younger one is a new session on the same port.
+    if (before && number_in(*before, "age_ms") >= number_in(session, "age_ms")) before = nullptr;
+    add_rates_since(session, before);
+  }
+}
+
+std::vector<std::string_view> session_orders() {
+  std::vector<std::string_view> names;
+  names.reserve(kSessionOrders.size());
+  for (const SessionOrder& order : kSessionOrders) names.push_back(order.name);
+  return names;
+}
+
+void sort_sessions(json& report, std::string_view order) {
+  const auto* by = std::find_if(kSessionOrders.begin(), kSessionOrders.end() - 1,
+                                [&](const SessionOrder& known) { return known.name == order; });
+  const auto rank = [&](const json& session) {
+    return std::tuple<double, const json&>(by->sign * number_in(session, by->member),
+                                           session.at("address"));
+  };
+  auto& sessions = report.at("sessions").get_ref<json::array_t&>();
+  std::sort(sessions.begin(), sessions.end(),
+            [&](const json& a, const json& b) { return rank(a) < rank(b); });
+}
+
+std::vector<std::string> draw_sessions(const json& report, size_t max_lines) {
+  std::vector<std::string> lines;
+  for (const json& relay : report.at("relays")) append_heading(lines, relay);
+  lines.emplace_back();
+  const json& sessions = report.at("sessions");
+  const size_t room = std::max(max_lines, lines.size() + 3) - lines.size() - 1;
+  const size_t shown = sessions.size() <= room ? sessions.size() : room - 1;
+  std::vector<TableRow> rows = {{"ROUTE", "ADDRESS", "RTT", "JITTER", "LOSS DN", "LOSS UP",
+                                 "REF AGE", "SAVING", "RESENDS", "DROPS", "KBIT DN", "AGE",
+                                 "SOURCE", ""}};
+  for (size_t i = 0; i < shown; ++i) rows.push_back(session_row(sessions[i]));
+  append_table(lines, rows);
+  if (shown < sessions.size()) lines.push_back(fmt::format("and {} more", sessions.size() - shown));
+  return lines;
+}
+
+}  // namespace snaprelay::cli

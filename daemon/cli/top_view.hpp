@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+// What `snaprelay top` makes of the relays' reports. No I/O.
+namespace snaprelay::cli {
+
+/// Adds each session's loss, saving and rate: since `earlier`, a previous report or null, if the
+/// session is in it, or else over its life.
+void add_session_rates(nlohmann::json& report, const nlohmann::json* earlier);
+
+/// The names that sort_sessions() takes.
+std::vector<std::string_view> session_orders();
+/// Worst first.
+void sort_sessions(nlohmann::json& report, std::string_view order);
+
+/// A heading for each relay and a row for each session, in at most `max_lines` lines.
+std::vector<std::string> draw_sessions(const nlohmann::json& report, size_t max_lines);
+
+}  // namespace snaprelay::cli
