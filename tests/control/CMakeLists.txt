@@ -1,0 +1,1 @@
+snaprelay_test(control snaprelay_relay)
