@@ -20,6 +20,7 @@ function(snaprelay_fuzzer name)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
+add_subdirectory(sim/world)
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder ${suite} DIRECTORY)

@@ -44,7 +44,7 @@ size_t Connection::memory_bytes() const {
 }
 
 void Connection::Cadence::note(Instant now) {
-  const Duration since = now - last;
+  const Duration since = last == Instant{} ? gap : now - last;
   last = now;
   if (since >= std::chrono::milliseconds(1)) gap += (std::min(since, 2 * kMaxAckWait) - gap) / 8;
 }

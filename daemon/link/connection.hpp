@@ -40,6 +40,8 @@ class Connection {
   void update(const Settings& settings);
   void prove_address(uint64_t cookie) { address_proof_ = cookie; }
   void close() { owes_close_ = !closed_; }
+  /// Another session takes over: what is not ACKed by now counts as lost.
+  void abandon() { sender_.settle(kNever - Duration(1)); }
 
   bool closed() const { return closed_; }
   bool silent() const { return silent_; }

@@ -40,6 +40,7 @@ std::unique_ptr<Connection> Endpoint::Parts::connect(const Agreement& agreement,
 }
 
 void Endpoint::Parts::switch_to(std::unique_ptr<Connection> next, Instant now) {
+  if (connection) connection->abandon();
   connection = std::move(next);
   ++generation;
   handshake.reset();

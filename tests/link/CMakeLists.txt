@@ -1,0 +1,1 @@
+snaprelay_test(link snaprelay_world)

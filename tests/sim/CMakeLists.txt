@@ -1,0 +1,1 @@
+snaprelay_test(sim snaprelay_world)

@@ -1,0 +1,32 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "sim/world/scenario.hpp"
+
+namespace snaprelay::sim {
+namespace {
+
+uint64_t from_environment(const char* name, uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+
+TEST(Faults, FramesArriveExactAndOnceAndDeliveryResumes) {
+  const uint64_t frames = from_environment("SNAPRELAY_SIM_FRAMES", 80'000);
+  Totals totals;
+  for (uint64_t seed = from_environment("SNAPRELAY_SIM_SEED", 1); totals.frames_sent < frames;
+       ++seed) {
+    try {
+      play_scenario(seed, totals);
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << error.what() << "\nReplay it with SNAPRELAY_SIM_SEED=" << seed
+                    << " SNAPRELAY_SIM_FRAMES=1";
+    }
+  }
+  std::cout << totals.frames_sent << " frames sent, " << totals.frames_delivered << " delivered, "
+            << totals.faults << " faults\n";
+}
+
+}  // namespace
+}  // namespace snaprelay::sim

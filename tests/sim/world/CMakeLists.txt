@@ -1,0 +1,2 @@
+snaprelay_library(world snaprelay_link)
+target_include_directories(snaprelay_world PUBLIC ${PROJECT_SOURCE_DIR}/tests)

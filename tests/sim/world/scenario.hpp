@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace snaprelay::sim {
+
+struct Totals {
+  uint64_t frames_sent = 0;
+  uint64_t frames_delivered = 0;
+  uint64_t faults = 0;
+};
+
+/// Plays a match that the seed decides: its settings, its traffic, and faults with calm between
+/// them. Throws if a frame arrives wrong or twice, a limit is passed, or delivery does not resume.
+void play_scenario(uint64_t seed, Totals& totals);
+
+}  // namespace snaprelay::sim
