@@ -14,7 +14,7 @@ from harness import BINARY, Echo, Peer, Relay, Tap, private_network, route  # no
 
 
 def pytest_addoption(parser):
-    parser.addoption("--soak-seconds", type=float, default=8, help="how long the soak test runs")
+    parser.addoption("--soak-seconds", type=float, default=600, help="of the long soak test")
     parser.addoption("--game-seconds", type=int, default=5, help="how long each game is played")
 
 
