@@ -46,6 +46,7 @@ void Playout::set_schema(std::shared_ptr<const codec::Schema> schema) {
 }
 
 void Playout::reset() {
+  restarting_ = false;
   clock_ = {};
   snapshots_.clear();
   buffer_bytes_ = 0;
@@ -56,7 +57,8 @@ bool Playout::push(Bytes frame, Duration sent_at, Instant now) {
   std::optional<Snapshot> snapshot =
       layout_ ? Snapshot::parse(*layout_, frame, sent_at) : std::nullopt;
   if (!snapshot) return false;
-  if (!snapshots_.empty() && snapshots_.back().stamp - sent_at > kStampDiscontinuity) reset();
+  if (!snapshots_.empty() && snapshots_.back().stamp - sent_at > kStampDiscontinuity) restart();
+  if (restarting_) reset();
   ++stats_.snapshots;
   clock_.observe(sent_at, now);
   if (!snapshots_.empty() && sent_at < snapshots_.front().stamp) {
@@ -155,7 +157,8 @@ std::optional<Sample> Playout::sample(Instant now) {
   corrections_.fade(elapsed);
   if (settings_.strategy == Strategy::latest) {
     advance_to(Duration::max());
-    return Sample{snapshots_.front().frame, snapshots_.front().stamp};
+    frame_ = snapshots_.front().frame;
+    return Sample{frame_, snapshots_.front().stamp};
   }
   advance_to(time);
   const Snapshot& base = snapshots_.front();

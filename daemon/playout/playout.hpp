@@ -9,7 +9,7 @@
 namespace snaprelay::playout {
 
 struct Sample {
-  /// In the game's own layout. Valid until the next call.
+  /// In the game's own layout. Valid until the next sample().
   Bytes frame;
   /// The moment that it shows, on the sender's clock.
   Duration time{};
@@ -37,8 +37,9 @@ class Playout {
   void update(Settings settings);
   /// Buffered snapshots that fit the new schema stay. It may be null.
   void set_schema(std::shared_ptr<const codec::Schema> schema);
-  /// Forgets the sender's clock and its snapshots, as a new link generation requires.
-  void reset();
+  /// The sender's clock has changed, as it does with a new link generation. What is buffered stays
+  /// on the screen until the next snapshot replaces it.
+  void restart() { restarting_ = true; }
 
   /// False if the frame is not a snapshot.
   bool push(Bytes frame, Duration sent_at, Instant now);
@@ -52,12 +53,14 @@ class Playout {
 
   /// Null until a schema describes the snapshot.
   const Layout* layout() const { return layout_ ? &*layout_ : nullptr; }
+  const Settings& settings() const { return settings_; }
   const Clock& clock() const { return clock_; }
   const Stats& stats() const { return stats_; }
   size_t pending_inputs() const { return predictor_.pending_inputs(); }
 
  private:
   bool holds() const { return settings_.hold && settings_.strategy != Strategy::extrapolate; }
+  void reset();
   void insert(Snapshot snapshot);
   void insert_smoothly(Snapshot snapshot, Duration drawn_time);
   void drop_oldest();
@@ -77,6 +80,7 @@ class Playout {
   /// While a snapshot is inserted: the numbers as they stood without it.
   std::vector<double> drawn_;
   bool inserting_ = false;
+  bool restarting_ = false;
   Predictor predictor_;
   std::optional<Instant> sampled_at_;
   std::vector<double> numbers_;

@@ -25,7 +25,6 @@ struct Prediction {
 class Predictor {
  public:
   static constexpr size_t kMaxInputs = 256;
-  static constexpr size_t kMaxInputBytes = 1024;
 
   void configure(Prediction prediction);
   bool configured() const { return prediction_.step != nullptr; }

@@ -1,0 +1,246 @@
+#include <numeric>
+
+#include "client/arguments.hpp"
+#include "client/client.hpp"
+#include "client/system.hpp"
+
+struct snaprelay_client {
+  snaprelay_client(const char* address, const snaprelay_options& options)
+      : core(snaprelay::client::read_link_settings(options), snaprelay::client::system_seed(),
+             [this, options](snaprelay::Bytes packet) {
+               if (socket) return socket->send(packet);
+               options.send_packet(options.user, packet.data(), packet.size());
+             }) {
+    if (address) socket.emplace(address);
+    if (options.snapshot_message) core.playout().update({.kind = options.snapshot_message});
+  }
+
+  std::optional<snaprelay::client::Socket> socket;
+  snaprelay::client::Client core;
+  snaprelay::client::Timeline time;
+  bool busy = false;
+};
+
+namespace snaprelay::client {
+namespace {
+
+/// A flood must not keep the game from drawing.
+constexpr int kMostPacketsPerUpdate = 4096;
+
+/// No exception may reach C.
+template <typename Body>
+int guarded(Body body) {
+  try {
+    return body();
+  } catch (const Failure& failure) {
+    return failure.code();
+  } catch (const std::bad_alloc&) {
+    return SNAPRELAY_ERROR_MEMORY;
+  } catch (...) {
+    return SNAPRELAY_ERROR_SYSTEM;
+  }
+}
+
+template <typename Body>
+int changing(snaprelay_client* client, Body body) {
+  if (!client) return SNAPRELAY_ERROR_ARGUMENT;
+  if (client->busy) return SNAPRELAY_ERROR_IN_CALLBACK;
+  client->busy = true;
+  const int result = guarded(body);
+  client->busy = false;
+  return result;
+}
+
+int64_t to_us(Duration duration) {
+  return std::chrono::round<std::chrono::microseconds>(duration).count();
+}
+
+int refusal_code(link::Refusal refusal) {
+  switch (refusal) {
+    case link::Refusal::version:
+      return SNAPRELAY_ERROR_REFUSED_VERSION;
+    case link::Refusal::key_required:
+      return SNAPRELAY_ERROR_REFUSED_KEY_REQUIRED;
+    case link::Refusal::no_key:
+      return SNAPRELAY_ERROR_REFUSED_NO_KEY;
+    case link::Refusal::wrong_key:
+      return SNAPRELAY_ERROR_REFUSED_WRONG_KEY;
+    case link::Refusal::full:
+      return SNAPRELAY_ERROR_REFUSED_FULL;
+    case link::Refusal::draining:
+      return SNAPRELAY_ERROR_REFUSED_DRAINING;
+  }
+  return SNAPRELAY_ERROR_REFUSED;
+}
+
+snaprelay_stats gather_stats(const Client& client) {
+  const link::Stats& link = client.endpoint().stats();
+  const playout::Playout& playout = client.playout();
+  return {.rtt_us = to_us(link.rtt),
+          .jitter_us = to_us(link.jitter),
+          .connections = client.endpoint().generation(),
+          .encrypted = client.endpoint().encrypted(),
+          .frames_sent = link.frames_sent,
+          .frames_lost = link.frames_lost,
+          .frames_received = link.frames_received,
+          .frames_unread = client.frames_unread(),
+          .packets_received = link.packets_received,
+          .packets_missing = link.packets_missing,
+          .packets_dropped = link.drops,
+          .resends = std::accumulate(link.resends.begin(), link.resends.end(), uint64_t{0}),
+          .payload_bytes_sent = link.payload_bytes_sent,
+          .payload_bytes_received = link.payload_bytes_received,
+          .wire_bytes_sent = link.wire_bytes_sent,
+          .wire_bytes_received = link.wire_bytes_received,
+          .playout_delay_us = to_us(playout.clock().delay()),
+          .snapshot_interval_us = to_us(playout.clock().interval()),
+          .snapshots = playout.stats().snapshots,
+          .snapshots_too_late = playout.stats().snapshots_too_late,
+          .samples = playout.stats().samples,
+          .samples_starved = playout.stats().samples_starved,
+          .pending_inputs = playout.pending_inputs()};
+}
+
+int give_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* frame) {
+  write_struct(
+      {.data = bytes.data(), .size = bytes.size(), .server_time_us = to_us(time), .flags = flags},
+      frame);
+  return SNAPRELAY_OK;
+}
+
+}  // namespace
+
+// C linkage makes these the functions that the header declares.
+extern "C" {
+
+const char* snaprelay_version() { return SNAPRELAY_VERSION; }
+
+int snaprelay_connect(const char* address, const snaprelay_options* options,
+                      snaprelay_client** client) {
+  return guarded([&] {
+    require(client != nullptr);
+    *client = nullptr;
+    const snaprelay_options chosen = options ? read_struct(options) : snaprelay_options{};
+    require((address == nullptr) != (chosen.send_packet == nullptr));
+    *client = new snaprelay_client(address, chosen);
+    return SNAPRELAY_OK;
+  });
+}
+
+void snaprelay_close(snaprelay_client* client) {
+  const int result = changing(client, [&] {
+    client->core.close(client->time.latest());
+    return SNAPRELAY_OK;
+  });
+  if (result != SNAPRELAY_ERROR_IN_CALLBACK) delete client;
+}
+
+int snaprelay_update(snaprelay_client* client, int64_t now_us) {
+  return changing(client, [&]() -> int {
+    const Instant now = client->time.at(now_us);
+    for (int i = 0; client->socket && i < kMostPacketsPerUpdate; ++i) {
+      const std::optional<Bytes> packet = client->socket->receive();
+      if (!packet) break;
+      client->core.handle_packet(*packet, now);
+    }
+    client->core.flush(now);
+    const std::optional<link::Refusal> refusal = client->core.endpoint().refusal();
+    const bool connected = client->core.endpoint().status() == link::Status::connected;
+    return refusal && !connected ? refusal_code(*refusal) : SNAPRELAY_OK;
+  });
+}
+
+int snaprelay_handle_packet(snaprelay_client* client, const void* packet, size_t size,
+                            int64_t now_us) {
+  return changing(client, [&] {
+    const Instant now = client->time.at(now_us);
+    client->core.handle_packet(read_bytes(packet, size, UINT16_MAX), now);
+    client->core.flush(now);
+    return SNAPRELAY_OK;
+  });
+}
+
+int64_t snaprelay_next_deadline(const snaprelay_client* client) {
+  return client ? client->time.to_caller(client->core.endpoint().next_deadline()) : INT64_MAX;
+}
+
+int64_t snaprelay_socket(const snaprelay_client* client) {
+  return client && client->socket ? client->socket->handle() : -1;
+}
+
+int snaprelay_send(snaprelay_client* client, const void* frame, size_t size, int64_t now_us) {
+  static_assert(SNAPRELAY_MAX_FRAME_BYTES == kMaxFrameBytes);
+  return changing(client, [&] {
+    client->core.send_frame(read_bytes(frame, size, kMaxFrameBytes), client->time.at(now_us));
+    return SNAPRELAY_OK;
+  });
+}
+
+int snaprelay_receive(snaprelay_client* client, snaprelay_frame* frame) {
+  return changing(client, [&]() -> int {
+    check_struct(frame);
+    const Arrival* next = client->core.receive();
+    if (!next) return SNAPRELAY_NOTHING;
+    return give_frame(next->frame, next->sent_at, next->late ? SNAPRELAY_FRAME_LATE : 0, frame);
+  });
+}
+
+int snaprelay_status(const snaprelay_client* client) {
+  if (!client) return SNAPRELAY_ERROR_ARGUMENT;
+  switch (client->core.endpoint().status()) {
+    case link::Status::connecting:
+      return SNAPRELAY_CONNECTING;
+    case link::Status::connected:
+      return SNAPRELAY_CONNECTED;
+    case link::Status::silent:
+      return SNAPRELAY_SILENT;
+    case link::Status::closed:
+      break;
+  }
+  return SNAPRELAY_CLOSED;
+}
+
+int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats) {
+  return guarded([&] {
+    require(client != nullptr);
+    check_struct(stats);
+    write_struct(gather_stats(client->core), stats);
+    return SNAPRELAY_OK;
+  });
+}
+
+int snaprelay_sample(snaprelay_client* client, int64_t now_us, snaprelay_frame* snapshot) {
+  return changing(client, [&]() -> int {
+    check_struct(snapshot);
+    const std::optional<playout::Sample> sample = client->core.sample(client->time.peek(now_us));
+    if (!sample) return client->core.lacks_schema() ? SNAPRELAY_ERROR_NO_SCHEMA : SNAPRELAY_NOTHING;
+    return give_frame(sample->frame, sample->time, sample->starved ? SNAPRELAY_FRAME_STARVED : 0,
+                      snapshot);
+  });
+}
+
+int snaprelay_set(snaprelay_client* client, int setting, int64_t value) {
+  return changing(client, [&] {
+    playout::Playout& playout = client->core.playout();
+    playout.update(with_setting(playout.settings(), setting, value));
+    return SNAPRELAY_OK;
+  });
+}
+
+int snaprelay_set_prediction(snaprelay_client* client, const snaprelay_prediction* prediction) {
+  return changing(client, [&] {
+    client->core.playout().set_prediction(prediction ? read_prediction(read_struct(prediction))
+                                                     : playout::Prediction{});
+    return SNAPRELAY_OK;
+  });
+}
+
+int snaprelay_add_input(snaprelay_client* client, uint64_t number, const void* input, size_t size) {
+  return changing(client, [&] {
+    client->core.playout().add_input(number, read_bytes(input, size, SNAPRELAY_MAX_INPUT_BYTES));
+    return SNAPRELAY_OK;
+  });
+}
+
+}  // extern "C"
+}  // namespace snaprelay::client

@@ -1,0 +1,132 @@
+#include "client/arguments.hpp"
+
+#include <charconv>
+
+namespace snaprelay::client {
+namespace {
+
+using std::chrono::microseconds;
+
+constexpr int64_t kLongestSettingUs = 10'000'000;
+constexpr int64_t kLargestTimeUs = int64_t{1} << 61;
+/// About 70 years, which leaves room for sums of nanoseconds.
+constexpr int64_t kLongestRunUs = int64_t{1} << 51;
+/// The link takes the instant 0 for "long ago".
+constexpr int64_t kFirstInstantUs = 3'600'000'000;
+
+#ifdef SNAPRELAY_SODIUM
+constexpr bool kCanEncrypt = true;
+#else
+constexpr bool kCanEncrypt = false;
+#endif
+
+template <typename Number>
+Number between(Number value, std::type_identity_t<Number> min, std::type_identity_t<Number> max) {
+  require(value >= min && value <= max);
+  return value;
+}
+
+Duration read_duration(int64_t value_us) {
+  return microseconds(between(value_us, 0, kLongestSettingUs));
+}
+
+link::Key read_key(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  text = text.substr(0, text.find_last_not_of(kSpace) + 1);
+  link::Key key{};
+  require(text.size() == 2 * key.size(), SNAPRELAY_ERROR_KEY);
+  for (size_t i = 0; i < key.size(); ++i) {
+    const char* digits = text.data() + 2 * i;
+    require(std::from_chars(digits, digits + 2, key[i], 16).ptr == digits + 2, SNAPRELAY_ERROR_KEY);
+  }
+  require(kCanEncrypt, SNAPRELAY_ERROR_NO_ENCRYPTION);
+  return key;
+}
+
+}  // namespace
+
+Bytes read_bytes(const void* data, size_t size_bytes, size_t limit_bytes) {
+  require(data || size_bytes == 0);
+  require(size_bytes <= limit_bytes, SNAPRELAY_ERROR_TOO_LARGE);
+  return {static_cast<const uint8_t*>(data), size_bytes};
+}
+
+link::Settings read_link_settings(const snaprelay_options& options) {
+  link::Settings settings;
+  if (options.server_key) settings.server_key = read_key(options.server_key);
+  if (options.mtu != 0) settings.mtu = between(options.mtu, link::kMinMtu, kMaxFrameBytes);
+  if (options.reference_limit_bytes != 0) {
+    settings.reference_limit_bytes = between(options.reference_limit_bytes, 64 << 10, 1 << 30);
+  }
+  return settings;
+}
+
+playout::Prediction read_prediction(const snaprelay_prediction& prediction) {
+  require(prediction.step != nullptr);
+  require((prediction.flags & ~uint64_t{SNAPRELAY_PREDICT_WORLD}) == 0,
+          SNAPRELAY_ERROR_UNSUPPORTED);
+  return {.step =
+              [step = prediction.step, user = prediction.user](std::span<uint8_t> snapshot,
+                                                               size_t own, Bytes input) {
+                step(user, snapshot.data(), snapshot.size(), snapshot.data() + own, input.data(),
+                     input.size());
+              },
+          .player = prediction.player,
+          .whole_world = prediction.flags != 0,
+          .input_interval = read_duration(prediction.input_interval_us)};
+}
+
+playout::Settings with_setting(playout::Settings settings, int setting, int64_t value) {
+  using playout::Strategy;
+  static_assert(Strategy{SNAPRELAY_LATEST} == Strategy::latest &&
+                Strategy{SNAPRELAY_INTERPOLATE} == Strategy::interpolate &&
+                Strategy{SNAPRELAY_EXTRAPOLATE} == Strategy::extrapolate &&
+                Strategy{SNAPRELAY_HYBRID} == Strategy::hybrid);
+  switch (setting) {
+    case SNAPRELAY_SET_PRESET: {
+      const bool quick = between(value, 0, SNAPRELAY_PRESET_LOW_LATENCY) != 0;
+      playout::Settings preset = quick ? playout::low_latency_settings() : playout::Settings{};
+      preset.strategy = settings.strategy;
+      preset.kind = settings.kind;
+      return preset;
+    }
+    case SNAPRELAY_SET_STRATEGY:
+      settings.strategy = static_cast<Strategy>(between(value, 0, SNAPRELAY_HYBRID));
+      return settings;
+    case SNAPRELAY_SET_DELAY_US:
+      settings.fixed_delay.reset();
+      if (value != SNAPRELAY_ADAPTIVE) settings.fixed_delay = read_duration(value);
+      return settings;
+    case SNAPRELAY_SET_BUFFER_PERCENT:
+      settings.buffer_ticks = static_cast<double>(between(value, 0, 10'000)) / 100;
+      return settings;
+    case SNAPRELAY_SET_HOLD:
+      settings.hold = between(value, 0, 1) != 0;
+      return settings;
+    case SNAPRELAY_SET_MAX_EXTRAPOLATION_US:
+      settings.max_extrapolation = read_duration(value);
+      return settings;
+    case SNAPRELAY_SET_CORRECTION_US:
+      settings.correction_time = read_duration(value);
+      return settings;
+    default:
+      throw Failure(SNAPRELAY_ERROR_UNSUPPORTED);
+  }
+}
+
+Instant Timeline::at(int64_t now_us) { return latest_ = std::max(latest_, peek(now_us)); }
+
+Instant Timeline::peek(int64_t now_us) {
+  between(now_us, -kLargestTimeUs, kLargestTimeUs);
+  if (!origin_us_) origin_us_ = now_us - kFirstInstantUs;
+  return Instant(microseconds(between(now_us - *origin_us_, -kLongestRunUs, kLongestRunUs)));
+}
+
+int64_t Timeline::to_caller(Instant instant) const {
+  if (instant == kNever) return INT64_MAX;
+  const Duration since_origin = std::max(instant, latest_).time_since_epoch();
+  return origin_us_.value_or(0) + std::chrono::ceil<microseconds>(since_origin).count();
+}
+
+}  // namespace snaprelay::client
