@@ -12,14 +12,6 @@ function(snaprelay_test name)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
-# snaprelay_fuzzer(NAME LINKS...): NAME.cpp as the libFuzzer program fuzz_NAME.
-function(snaprelay_fuzzer name)
-  add_executable(fuzz_${name} ${name}.cpp)
-  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
-  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-endfunction()
-
 add_subdirectory(sim/world)
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

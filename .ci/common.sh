@@ -1,0 +1,57 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev and the scripts in this folder share: the packages, and how to configure a build.
+
+build_packages=(g++ cmake ninja-build pkg-config libuv1-dev libyaml-cpp-dev libspdlog-dev
+  prometheus-cpp-dev libcli11-dev libsodium-dev libxxhash-dev libzstd-dev zlib1g-dev libpcap-dev
+  nlohmann-json3-dev libsystemd-dev)
+package_packages=(debhelper dpkg-dev lintian)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest
+  python3-pytest-xdist python3-yaml python3-dissononce python3-xxhash zstd curl iproute2 procps
+  prometheus nginx-light libnginx-mod-stream godot3-server systemd chromium fonts-dejavu-core
+  "${package_packages[@]}")
+slow_test_packages=(debootstrap teeworlds teeworlds-server cube2 cube2-server cube2-data openarena
+  openarena-server libegl1 libgl1-mesa-dri)
+clang_packages=(clang libclang-rt-14-dev)
+lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
+
+fail() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+# Installs those of the packages that are missing, and starts none of their services.
+need() {
+  local package missing=() as_root=()
+  command -v dpkg-query >/dev/null || { echo "dev: not Debian; assuming you have: $*" >&2 && return; }
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" -ne 0 ]; then
+    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" .ci/install "${missing[@]}" || fail "could not install ${missing[*]}"
+}
+
+# configure FOLDER [CMAKE FLAG...]
+configure() {
+  need "${build_packages[@]}"
+  local first=()
+  # One file per folder halves a first build. To edit and rebuild, set CMAKE_UNITY_BUILD=OFF once.
+  [ -f "$1/CMakeCache.txt" ] || first=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
+  [ -z "${CI-}" ] || first+=(-DSNAPRELAY_WERROR=ON)
+  cmake -S . -B "$1" --log-level=WARNING "${first[@]}" "${@:2}" || fail "could not configure $1"
+}
+
+# ASan, UBSan and the fuzzers share one build.
+configure_sanitized() {
+  need "${test_packages[@]}" "${clang_packages[@]}"
+  CC=clang CXX=clang++ configure build-asan -DSNAPRELAY_SANITIZE=address,undefined \
+    -DSNAPRELAY_TESTS=ON -DSNAPRELAY_FUZZ=ON
+}
+
+# Debian's Python, which is the one that sees Debian's packages.
+pytest() { /usr/bin/python3 -m pytest -q -p no:cacheprovider "$@"; }

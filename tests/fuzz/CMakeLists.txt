@@ -1,0 +1,10 @@
+# Each NAME.cpp here becomes the libFuzzer program fuzz_NAME; ./dev fuzz runs them on seeds/NAME.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE snaprelay_relay snaprelay_analyze snaprelay_world)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
