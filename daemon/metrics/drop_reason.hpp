@@ -52,9 +52,9 @@ inline constexpr auto kDropReasonNames = std::to_array<std::string_view>({
 });
 static_assert(kDropReasonNames.size() == static_cast<size_t>(DropReason::upstream_unreachable) + 1);
 
-enum class CloseReason : uint8_t { idle, evicted, goodbye, denied, route_removed, error, shutdown };
+enum class CloseReason : uint8_t { idle, evicted, goodbye, denied, route_removed, shutdown };
 inline constexpr auto kCloseReasonNames = std::to_array<std::string_view>(
-    {"idle", "evicted", "goodbye", "denied", "route_removed", "error", "shutdown"});
+    {"idle", "evicted", "goodbye", "denied", "route_removed", "shutdown"});
 static_assert(kCloseReasonNames.size() == static_cast<size_t>(CloseReason::shutdown) + 1);
 
 }  // namespace snaprelay::metrics

@@ -4,9 +4,19 @@
 #include "relay/session/encode_session.hpp"
 
 namespace snaprelay::relay {
+namespace {
+
+/// For each worker. A key exchange costs as much as dozens of packets, and even a wrong key needs
+/// one.
+constexpr double kKeyExchangesPerSecond = 1000;
+
+}  // namespace
 
 EncodeRoute::EncodeRoute(Workbench& bench, Plan plan)
-    : Route(bench, std::move(plan)), acceptor_(entropy<link::Seed>()), dice_(entropy<uint64_t>()) {
+    : Route(bench, std::move(plan)),
+      acceptor_(entropy<link::Seed>()),
+      dice_(entropy<uint64_t>()),
+      key_exchanges_(kKeyExchangesPerSecond, kKeyExchangesPerSecond) {
   acceptor_.set_secret_keys(settings().secret_keys);
 }
 
@@ -69,6 +79,10 @@ Bytes EncodeRoute::refuse(Bytes packet, const Path& path, link::Refusal refusal)
 // The limits come before the handshake's key exchange, which is the costly part.
 void EncodeRoute::open(const Arrival& arrival, Instant now) {
   const Bytes packet = arrival.datagram;
+  if (!settings().secret_keys.empty() && !key_exchanges_.take(now)) {
+    // No refusal: the client's next try comes soon, and may get in.
+    return turn_away(arrival.path, metrics::DropReason::session_rate, now);
+  }
   const std::optional<link::ConnectionId> id = free_id();
   if (!id) turn_away(arrival.path, metrics::DropReason::session_limit, now);
   std::optional<Opening> opening = id ? reserve(arrival, now) : std::nullopt;

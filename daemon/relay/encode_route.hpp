@@ -36,6 +36,7 @@ class EncodeRoute final : public Route {
 
   link::Acceptor acceptor_;
   Random dice_;
+  TokenBucket key_exchanges_;
   std::unordered_map<link::ConnectionId, EncodeSession*> by_id_;
 };
 

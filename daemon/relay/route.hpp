@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "relay/evicted_clients.hpp"
 #include "relay/link_observer.hpp"
 #include "relay/net/dial.hpp"
 #include "relay/plan.hpp"
@@ -78,6 +79,8 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   void take(Arrival arrival, Instant now);
   bool unwrap(Arrival& arrival) const;
   void attach_metrics();
+  Dialled dial_again(const Dialled& failed, const Ledger::Seat& seat, const Address& client,
+                     Address& upstream, const SourcePool::Lease& source, Instant now);
   void evict_from(size_t worker, Instant now);
 
   Workbench& bench_;
@@ -90,6 +93,7 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   SendBatch to_clients_{Direction::to_client};
   SendBatch to_upstream_{Direction::to_server};
   OverflowCount overflow_;
+  EvictedClients evicted_;
   /// Since the listener was last read.
   size_t upstream_datagrams_ = 0;
   bool awaits_flush_ = false;

@@ -13,7 +13,7 @@ std::string_view explain(metrics::DropReason reason) {
     case DropReason::source_session_limit:
       return "its address has max_sessions_per_address";
     case DropReason::session_rate:
-      return "newcomers exceed max_new_sessions_per_second";
+      return "newcomers exceed max_new_sessions_per_second, or the limit on key exchanges";
     case DropReason::denied:
       return "allow or deny excludes it";
     case DropReason::draining:
@@ -21,6 +21,8 @@ std::string_view explain(metrics::DropReason reason) {
     case DropReason::bad_proxy_header:
       return "a listed balancer must send a sound PROXY v2 header in every datagram, and nobody "
              "else may send one";
+    case DropReason::loop:
+      return "the upstream is this route itself";
     case DropReason::no_descriptors:
       return "no descriptor is free for its socket";
     case DropReason::no_ports:
@@ -43,8 +45,7 @@ std::string_view explain(metrics::CloseReason reason) {
       return "allow or deny now excludes it";
     case CloseReason::route_removed:
       return "the route was removed";
-    case CloseReason::error:
-      return "error";
+
     case CloseReason::shutdown:
       break;
   }
@@ -83,17 +84,8 @@ std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
       range ? bench_.commons.sources.lease(*range, client.ip) : SourcePool::Lease();
   Address upstream = upstreams().choose(client, now);
   Dialled dialled = dial_for(client, upstream, source);
-  if (!dialled.socket) {
-    // One more try: with another upstream, or with what an unsettled session gives up.
-    if (dialled.failure == metrics::DropReason::upstream_unreachable) {
-      upstreams().report_refusal(upstream, now);
-      upstream = upstreams().choose(client, now);
-    } else if (const std::optional<size_t> worker = ledger.evict_for(admission.seat)) {
-      evict_from(*worker, now);
-    }
-    dialled = dial_for(client, upstream, source);
-    if (!dialled.socket) return refuse(dialled.failure, dialled.error);
-  }
+  if (!dialled.socket) dialled = dial_again(dialled, admission.seat, client, upstream, source, now);
+  if (!dialled.socket) return refuse(dialled.failure, dialled.error);
 
   Address destination = plan_.listener->address();
   if (arrival.path.local != Ip{}) destination.ip = arrival.path.local;
@@ -103,15 +95,42 @@ std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
                  {std::move(dialled.socket), upstream, std::move(source)}};
 }
 
+// With another upstream, or with what an unsettled session gives up.
+Dialled Route::dial_again(const Dialled& failed, const Ledger::Seat& seat, const Address& client,
+                          Address& upstream, const SourcePool::Lease& source, Instant now) {
+  using metrics::DropReason;
+  if (failed.failure == DropReason::upstream_unreachable || failed.failure == DropReason::loop) {
+    upstreams().report_refusal(upstream, now);
+    upstream = upstreams().choose(client, now);
+  } else if (const std::optional<size_t> worker = plan_.commons->ledger.evict_for(seat)) {
+    if (log_.allows(RouteLog::refusals, now)) {
+      log_.print(log::Level::warning, "evicting a session for {}: {}", client.text(),
+                 explain(failed.failure));
+    }
+    evict_from(*worker, now);
+  }
+  return dial_for(client, upstream, source);
+}
+
 Dialled Route::dial_for(const Address& client, const Address& upstream,
                         const SourcePool::Lease& source) const {
-  const uint64_t route_seed = hash_bytes(plan_.listener->address().bytes());
-  return dial(upstream, source.source(), hash_bytes(client.bytes(), route_seed));
+  const Address& own = plan_.listener->address();
+  Dialled dialled =
+      dial(upstream, source.source(), hash_bytes(client.bytes(), hash_bytes(own.bytes())));
+  // The settings were checked for loops, but a floating address may have come to this machine
+  // since.
+  if (dialled.socket && upstream.port == own.port && own.ip.is_wildcard() &&
+      (upstream.ip.is_v4() || !own.ip.is_v4()) &&
+      local_address(dialled.socket.get()).ip == upstream.ip) {
+    return {{}, metrics::DropReason::loop};
+  }
+  return dialled;
 }
 
 Session& Route::adopt(std::unique_ptr<Session> session, Instant now) {
   Session& adopted = *session;
   sessions_.emplace(adopted.path(), std::move(session));
+  adopted.count_frames(evicted_.recall(adopted.path()));
   adopted.schedule();
   metrics_->session_opened();
   if (log_.allows(RouteLog::sessions, now)) {
@@ -132,7 +151,7 @@ void Route::move(Session& session, const Path& path, Instant now) {
   auto entry = sessions_.extract(session.path());
   entry.key() = path;
   sessions_.insert(std::move(entry));
-  session.set_path(path);
+  session.set_path(path, now);
   metrics_->address_changes.add();
 }
 
@@ -157,6 +176,7 @@ void Route::evict_from(size_t worker, Instant now) {
 
 void Route::close_evicted(Instant now) {
   while (Session* session = plan_.commons->ledger.next_evicted(bench_.worker)) {
+    evicted_.remember(session->path(), session->frames());
     close(*session, metrics::CloseReason::evicted, now);
   }
 }

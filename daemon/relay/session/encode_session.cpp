@@ -18,7 +18,10 @@ void EncodeSession::welcome(Instant now) {
 }
 
 link::Received EncodeSession::from_elsewhere(Bytes packet, Instant now) {
+  if (!within_packet_rate(now)) return {};
   const link::Received received = deliver(packet, now);
+  // Anyone can guess an id, so only what the client really sent counts against it.
+  if (received.authentic) charge_packet(now);
   welcome(now);
   return received;
 }

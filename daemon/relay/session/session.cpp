@@ -30,11 +30,22 @@ Session::Session(Route& route, Opening opening, Instant now)
 Session::~Session() { route_.bench().loop.timers().cancel(*this); }
 
 void Session::from_client(Bytes datagram, Instant now) {
-  if (route_.settings().max_packets_per_second != 0 && !packets_.take(now)) {
-    return drop(metrics::DropReason::packet_rate);
-  }
+  if (!within_packet_rate(now)) return;
+  charge_packet(now);
   receive(Direction::to_server, datagram, now);
   conclude(now);
+}
+
+bool Session::within_packet_rate(Instant now) {
+  if (route_.settings().max_packets_per_second == 0 || packets_.available(now) >= 1) return true;
+  drop(metrics::DropReason::packet_rate);
+  return false;
+}
+
+void Session::set_path(const Path& path, Instant now) {
+  path_ = path;
+  const bool impaired = route_.settings().impairment.applies_to(path.client.ip);
+  if (impaired != (impaired_ != nullptr)) start_impairment(now);
 }
 
 void Session::on_readable() {
@@ -78,7 +89,13 @@ void Session::transmit(Direction direction, const Outgoing& datagram) {
 void Session::carry(Direction direction, Bytes frame, Instant now) {
   route_.metrics().payload_bytes[direction].add(frame.size());
   active_at_ = now;
-  if (++frames_ == kSettlingFrames) seat_.settle();
+  count_frames(1);
+}
+
+void Session::count_frames(uint64_t frames) {
+  const bool settled = frames_ >= kSettlingFrames;
+  frames_ += frames;
+  if (!settled && frames_ >= kSettlingFrames) seat_.settle();
 }
 
 void Session::conclude(Instant now) {
@@ -145,8 +162,7 @@ SavedSession Session::save(Instant now) const {
 void Session::resume(const SavedSession& saved, Instant now) {
   opened_at_ = now - saved.age;
   active_at_ = now - saved.idle;
-  frames_ = saved.frames;
-  if (frames_ >= kSettlingFrames) seat_.settle();
+  count_frames(saved.frames);
 }
 
 SessionInfo Session::info(Instant now) const {

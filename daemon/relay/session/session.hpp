@@ -50,7 +50,10 @@ class Session : private Timer, private Watch::Reader {
 
   virtual SessionInfo info(Instant now) const;
   const Path& path() const { return path_; }
-  void set_path(const Path& path) { path_ = path; }
+  void set_path(const Path& path, Instant now);
+  /// The game's datagrams, both ways.
+  uint64_t frames() const { return frames_; }
+  void count_frames(uint64_t frames);
   /// Enters its deadline in the worker's timers.
   void schedule();
 
@@ -73,6 +76,10 @@ class Session : private Timer, private Watch::Reader {
   /// Every event ends with this.
   void conclude(Instant now);
   void drop(metrics::DropReason reason);
+
+  /// Whether `max_packets_per_second` allows the client one more; if not, that is counted.
+  bool within_packet_rate(Instant now);
+  void charge_packet(Instant now) { packets_.take(now); }
 
   Route& route() const { return route_; }
   /// The way that datagrams from the network travel.

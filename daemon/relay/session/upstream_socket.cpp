@@ -92,9 +92,18 @@ void UpstreamSocket::on_refusal(Instant now) {
   if (pool.report_refusal(upstream_, now) && route_.log().allows(RouteLog::upstreams, now)) {
     route_.log().print(log::Level::warning, "upstream {} refuses datagrams", upstream_.text());
   }
-  if (answered_ && now - refusing_since_ < kPatience && pool.lists(upstream_)) return;
-  if (const Address other = pool.choose(client_, now); !pool.avoids(other, now))
-    move_to(other, now);
+  const Address other = pool.choose(client_, now);
+  if (other != upstream_ && !stays_rather_than(other, now)) move_to(other, now);
+}
+
+// A session that was never answered has nothing to lose. If all refuse, it waits at its first
+// choice.
+bool UpstreamSocket::stays_rather_than(const Address& other, Instant now) const {
+  const UpstreamPool& pool = route_.upstreams();
+  if (!answered_ || !pool.lists(upstream_)) return false;
+  // Most likely the same server by its other address, where it will not come back.
+  const bool other_family = other.family() != upstream_.family() && other.port == upstream_.port;
+  return now - refusing_since_ < kPatience || pool.avoids(other, now) || other_family;
 }
 
 void UpstreamSocket::move_to(const Address& upstream, Instant now) {

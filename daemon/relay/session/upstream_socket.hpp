@@ -41,6 +41,7 @@ class UpstreamSocket {
   void adapt_share(size_t count);
   void on_answer(Instant now);
   void on_refusal(Instant now);
+  bool stays_rather_than(const Address& other, Instant now) const;
   void move_to(const Address& upstream, Instant now);
 
   Route& route_;
