@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analyze/stream_coder.hpp"
+#include "analyze/text.hpp"
 #include "codec/records/record_codec.hpp"
 #include "link/endpoint.hpp"
 
@@ -15,6 +16,7 @@ constexpr size_t kPlayersAtOnce = 24;
 /// Savings below these are not worth a relay, and not worth the name.
 constexpr double kWorthwhileSaving = 0.15;
 constexpr double kLeastSaving = 0.03;
+constexpr size_t kMissBytesShown = 12;
 constexpr Duration kLongestAckWait = std::chrono::milliseconds(50);
 
 /// A datagram with its UDP and IP headers, on a path whose MTU of 1,500 makes IP cut up large ones.
@@ -24,6 +26,15 @@ double on_the_network(double payload_bytes, bool ipv6) {
   if (body_bytes + header_bytes <= 1500) return body_bytes + header_bytes;
   return body_bytes +
          (ipv6 ? 48 * std::ceil(body_bytes / 1448) : 20 * std::ceil(body_bytes / 1480));
+}
+
+std::string describe_miss(const codec::Schema& schema, const RecordedFrame& frame) {
+  std::string text = format_count(frame.bytes.size(), "byte");
+  if (!frame.bytes.empty()) text += " and starts";
+  for (const uint8_t byte : frame.bytes.first(std::min(frame.bytes.size(), kMissBytesShown))) {
+    text += {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  }
+  return text + ": " + codec::explain_misfit(schema, frame.direction, frame.bytes);
 }
 
 /// Codes one player's frames and adds what they cost to the analysis.
@@ -53,7 +64,7 @@ class PlayerMeter final : public Audience {
     ++traffic.frames;
     traffic.stored_frames += outcome.stored;
     if (outcome.misses_schema && traffic.schema_misses++ == 0) {
-      traffic.first_miss.assign(frame.bytes.begin(), frame.bytes.end());
+      traffic.first_miss = describe_miss(*bench_.profile->schema(), frame);
     }
     if (counted) {
       count(frame, outcome, traffic);

@@ -28,8 +28,8 @@ struct Traffic {
   uint64_t frames = 0;
   uint64_t stored_frames = 0;
   uint64_t schema_misses = 0;
-  /// The first frame that fitted no message.
-  Buffer first_miss;
+  /// The size and start of the first frame that fitted no message, and why it did not.
+  std::string first_miss;
 
   /// What follows is summed over these, which leaves out a trace's records without a reference.
   uint64_t counted_frames = 0;

@@ -21,6 +21,7 @@ void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
   out["counted_frames"] = traffic.counted_frames;
   out["stored_frames"] = traffic.stored_frames;
   out["schema_misses"] = traffic.schema_misses;
+  if (traffic.schema_misses > 0) out["first_schema_miss"] = traffic.first_miss;
   put_carriage("raw", traffic.raw);
   put_carriage("coded", traffic.coded);
   put("wire_bytes_per_frame", traffic.per_frame(traffic.wire_bytes));

@@ -30,14 +30,6 @@ std::string as_change(double saving) {
   return (saving < 0 ? "adds " : "saves ") + as_percent(saving);
 }
 
-std::string leading_bytes(Bytes frame) {
-  std::string text;
-  for (const uint8_t byte : frame.first(std::min<size_t>(frame.size(), 12))) {
-    text += {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  }
-  return text;
-}
-
 class TextReport {
  public:
   TextReport(const Analysis& analysis, bool unicode) : analysis_(analysis), unicode_(unicode) {}
@@ -113,14 +105,9 @@ class TextReport {
           "  ");
     }
     if (traffic.schema_misses > 0) {
-      paragraph(
-          share_of(traffic, traffic.schema_misses) +
-              " fit no message of the schema. The first has " +
-              format_count(traffic.first_miss.size(), "byte") +
-              (traffic.first_miss.empty() ? ""
-                                          : " and starts" + leading_bytes(traffic.first_miss)) +
-              ".",
-          "  ");
+      paragraph(share_of(traffic, traffic.schema_misses) +
+                    " fit no message of the schema. The first has " + traffic.first_miss + ".",
+                "  ");
     }
     if (!traffic.fields.empty()) field_costs(traffic);
   }

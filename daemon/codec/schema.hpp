@@ -60,7 +60,7 @@ struct Field {
   std::string name;
   Type type = Type::unsigned_integer;
   uint32_t offset_bytes = 0;
-  /// 1, 2, 4 or 8; any size for a byte string.
+  /// 1 to 8 for an integer, 4 or 8 for a float, any size for a byte string.
   uint32_t size_bytes = 4;
   bool big_endian = false;
   /// A bit field is `bit_width` bits of the integer at the offset, from `bit_shift` up; a width of
@@ -147,7 +147,10 @@ struct Tables {
 /// False if the frame fits no kind. Reusing `out` avoids allocation. Work is linear in the frame's
 /// size: a search that takes more than a few steps per byte ends as a miss.
 bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out);
-/// The inverse. False if the records disagree with their counts or exceed kMaxFrameBytes.
+/// Why split_frame() refused the frame, in words for the schema's author.
+std::string explain_misfit(const Schema& schema, Direction direction, Bytes frame);
+/// The inverse of split_frame(). False if the records disagree with their counts or exceed
+/// kMaxFrameBytes.
 bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame);
 
 constexpr bool is_integer(const Field& field) {

@@ -1,6 +1,5 @@
 // What makes a schema sound. Code that holds a sound one may index by it without further checks.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "codec/schema.hpp"
@@ -29,9 +28,7 @@ std::string fault_in(const char* what, const std::string& name, const std::strin
 std::string storage_fault(const Field& field) {
   if (field.type > Type::bytes) return "unknown type";
   if (field.size_bytes == 0 || field.size_bytes > kMaxFrameBytes) return "impossible size";
-  if (is_integer(field) && (field.size_bytes > 8 || !std::has_single_bit(field.size_bytes))) {
-    return "an integer has 1, 2, 4 or 8 bytes";
-  }
+  if (is_integer(field) && field.size_bytes > 8) return "an integer has at most 8 bytes";
   if (field.type == Type::floating && field.size_bytes != 4 && field.size_bytes != 8) {
     return "a float has 4 or 8 bytes";
   }

@@ -94,9 +94,16 @@ struct FrameSource {
   const Kind& kind;
   Bytes rest;
   Sink sink;
+  /// The table, and the size, of the run that the frame was too short for.
+  size_t short_table = 0;
+  size_t short_bytes = 0;
 
   const uint8_t* take(size_t index, size_t size_bytes) {
-    if (size_bytes > rest.size()) return nullptr;
+    if (size_bytes > rest.size()) {
+      short_table = index;
+      short_bytes = size_bytes;
+      return nullptr;
+    }
     const Bytes run = rest.first(size_bytes);
     rest = rest.subspan(size_bytes);
     sink(index, run);
@@ -181,6 +188,27 @@ bool split_as_kind(const Kind& kind, Bytes frame, size_t& steps_left, Tables& ou
   return true;
 }
 
+size_t steps_allowed(size_t frame_bytes) { return 8 * frame_bytes + kMaxKinds * kMaxTablesPerKind; }
+
+std::string misfit_as(const Kind& kind, Bytes frame) {
+  auto ignore = [](size_t, Bytes) {};
+  FrameSource<decltype(ignore)> source{kind, frame, ignore};
+  size_t steps_left = steps_allowed(frame.size());
+  const bool walked = RecordWalk(kind, source, steps_left).run();
+  const std::string offset = std::to_string(frame.size() - source.rest.size());
+  if (walked && !source.rest.empty()) {
+    return "its fields end after " + offset + " of the " + std::to_string(frame.size()) + " bytes";
+  }
+  if (walked || steps_left == 0) return "it takes too many steps to match";
+  if (source.short_bytes == 0) return "the count for the array at byte " + offset + " is too large";
+  const Table& table = kind.tables[source.short_table];
+  return "\"" +
+         (table.name == kind.name ? table.fields[0].name + "\" and what follows need "
+                                  : table.name + "\" needs ") +
+         "bytes " + offset + " to " +
+         std::to_string(frame.size() - source.rest.size() + source.short_bytes - 1);
+}
+
 template <typename Word>
 Word load_as(const uint8_t* at) {
   Word word;
@@ -201,8 +229,10 @@ uint64_t load_field_word(const Field& field, const uint8_t* record) {
       return in_field_order(field, load_as<uint16_t>(at));
     case 4:
       return in_field_order(field, load_as<uint32_t>(at));
-    default:
+    case 8:
       return in_field_order(field, load_as<uint64_t>(at));
+    default:
+      return in_field_order(field, Reader({at, field.size_bytes}).fixed(field.size_bytes));
   }
 }
 
@@ -212,7 +242,7 @@ uint64_t bit_field_mask(const Field& field) { return ~uint64_t{0} >> (64 - field
 
 bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out) {
   if (frame.size() > kMaxFrameBytes) return false;
-  size_t steps_left = 8 * frame.size() + kMaxKinds * kMaxTablesPerKind;
+  size_t steps_left = steps_allowed(frame.size());
   for (size_t index = 0; index < schema.kinds.size(); ++index) {
     const Kind& kind = schema.kinds[index];
     if (kind.direction == direction && carries_tag(kind, frame) &&
@@ -222,6 +252,18 @@ bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables&
     }
   }
   return false;
+}
+
+std::string explain_misfit(const Schema& schema, Direction direction, Bytes frame) {
+  constexpr size_t kKindsExplained = 3;
+  std::string text;
+  size_t kinds = 0;
+  for (const Kind& kind : schema.kinds) {
+    if (kind.direction != direction || !carries_tag(kind, frame)) continue;
+    if (kinds++ == kKindsExplained) break;
+    text += (text.empty() ? "as \"" : "; as \"") + kind.name + "\", " + misfit_as(kind, frame);
+  }
+  return text.empty() ? "it has no message's tag" : text;
 }
 
 bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame) {
@@ -234,7 +276,7 @@ bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame)
   TableSource source;
   std::copy(records.begin(), records.end(), source.rest.begin());
   source.out = frame.data();
-  size_t steps_left = 8 * frame_bytes + kMaxKinds * kMaxTablesPerKind;
+  size_t steps_left = steps_allowed(frame_bytes);
   return RecordWalk(kind, source, steps_left).run() && source.out == frame.data() + frame_bytes;
 }
 

@@ -1,7 +1,6 @@
 #include "config/schema_layout.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "config/schema_hints.hpp"
 
@@ -29,7 +28,7 @@ size_t sharing_an_integer(std::span<const Slot> slots) {
       break;
     }
     bits += slot.field.bit_width;
-    if (bits >= 8 && bits <= 64 && std::has_single_bit(bits)) return count;
+    if (bits % 8 == 0 && bits <= 64) return count;
   }
   return 0;
 }
@@ -286,8 +285,8 @@ class Layout {
         count = sharing_an_integer(rest);
         if (count == 0) {
           first.word->fail("the bit fields from " + quote(first.path) +
-                           " on must add up to 8, 16, 32 or 64 bits; add the unused bits as a "
-                           "field, or split this one");
+                           " on must add up to whole bytes, at most 8; add the unused bits as a "
+                           "field, or split one");
         }
         pack_integer(rest.first(count));
       }
