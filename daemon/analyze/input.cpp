@@ -101,6 +101,17 @@ std::unique_ptr<Unpacker> choose_unpacker(Bytes head) {
   return std::make_unique<PlainUnpacker>();
 }
 
+/// The name of a compressor that we do not read, if this is its work.
+const char* foreign_packer(Bytes head) {
+  if (as_text(head).starts_with("\xfd"
+                                "7zXZ"))
+    return "xz";
+  if (as_text(head).starts_with("7z\xbc\xaf")) return "7-Zip";
+  if (as_text(head).starts_with("PK\x03\x04")) return "zip";
+  if (as_text(head).starts_with("\x04\x22\x4d\x18")) return "lz4";
+  return as_text(head).starts_with("BZh") ? "bzip2" : nullptr;
+}
+
 }  // namespace
 
 struct Input::Stream {
@@ -126,6 +137,9 @@ struct Input::Stream {
 
   void start() {
     read_packed();
+    if (const char* packer = foreign_packer(packed)) {
+      fail(std::string("it is packed with ") + packer + "; unpack it first, or use zstd or gzip");
+    }
     unpacker = choose_unpacker(packed);
     refill();
     head.assign(unread.begin(), unread.end());

@@ -7,6 +7,8 @@ namespace snaprelay::cli {
 
 Command run_command();
 Command check_command();
+Command analyze_command();
+Command train_command();
 Command keygen_command();
 Command top_command();
 Command impair_command();
