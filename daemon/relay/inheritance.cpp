@@ -79,6 +79,11 @@ size_t Inheritance::restore(const std::vector<Plan>& plans,
     for (size_t k = 0; k < routes_.size(); ++k) {
       if (listeners_[k].listener != plans[i].listener) continue;
       if (routes_[k].mode != plans[i].settings->mode) continue;
+      if (routes_[k].listeners.size() != workers.size() && workers.size() > 1) {
+        // These were steered among the old workers: each would open a second session elsewhere.
+        workers[0]->routes()[i]->metrics().drop(metrics::DropReason::workers_changed,
+                                                plans[i].listener->discard_queued());
+      }
       for (const SavedSession& session : routes_[k].sessions) {
         Descriptor socket = take(session.socket);
         const size_t worker =

@@ -43,7 +43,8 @@ void stop_and_leave_sessions(Relay& relay) {
   const size_t sessions = relay.session_count();
   try {
     supervisor::deposit(pack_handover(relay.stop_for_handover()));
-    log::info("left {} sessions with systemd, in case this is a restart", sessions);
+    log::info("left {} session{} with systemd, in case this is a restart", sessions,
+              sessions == 1 ? "" : "s");
   } catch (const std::exception& error) {
     log::error("cannot leave the sessions to the next process: {}", error.what());
   }

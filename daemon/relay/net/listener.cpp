@@ -46,6 +46,17 @@ bool Listener::steer(bool by_connection_id) const {
   return !grouped_ || steer_group(socket(0), sockets_.size(), by_connection_id);
 }
 
+size_t Listener::discard_queued() const {
+  // A flood could keep a socket from ever being empty.
+  constexpr size_t kMostPerSocket = 1 << 16;
+  size_t count = 0;
+  for (const Descriptor& each : sockets_) {
+    const size_t limit = count + kMostPerSocket;
+    while (count < limit && recv(each.get(), nullptr, 0, MSG_DONTWAIT) >= 0) ++count;
+  }
+  return count;
+}
+
 size_t Listener::request_buffers(size_t size_bytes) const {
   size_t granted = 0;
   for (const Descriptor& each : sockets_) granted = relay::request_buffers(each.get(), size_bytes);

@@ -23,6 +23,9 @@ class Listener {
   /// Returns the receive buffer that each socket was granted.
   size_t request_buffers(size_t size_bytes) const;
 
+  /// Empties the sockets, and returns how many datagrams they held.
+  size_t discard_queued() const;
+
   std::vector<Descriptor> release() { return std::move(sockets_); }
 
  private:
