@@ -1,5 +1,6 @@
 """Unmodified games play through the relay. Run with -s to see the bytes that each one used."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -43,11 +44,11 @@ class Game:
     @staticmethod
     def _stop(process):
         process.terminate()
-        try:
+        with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(10)
-        except subprocess.TimeoutExpired:
+        with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        process.wait()
 
     def play(self, *entries):
         """One client for each entry address, all at once."""
