@@ -5,56 +5,59 @@
 
 #include "codec/profile_parts.hpp"
 #include "codec/sketch.hpp"
+#include "codec/thrift.hpp"
 
 namespace snaprelay::codec {
 namespace {
 
 /// Enough to see the pieces of a split snapshot come round again.
 constexpr size_t kRecentFrames = 32;
+/// Frames this different have nothing in common, so the newest is as near as any.
+constexpr int kUnrelated = 64;
 /// Signs that a lane interleaves two streams, less the signs against, before it is split.
-constexpr int kSplitVotes = 6;
+constexpr int kSplitVotes = 16;
 constexpr uint64_t kIdleFrames = 256;
 constexpr Duration kIdleTime = std::chrono::seconds(10);
 
-/// Decides whether coding a lane is worth the CPU: it codes in trials, and rests after a bad one.
-class Thrift {
+/// Numbers the pieces of a game that splits each snapshot over several datagrams. They look alike,
+/// and their content shifts from tick to tick, so only their place in the burst tells them apart.
+class BurstCounter {
  public:
-  bool wants_coding(bool repeats_itself) {
-    // Such traffic will shrink as soon as it has a reference, however late that is ACKed.
-    if (repeats_itself) *this = {};
-    if (rest_frames_ == 0) return true;
-    --rest_frames_;
-    return false;
-  }
-
-  void report(size_t frame_bytes, size_t payload_bytes) {
-    frame_bytes_ += frame_bytes;
-    payload_bytes_ += payload_bytes;
-    const size_t trial = failures_ == 0 ? kTrialFrames : kProbeFrames;
-    if (++frames_ < trial && frame_bytes_ < trial * 1024) return;
-    const bool paid = payload_bytes_ + frame_bytes_ / kLeastSavingDivisor < frame_bytes_;
-    failures_ = paid ? 0 : std::min(failures_ + 1, kMostFailures);
-    rest_frames_ = paid ? 0 : kFirstRestFrames << (failures_ - 1);
-    frames_ = frame_bytes_ = payload_bytes_ = 0;
+  /// 0 for a first piece, and for any frame that is no piece.
+  size_t place(size_t frame_bytes, Instant now) {
+    if (frame_bytes < kLeastPieceBytes) return 0;
+    if (last_was_full_) {
+      const bool continues = now - last_time_ < kBurstGap;
+      // Bursts must be the rule: a stall also makes one, out of whole snapshots.
+      if (place_ == 0) habit_ = std::clamp(habit_ + (continues ? 1 : -2), 0, 2 * kHabit);
+      place_ = continues ? place_ + 1 : 0;
+    } else {
+      place_ = 0;
+    }
+    last_was_full_ = frame_bytes >= kLeastFullBytes && frame_bytes <= kMostFullBytes;
+    last_time_ = now;
+    return habit_ >= kHabit && place_ <= kMostPlace ? place_ : 0;
   }
 
  private:
-  static constexpr size_t kTrialFrames = 96;
-  static constexpr size_t kProbeFrames = 12;
-  static constexpr size_t kFirstRestFrames = 128;
-  static constexpr size_t kMostFailures = 4;
-  static constexpr size_t kLeastSavingDivisor = 32;
+  static constexpr Duration kBurstGap = std::chrono::milliseconds(2);
+  static constexpr size_t kLeastPieceBytes = 64;
+  /// Games split near the MTU.
+  static constexpr size_t kLeastFullBytes = 900;
+  static constexpr size_t kMostFullBytes = 1500;
+  static constexpr size_t kMostPlace = kLanes - 3;
+  static constexpr int kHabit = 4;
 
-  size_t frames_ = 0;
-  size_t frame_bytes_ = 0;
-  size_t payload_bytes_ = 0;
-  size_t failures_ = 0;
-  size_t rest_frames_ = 0;
+  Instant last_time_;
+  bool last_was_full_ = false;
+  size_t place_ = 0;
+  int habit_ = 0;
 };
 
 struct SeenFrame {
   Sketch sketch;
-  /// The schema's kind plus one, or 0.
+  /// Frames share a lane only if this is equal: the place in a burst, or kLanes plus a schema's
+  /// kind.
   size_t kind = 0;
   /// Counts from 1; 0 marks an empty slot.
   uint64_t number = 0;
@@ -83,7 +86,7 @@ struct LaneSorter::Lanes {
       if (frame.kind == 0 && !may_share_lane(frame.sketch, other.sketch)) return;
       // A frame that a lane has moved on from must be clearly nearer to count.
       const int handicap = other.number == lanes[other.lane].last.number ? 0 : 2;
-      const int apart = difference(frame.sketch, other.sketch) + handicap;
+      const int apart = std::min(difference(frame.sketch, other.sketch) + handicap, kUnrelated);
       if (nearest.frame == nullptr || apart < nearest.difference ||
           (apart == nearest.difference && other.number > nearest.frame->number)) {
         nearest = {&other, apart};
@@ -124,15 +127,16 @@ struct LaneSorter::Lanes {
     // In one stream the last frame is the best likeness. If an older one is far better, time after
     // time, then the lane holds several.
     const bool interleaved = difference(frame.sketch, lane.last.sketch) > 2 * nearest.difference;
-    lane.votes = std::clamp(lane.votes + (interleaved ? 2 : -1), 0, kSplitVotes);
+    lane.votes = std::clamp(lane.votes + (interleaved ? 3 : -2), 0, kSplitVotes);
     if (lane.votes < kSplitVotes || !is_free(stalest(), now)) return nearest.frame->lane;
-    lane.votes -= 2;
+    lane.votes -= 3;
     return open(stalest());
   }
 
   std::array<SortedLane, kLanes> lanes;
   std::array<SeenFrame, kRecentFrames> recent;
   uint64_t count = 0;
+  BurstCounter bursts;
   Tables tables;
 };
 
@@ -141,10 +145,10 @@ LaneSorter::~LaneSorter() = default;
 
 Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes frame, Instant now) {
   Placement placement;
-  SeenFrame seen{Sketch(frame), 0, ++lanes_->count, 0};
+  SeenFrame seen{Sketch(frame), lanes_->bursts.place(frame.size(), now), ++lanes_->count, 0};
   if (describes(profile, direction)) {
     placement.misses_schema = !split_frame(*profile->schema(), direction, frame, lanes_->tables);
-    if (!placement.misses_schema) seen.kind = lanes_->tables.kind + 1;
+    if (!placement.misses_schema) seen.kind = kLanes + lanes_->tables.kind;
   }
   placement.lane = seen.lane = lanes_->choose(seen, now);
 

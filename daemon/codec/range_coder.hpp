@@ -28,6 +28,16 @@ class RangeEncoder {
     return bit;
   }
 
+  /// The same as code(), without a branch: faster when the bit is hard to guess.
+  bool code_unsure(bool bit, uint32_t probability) {
+    const auto bound = static_cast<uint32_t>(uint64_t{range_} * probability >> 16);
+    const uint32_t if_zero = uint32_t{bit} - 1;
+    low_ += bound & if_zero;
+    range_ = bound + ((range_ - 2 * bound) & if_zero);
+    while (range_ < kLeastRange) shift();
+    return bit;
+  }
+
   /// Up to 16 bits, all values equally likely.
   uint32_t code_bits(uint32_t value, int count) {
     range_ >>= count;
@@ -88,6 +98,16 @@ class RangeDecoder {
     return bit;
   }
 
+  bool code_unsure(bool /*bit*/, uint32_t probability) {
+    const auto bound = static_cast<uint32_t>(uint64_t{range_} * probability >> 16);
+    const bool bit = value_ < bound;
+    const uint32_t if_zero = uint32_t{bit} - 1;
+    value_ -= bound & if_zero;
+    range_ = bound + ((range_ - 2 * bound) & if_zero);
+    refill();
+    return bit;
+  }
+
   uint32_t code_bits(uint32_t /*value*/, int count) {
     range_ >>= count;
     const uint32_t value = (value_ / range_) & ((1U << count) - 1);
@@ -118,6 +138,7 @@ struct NullCoder {
   static constexpr bool kEncodes = true;
 
   bool code(bool bit, uint32_t /*probability*/) { return bit; }
+  bool code_unsure(bool bit, uint32_t /*probability*/) { return bit; }
   uint32_t code_bits(uint32_t value, int /*count*/) { return value; }
   bool overran() const { return false; }
 };

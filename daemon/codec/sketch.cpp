@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kSketchPrefixBytes = 8;
 /// A snapshot's size swings with the entities in view, so above this it tells nothing apart.
-constexpr size_t kSnapshotSizedBytes = 512;
+constexpr size_t kSnapshotSizedBytes = 256;
 
 constexpr auto kSampleOffsets = [] {
   std::array<uint16_t, Sketch::kSamples> offsets{};

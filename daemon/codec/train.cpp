@@ -15,7 +15,7 @@ namespace {
 
 constexpr Duration kTrainedAckDelay = std::chrono::milliseconds(90);
 constexpr size_t kMostFramesInFlight = 6;
-constexpr size_t kEpisodeFrames = 512;
+constexpr size_t kEpisodeFrames = 128;
 /// Room for the sections' lengths to grow.
 constexpr size_t kProfileSlackBytes = 16;
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "codec/bytes/aligner.hpp"
+#include "codec/bytes/motion.hpp"
 #include "codec/bytes/symbol_coder.hpp"
 
 namespace snaprelay::codec::bytewise {
@@ -11,6 +12,9 @@ namespace snaprelay::codec::bytewise {
 inline constexpr size_t kMixingWork = 32768;
 /// After this many guesses in a row hit an unchanged byte, the match's length is coded instead.
 inline constexpr size_t kStreakBytes = 16;
+
+/// Below this, missed bytes are too seldom near their extrapolation to be parts of numbers.
+inline constexpr uint16_t kStreamNearness = 10000;
 
 /// Walks a frame, for the encoder and the decoder alike. The encoder's window holds the frame from
 /// the start; the decoder's fills as it goes.
@@ -26,19 +30,20 @@ class FrameCoder {
 
   /// Codes the distance and the size, and opens the frame. False if either is out of range.
   bool begin(size_t distance, size_t size_bytes, size_t limit_bytes) {
-    old_distance_ = memory_.distance;
-    if (symbols_.flag(statistics_.same_distance, distance == old_distance_)) {
-      distance = old_distance_;
+    if (symbols_.flag(statistics_.same_distance, distance == memory_.distance)) {
+      distance = memory_.distance;
     } else {
       distance = symbols_.number(statistics_.distance, distance - 1) + 1;
     }
     const size_t old_size = memory_.frame_at - memory_.reference_at;
-    size_bytes =
-        symbols_.flag(statistics_.same_size, size_bytes == old_size)
-            ? old_size
-            : other_than(old_size, statistics_.larger, statistics_.size_change, size_bytes);
+    size_bytes = symbols_.flag(statistics_.same_size, size_bytes == old_size)
+                     ? old_size
+                     : other_than(old_size, statistics_.larger, statistics_.size_change[first()],
+                                  size_bytes);
     if (distance > kMaxDistance || size_bytes > limit_bytes) return false;
 
+    motion_.set_distances(memory_.distance, static_cast<uint32_t>(distance));
+    streams_ = statistics_.nearness < kStreamNearness;
     memory_.distance = static_cast<uint32_t>(distance);
     memory_.open_frame(size_bytes);
     window_ = memory_.window.data();
@@ -67,7 +72,6 @@ class FrameCoder {
 
   /// Settles what the state says about the frame as a whole.
   void end() {
-    memory_.age = std::min(memory_.age + 1, 255U);
     const auto misses = static_cast<uint32_t>(std::min<size_t>(misses_, 64));
     memory_.mean_misses = memory_.mean_misses - memory_.mean_misses / 16 + misses;
     memory_.keeps_reference = reused_bytes_ * 2 < memory_.frame_at - memory_.reference_at;
@@ -75,6 +79,8 @@ class FrameCoder {
 
  private:
   size_t source() const { return at_ - lag_; }
+  uint32_t place() const { return static_cast<uint32_t>(source() - memory_.reference_at); }
+  bool first() const { return memory_.frame_at == memory_.reference_at; }
   size_t left() const { return memory_.frame_end - at_; }
   bool from_reference() const {
     return source() >= memory_.reference_at && source() < memory_.frame_at;
@@ -100,12 +106,9 @@ class FrameCoder {
   }
 
   bool quiet_run(size_t length) {
-    Clues clues;
-    clues.site = site_;
-    clues.place = static_cast<uint32_t>(source() - memory_.reference_at);
     size_t same = matching(length);
-    last_run_held_ = symbols_.run_holds(clues, length, last_run_held_, same == length);
-    same = last_run_held_ ? length : symbols_.number(statistics_.run_break, same);
+    last_run_held_ = symbols_.run_holds(site_, place(), length, last_run_held_, same == length);
+    same = last_run_held_ ? length : symbols_.number(statistics_.run_break[first()], same);
     if (!last_run_held_ && same >= length) return false;
     copy(same);
     return last_run_held_ || miss(gather_clues(), window_[source()]);
@@ -137,8 +140,7 @@ class FrameCoder {
     for (size_t i = std::min<size_t>(length, 8); i > 0; --i)
       site_ = site_ * 773 + window_[at_ - i] + 1;
     outcomes_ <<= std::min<size_t>(length, 4);
-    carry_ = change_carry_ = 0;
-    word_left_ = 0;
+    motion_.stop();
     jumped_ = false;
   }
 
@@ -159,13 +161,13 @@ class FrameCoder {
     if (symbols_.flag(statistics_.jump_aligns_ends, wanted_lag_ == end_lag())) {
       lag = end_lag();
     } else if (!symbols_.flag(statistics_.jump_returns, wanted_lag_ == last_lag_)) {
-      lag = other_than(lag_, statistics_.jump_goes_forward, statistics_.jump_length, wanted_lag_);
+      lag = other_than(lag_, statistics_.jump_goes_forward[first()],
+                       statistics_.jump_length[first()], wanted_lag_);
     }
     last_lag_ = lag_;
     lag_ = lag;
     jumped_ = true;
-    carry_ = change_carry_ = 0;
-    word_left_ = 0;
+    motion_.stop();
     return lag > 0 && lag <= at_;
   }
 
@@ -174,7 +176,13 @@ class FrameCoder {
     const size_t changes = std::min(std::popcount(unsigned{clues.note} >> kNoteSpreadBits), 3);
     if (wants_jump(changes * 6 + std::popcount(outcomes_ & 3) * 2 + clues.from_reference))
       return jump();
-    put(clues, symbols_.missed_byte(clues, excluded, window_[at_]), true);
+    const uint8_t byte = streams_ ? symbols_.stream_byte(clues, excluded, window_[at_])
+                                  : symbols_.number_byte(clues, excluded, window_[at_]);
+    if (clues.from_reference) {
+      const bool near = spread_of(static_cast<int8_t>(byte - clues.extrapolated)) <= 3;
+      statistics_.nearness += (near * 65535 - statistics_.nearness) >> 8;
+    }
+    put(clues, byte, true);
     return true;
   }
 
@@ -185,28 +193,12 @@ class FrameCoder {
     const uint8_t base = drifts ? window_[source()] : 0;
     const uint32_t context = drifts ? outcomes_ & 3 : 4;
     window_[at_] = base + symbols_.plain_byte(context, window_[at_] - base);
+    motion_.stop();
     memory_.notes[at_++] = 1 << kNoteSpreadBits | 7;
     outcomes_ = outcomes_ << 1 | 1;
     ++misses_;
     jumped_ = false;
     return true;
-  }
-
-  /// Takes up to four moving bytes as one little-endian number, and scales its velocity from the
-  /// reference's distance to this frame's.
-  void start_word() {
-    const size_t limit = std::min<size_t>(4, memory_.frame_at - source());
-    int64_t velocity = 0;
-    for (word_left_ = 0; word_left_ < limit; ++word_left_) {
-      const auto digit = static_cast<int8_t>(memory_.velocities[source() + word_left_]);
-      if (digit == 0) break;
-      velocity += digit * (int64_t{1} << (8 * word_left_));
-    }
-    if (memory_.distance != old_distance_) {
-      const int64_t half = velocity < 0 ? -int64_t{old_distance_ / 2} : old_distance_ / 2;
-      velocity = (velocity * memory_.distance + half) / old_distance_;
-    }
-    word_ = velocity;
   }
 
   Clues gather_clues() {
@@ -216,20 +208,18 @@ class FrameCoder {
     clues.from_reference = from_reference();
     clues.velocity_spread = clues.note & 7;
     if (clues.from_reference) {
-      if (word_left_ == 0) start_word();
-      // The carry is what the bytes below were seen to overflow by, so it mends their errors too.
-      expected_ = clues.source + static_cast<int8_t>(word_) + carry_;
-      clues.extrapolated = static_cast<uint8_t>(expected_);
-      clues.velocity_spread = spread_of(static_cast<int8_t>(memory_.velocities[source()]));
+      const Bytes velocities(&memory_.velocities[source()], memory_.frame_at - source());
+      clues.extrapolated = motion_.extrapolate(clues.source, velocities);
+      clues.velocity_spread = spread_of(static_cast<int8_t>(velocities[0]));
     }
     clues.guess = (clues.note & 7) <= clues.velocity_spread && clues.note != 0 ? clues.extrapolated
                                                                                : clues.source;
     clues.outcomes = outcomes_;
     for (size_t i = std::min<size_t>(done_bytes(), 3); i > 0; --i) {
-      clues.recent = clues.recent << 8 | window_[at_ - i];
+      clues.recent = clues.recent >> 8 | window_[at_ - i] << 16;
     }
     clues.site = site_;
-    clues.place = static_cast<uint32_t>(source() - memory_.reference_at);
+    clues.place = place();
     return clues;
   }
 
@@ -241,11 +231,10 @@ class FrameCoder {
     memory_.notes[at_] =
         static_cast<uint8_t>(changes == 0 ? 0 : changes << kNoteSpreadBits | spread);
     if (clues.from_reference) {
-      follow_velocity(clues, byte, error);
+      memory_.velocities[at_] = motion_.follow(clues.source, byte, clues.note == 0);
       reused_bytes_ += !missed;
     } else {
-      carry_ = change_carry_ = 0;
-      word_left_ = 0;
+      motion_.stop();
     }
     window_[at_++] = byte;
     outcomes_ = outcomes_ << 1 | missed;
@@ -254,24 +243,14 @@ class FrameCoder {
     jumped_ = false;
   }
 
-  void follow_velocity(const Clues& clues, uint8_t byte, int error) {
-    const int change = byte - clues.source + change_carry_;
-    const auto digit = static_cast<int8_t>(change);
-    // A byte that stays as it was most likely begins another field, which owes no carry.
-    const bool stays = byte == clues.source && (clues.note >> kNoteSpreadBits) == 0;
-    memory_.velocities[at_] = stays ? 0 : digit;
-    change_carry_ = stays ? 0 : (change - digit) >> 8;
-    carry_ = stays ? 0 : (expected_ + error) >> 8;
-    word_ = (word_ - static_cast<int8_t>(word_)) >> 8;
-    if (word_left_ > 0 && --word_left_ == 0) carry_ += static_cast<int8_t>(word_);
-  }
-
   SymbolCoder<Coder> symbols_;
   Memory& memory_;
   Statistics& statistics_;
   Aligner* aligner_;
   uint8_t* window_ = nullptr;
-  uint32_t old_distance_ = 1;
+  Motion motion_;
+  /// Whether missed bytes are coded as a bit stream or as parts of numbers.
+  bool streams_ = false;
 
   size_t at_ = 0;
   size_t lag_ = 1;
@@ -282,14 +261,6 @@ class FrameCoder {
   size_t streak_ = 0;
   uint32_t outcomes_ = 0;
   uint32_t site_ = 0;
-
-  /// What is left of the scaled velocity of the number under way, and of its bytes.
-  int64_t word_ = 0;
-  size_t word_left_ = 0;
-  /// The extrapolated byte before it wraps.
-  int expected_ = 0;
-  int carry_ = 0;
-  int change_carry_ = 0;
 
   size_t misses_ = 0;
   size_t reused_bytes_ = 0;

@@ -1,18 +1,23 @@
 #include "codec/bytes/memory.hpp"
 
 #include <cstring>
+#include <type_traits>
 
 namespace snaprelay::codec::bytewise {
 namespace {
 
 struct StateHead {
   uint32_t frame_bytes;
-  uint32_t mean_misses;
+  uint16_t mean_misses;
   uint16_t history_bytes;
   uint16_t distance;
   uint16_t table_bits;
-  uint16_t age;
 };
+
+// States are copied as they lie in memory, and a profile carries one to other machines.
+static_assert(std::endian::native == std::endian::little);
+static_assert(std::has_unique_object_representations_v<StateHead>);
+static_assert(std::has_unique_object_representations_v<Statistics>);
 
 template <typename T>
 Bytes view_of(const T* items, size_t count) {
@@ -30,7 +35,7 @@ void grow_planes(Memory& memory, size_t end) {
   }
 }
 
-/// Doubling copies each counter to both slots that its hashes now reach, so nothing is forgotten.
+/// Doubling copies each tally to both slots that its hashes now reach, so nothing is forgotten.
 void grow_table(Memory& memory) {
   const uint32_t misses = memory.mean_misses / 16;
   while (memory.table_bits < kMostTableBits && misses * 384 > 1U << memory.table_bits) {
@@ -46,7 +51,7 @@ void Memory::reset() {
   table_bits = kLeastTableBits;
   table.assign(size_t{1} << table_bits, {});
   distance = 1;
-  mean_misses = age = 0;
+  mean_misses = 0;
   reference_at = frame_at = frame_end = 1;
   grow_planes(*this, frame_at);
 }
@@ -56,7 +61,7 @@ bool Memory::load(Bytes state) {
   StateHead head{};
   copy_into(&head, in.raw(sizeof head));
   if (head.table_bits < kLeastTableBits || head.table_bits > kMostTableBits || head.distance == 0 ||
-      in.remaining() != sizeof statistics + (sizeof(Counter) << head.table_bits) +
+      in.remaining() != sizeof statistics + (sizeof(Tally) << head.table_bits) +
                             head.history_bytes + size_t{3} * head.frame_bytes) {
     reset();
     return false;
@@ -64,14 +69,13 @@ bool Memory::load(Bytes state) {
   table_bits = head.table_bits;
   distance = head.distance;
   mean_misses = head.mean_misses;
-  age = head.age;
   reference_at = size_t{1} + head.history_bytes;
   frame_at = frame_end = reference_at + head.frame_bytes;
 
   table.resize(size_t{1} << table_bits);
   grow_planes(*this, frame_at);
   copy_into(&statistics, in.raw(sizeof statistics));
-  copy_into(table.data(), in.raw(sizeof(Counter) << table_bits));
+  copy_into(table.data(), in.raw(sizeof(Tally) << table_bits));
   copy_into(&window[1], in.raw(frame_at - 1));
   std::memset(notes.data(), 0, reference_at);
   copy_into(&notes[reference_at], in.raw(head.frame_bytes));
@@ -92,11 +96,11 @@ void Memory::open_frame(size_t size_bytes) {
 
 void Memory::save(Buffer& state) const {
   const size_t history_end = keeps_reference ? frame_at : reference_at;
-  const size_t history_bytes = std::min({history_end - 1, kHistoryBytes, table.size() / 4});
+  const size_t history_bytes = std::min({history_end - 1, kHistoryBytes, table.size() / 2});
   const size_t frame_bytes = frame_end - frame_at;
-  const StateHead head{static_cast<uint32_t>(frame_bytes),   mean_misses,
+  const StateHead head{static_cast<uint32_t>(frame_bytes), static_cast<uint16_t>(mean_misses),
                        static_cast<uint16_t>(history_bytes), static_cast<uint16_t>(distance),
-                       static_cast<uint16_t>(table_bits),    static_cast<uint16_t>(age)};
+                       static_cast<uint16_t>(table_bits)};
   const std::array<Bytes, 7> parts = {view_of(&head, 1),
                                       view_of(&statistics, 1),
                                       view_of(table.data(), table.size()),

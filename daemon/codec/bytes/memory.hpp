@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/bytes.hpp"
+#include "codec/bytes/mixer.hpp"
 #include "codec/bytes/probability.hpp"
 
 namespace snaprelay::codec::bytewise {
@@ -16,36 +17,42 @@ struct NumberModel {
 /// All that is learned without regard to which bytes follow which, so it reveals no content. It is
 /// made of 16-bit words only.
 struct Statistics {
+  /// How often a missed byte was near its extrapolation, in 65536ths: seldom, in a bit stream.
+  uint16_t nearness = 20000;
   Counter same_distance;
   Counter same_size;
   Counter larger;
   Counter jump_returns;
   Counter jump_aligns_ends;
-  Counter jump_goes_forward;
   NumberModel distance;
-  NumberModel size_change;
-  NumberModel jump_length;
-  NumberModel run_break;
+  /// These four are indexed by whether the reference is empty.
+  std::array<Counter, 2> jump_goes_forward;
+  std::array<NumberModel, 2> size_change;
+  std::array<NumberModel, 2> jump_length;
+  std::array<NumberModel, 2> run_break;
   std::array<NumberModel, 2> match_length;
-  std::array<Counter, 36> run_holds;
+  std::array<Counter, 24> run_holds;
   std::array<Counter, 32> jumps;
   std::array<Counter, 256> hit_by_note;
   std::array<Counter, 256> hit_by_outcomes;
-  std::array<Counter, 256> byte_bits;
+  std::array<std::array<Counter, 256>, 2> number_bits;
+  std::array<Counter, 256> stream_bits;
   std::array<Weights, 2> run_weights;
   std::array<Weights, 8> hit_weights_by_spread;
   std::array<Weights, 8> hit_weights_by_outcomes;
-  std::array<Weights, 16> bit_weights_by_spread;
-  std::array<Weights, 32> bit_weights_by_place;
+  std::array<Weights, 16> number_weights_by_spread;
+  std::array<Weights, 32> number_weights_by_place;
+  std::array<Weights, 4> stream_weights_by_outcomes;
+  std::array<Weights, 8> stream_weights_by_place;
 };
 
 /// A note says how a byte has behaved: the low 3 bits are the spread of its extrapolation, and the
 /// 5 above say whether it changed in each of the last frames, newest lowest. 0 is a quiet byte.
 inline constexpr int kNoteSpreadBits = 3;
 
-inline constexpr size_t kHistoryBytes = 2048;
+inline constexpr size_t kHistoryBytes = 4096;
 inline constexpr uint32_t kLeastTableBits = 10;
-inline constexpr uint32_t kMostTableBits = 14;
+inline constexpr uint32_t kMostTableBits = 13;
 inline constexpr uint32_t kMaxDistance = 65535;
 
 /// A state unpacked for coding. The window is a zero byte, the history, the reference and the new
@@ -66,15 +73,13 @@ struct Memory {
   Bytes frame() const { return Bytes(window).subspan(frame_at, frame_end - frame_at); }
 
   Statistics statistics;
-  /// Counters found by hashing content. Its size follows the traffic's.
-  std::vector<Counter> table;
+  /// Tallies found by hashing content. Its size follows the traffic's.
+  std::vector<Tally> table;
   uint32_t table_bits = 0;
   /// From the reference to its own reference; from the frame to the reference once that is coded.
   uint32_t distance = 1;
   /// A running mean of missed bytes per frame, in 16ths.
   uint32_t mean_misses = 0;
-  /// Frames in this chain of references, up to 255.
-  uint32_t age = 0;
   /// Whether much of the reference is missing from the frame, and so worth keeping as history.
   bool keeps_reference = false;
 

@@ -13,12 +13,10 @@ void keep_reference(Memory& memory, size_t frame_bytes) {
   std::fill_n(&memory.velocities[memory.frame_at], frame_bytes, 0);
 }
 
-/// Of the two counters whose hashes now meet, the better taught one stays.
+/// Of the two tallies whose hashes now meet, the better taught one stays.
 void halve_table(Memory& memory) {
   for (size_t i = 0; i < memory.table.size() / 2; ++i) {
-    const Counter even = memory.table[2 * i];
-    const Counter odd = memory.table[2 * i + 1];
-    memory.table[i] = odd.count() > even.count() ? odd : even;
+    memory.table[i] = std::max(memory.table[2 * i], memory.table[2 * i + 1]);
   }
   memory.table.resize(size_t{1} << --memory.table_bits);
 }
@@ -46,7 +44,7 @@ Buffer make_content_prior(Bytes state, size_t limit_bytes) {
   Memory memory;
   if (!memory.load(state)) return {};
   const size_t frame_bytes = memory.frame_at - memory.reference_at;
-  memory.age = memory.mean_misses = 0;
+  memory.mean_misses = 0;
   keep_reference(memory, std::min(frame_bytes, limit_bytes / 6));
   while (saved(memory).size() > limit_bytes) {
     if (memory.table_bits == kLeastTableBits) return make_prior(state, limit_bytes);

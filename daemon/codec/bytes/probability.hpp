@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 
 // Integer probability arithmetic. Logits are base 2, in 128ths.
@@ -27,35 +28,37 @@ inline constexpr auto kLogFractions = [] {
   return table;
 }();
 
-/// 128 log2(value), for a value above 0.
-constexpr int log_of(uint32_t value) {
-  const int zeros = std::countl_zero(value);
-  return (31 - zeros) * 128 + kLogFractions[(value << zeros >> 23) & 255];
+/// 128 log2(ones / zeros), for values above 0.
+constexpr int16_t logit_of(uint32_t ones, uint32_t zeros) {
+  const auto log_of = [](uint32_t value) {
+    const int shift = std::countl_zero(value);
+    return (31 - shift) * 128 + kLogFractions[(value << shift >> 23) & 255];
+  };
+  return static_cast<int16_t>(log_of(ones) - log_of(zeros));
 }
 
 /// By a counter's top 10 bits.
 inline constexpr auto kLogits = [] {
   std::array<int16_t, 1024> table{};
-  for (uint32_t i = 0; i < table.size(); ++i) {
-    table[i] = static_cast<int16_t>(log_of(2 * i + 1) - log_of(2047 - 2 * i));
-  }
+  for (uint32_t i = 0; i < table.size(); ++i) table[i] = logit_of(2 * i + 1, 2047 - 2 * i);
   return table;
 }();
 
-/// 65536 / (1 + 2^(-i / 128)) for logits from 0 up.
+/// 65536 / (1 + 2^(-logit / 128)), from -kMaxLogit up.
 inline constexpr auto kProbabilities = [] {
-  std::array<uint16_t, kMaxLogit + 1> table{};
+  std::array<uint16_t, 2 * kMaxLogit + 1> table{};
   uint64_t power = uint64_t{1} << 31;
-  for (uint16_t& probability : table) {
-    probability = static_cast<uint16_t>((uint64_t{1} << 47) / ((uint64_t{1} << 31) + power));
+  for (int logit = 0; logit <= kMaxLogit; ++logit) {
+    const uint64_t probability = (uint64_t{1} << 47) / ((uint64_t{1} << 31) + power);
+    table[kMaxLogit + logit] = static_cast<uint16_t>(probability);
+    table[kMaxLogit - logit] = static_cast<uint16_t>(65536 - probability);
     power = power * 4271771996 >> 32;
   }
   return table;
 }();
 
 inline uint32_t probability_of(int logit) {
-  const uint32_t likelier = kProbabilities[std::min(logit < 0 ? -logit : logit, kMaxLogit)];
-  return logit < 0 ? 65536 - likelier : likelier;
+  return kProbabilities[kMaxLogit + std::clamp(logit, -kMaxLogit, kMaxLogit)];
 }
 
 /// A 12-bit probability of a 1 over a 4-bit count, which slows its learning. Every value is valid.
@@ -64,67 +67,84 @@ struct Counter {
                                                  21,  18, 16, 14, 12, 10, 8,  6};
 
   uint32_t probability() const { return (bits & 0xfff0U) | 8; }
-  int count() const { return bits & 15; }
   int16_t logit() const { return kLogits[bits >> 6]; }
 
   void learn(bool bit) {
     const int count = bits & 15;
-    const int now = bits >> 4;
-    const int step = (((bit ? 4095 : 0) - now) * kRates[count] + (bit ? 255 : 0)) >> 8;
-    bits = static_cast<uint16_t>(bits + step * 16 + (count < 15 ? 1 : 0));
+    const int step = ((bit * 4095 - (bits >> 4)) * kRates[count] + bit * 255) >> 8;
+    bits = static_cast<uint16_t>(bits + step * 16 + (count < 15));
   }
 
   uint16_t bits = 0x8000;
 };
 
-inline constexpr size_t kInputs = 8;
-using Inputs = std::array<int16_t, kInputs>;
+/// A context's counts of zeros and ones in one byte, which keeps the hashed table small. 0 has seen
+/// nothing, a higher one has seen no less, and every value is valid.
+enum class Tally : uint8_t {};
 
-/// One set of a logistic mixer's weights, in 16384ths. They wrap, so every value is valid. The
-/// loops are shaped for the compiler to make one vector instruction of each step.
-struct Weights {
-  int dot(const Inputs& inputs) const {
-    int sum = 0;
-    for (size_t i = 0; i < kInputs; ++i) sum += values[i] * inputs[i];
-    return sum;
+class TallyRules {
+ public:
+  constexpr TallyRules() {
+    for (int zeros = 0; zeros <= kMostSeen; ++zeros) {
+      for (int ones = 0; zeros + ones <= kMostSeen; ++ones) {
+        const size_t index = index_of(zeros, ones);
+        next_[0][index] = tally_of(zeros + 1, ones);
+        next_[1][index] = tally_of(zeros, ones + 1);
+        // A context that has never been wrong deserves more trust than its counts say.
+        const int doubt = zeros == 0 || ones == 0 ? 2 : 3;
+        logits_[index] = logit_of(4 * ones + doubt, 4 * zeros + doubt);
+      }
+    }
   }
 
-  void add(Inputs steps) {
-    for (size_t i = 0; i < kInputs; ++i) values[i] = static_cast<int16_t>(values[i] + steps[i]);
+  int16_t logit(Tally tally) const { return logits_[static_cast<size_t>(tally)]; }
+  void learn(Tally& tally, bool bit) const { tally = next_[bit][static_cast<size_t>(tally)]; }
+
+ private:
+  static constexpr int kMostSeen = 21;
+
+  static constexpr size_t index_of(int zeros, int ones) {
+    return (zeros + ones) * (zeros + ones + 1) / 2 + ones;
   }
 
-  Inputs values = {2000, 2000, 2000, 2000, 2000, 2000, 2000, 2000};
+  static constexpr Tally tally_of(int zeros, int ones) {
+    const auto fade = [](int count, int other) {
+      return other == 0 ? kMostSeen : (count * 5 + 4) / 8;
+    };
+    return static_cast<Tally>(zeros + ones <= kMostSeen
+                                  ? index_of(zeros, ones)
+                                  : index_of(fade(zeros, ones), fade(ones, zeros)));
+  }
+
+  std::array<std::array<Tally, 256>, 2> next_{};
+  std::array<int16_t, 256> logits_{};
 };
 
-inline Inputs weight_steps(const Inputs& inputs, int16_t error) {
-  Inputs steps;
-  for (size_t i = 0; i < kInputs; ++i) {
-    const auto product = static_cast<int16_t>(inputs[i] * error >> 16);
-    steps[i] = static_cast<int16_t>(static_cast<int16_t>(product + 1) >> 1);
-  }
-  return steps;
-}
+inline constexpr TallyRules kTallies;
 
 /// How widely a byte strays from its prediction: 0 for not at all, up to 7 for anywhere.
 inline constexpr int kSpreads = 8;
 
 constexpr int spread_of(int error) {
-  return std::min(
-      static_cast<int>(std::bit_width(static_cast<unsigned>(error < 0 ? -error : error))),
-      kSpreads - 1);
+  const auto size = static_cast<unsigned>(error < 0 ? -error : error);
+  return std::min(static_cast<int>(std::bit_width(size)), kSpreads - 1);
 }
 
-/// For each spread, running sums of a heavy-tailed bell over the error modulo 256, twice round.
-inline constexpr auto kErrorSums = [] {
-  std::array<std::array<uint32_t, 513>, kSpreads> table{};
-  for (int spread = 0; spread < kSpreads; ++spread) {
-    const uint32_t width = 1U << (2 * spread);
-    for (uint32_t i = 0; i < 512; ++i) {
-      const uint32_t error = std::min(i & 255, 256 - (i & 255));
-      table[spread][i + 1] = table[spread][i] + 16 + 65536 * width / (width + 2 * error * error);
-    }
+/// The odds of each bit of a byte that lies in a heavy-tailed bell around a prediction.
+class Bell {
+ public:
+  explicit Bell(int spread);
+
+  /// `error` is what the byte's would be if its bits from `place` down were 0.
+  int16_t logit(int place, uint32_t error) const {
+    return static_cast<int16_t>(eighths_[place][error & 255] * 16);
   }
-  return table;
-}();
+
+ private:
+  std::array<std::array<int8_t, 256>, 8> eighths_{};
+};
+
+/// By spread.
+const std::array<Bell, kSpreads>& bells();
 
 }  // namespace snaprelay::codec::bytewise

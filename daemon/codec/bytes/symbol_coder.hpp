@@ -16,18 +16,13 @@ struct Clues {
   bool from_reference = false;
   /// Whether each of the last bytes missed its guess, newest lowest.
   uint32_t outcomes = 0;
-  /// The last four bytes, newest lowest.
+  /// The last three bytes, newest highest.
   uint32_t recent = 0;
   /// Names the field by the quiet bytes before it, as a tag does in self-describing data.
   uint32_t site = 0;
   /// The source's offset in the reference.
   uint32_t place = 0;
 };
-
-constexpr uint32_t hash_pair(uint32_t a, uint32_t b) {
-  const uint32_t product = (a * 0x2545f491 + b + 1) * 0x9e3779b1;
-  return product ^ product >> 15;
-}
 
 /// Codes single decisions, numbers and bytes, learns from them, and counts the work done.
 template <typename Coder>
@@ -64,116 +59,154 @@ class SymbolCoder {
   }
 
   /// Whether a run of quiet bytes is unchanged.
-  bool run_holds(const Clues& clues, size_t length, bool last_held, bool holds) {
-    const size_t kind = std::bit_width(length) * 2 + last_held;
-    const std::array<Counter*, 3> counters = {&statistics_.run_holds[kind],
-                                              &slot(hash_pair(1, clues.site + length)),
-                                              &slot(hash_pair(2, clues.place))};
-    return mix(counters, {}, statistics_.run_weights[0], statistics_.run_weights[1], holds);
+  bool run_holds(uint32_t site, uint32_t place, size_t length, bool last_held, bool holds) {
+    Counter& counter = statistics_.run_holds[std::bit_width(length) * 2 + last_held];
+    Tally& by_site = slot(hash(1, site + length));
+    Tally& by_place = slot(hash(2, place));
+    const Inputs inputs = {counter.logit(), logit(by_site), logit(by_place)};
+    holds = mix(inputs + inputs, statistics_.run_weights[0], statistics_.run_weights[1], holds);
+    learn(holds, counter, by_site, by_place);
+    return holds;
   }
 
   /// Whether the byte is the guess.
   bool hit(const Clues& clues, bool is_hit) {
     const uint32_t agree = clues.source == clues.extrapolated ? 1 : 0;
     const uint32_t guess = clues.guess;
-    const std::array<Counter*, 7> counters = {
-        &statistics_.hit_by_note[clues.note],
-        &statistics_.hit_by_outcomes[(clues.outcomes & 15) << 4 | clues.velocity_spread << 1 |
-                                     clues.from_reference],
-        &slot(hash_pair(3, clues.site * 2 + agree)),
-        &slot(hash_pair(4, clues.place * 2 + (clues.outcomes & 1))),
-        &slot(hash_pair(5, guess * 2 + agree)),
-        &slot(hash_pair(6, (clues.recent & 0xff) << 8 | guess)),
-        &slot(hash_pair(7, (clues.recent & 0xffff) << 8 | guess))};
-    return mix(counters, {}, statistics_.hit_weights_by_spread[clues.note & 7],
-               statistics_.hit_weights_by_outcomes[(clues.outcomes & 3) * 2 + clues.from_reference],
-               is_hit);
+    Counter& by_note = statistics_.hit_by_note[clues.note];
+    Counter& by_outcomes =
+        statistics_.hit_by_outcomes[(clues.outcomes & 15) << 4 | clues.velocity_spread << 1 |
+                                    clues.from_reference];
+    Tally& by_site = slot(hash(3, clues.site * 2 + agree));
+    Tally& by_place = slot(hash(4, clues.place * 2 + (clues.outcomes & 1)));
+    Tally& by_guess = slot(hash(5, guess * 2 + agree));
+    Tally& by_one = slot(hash(6, (clues.recent >> 16) << 8 | guess));
+    Tally& by_two = slot(hash(7, (clues.recent >> 8) << 8 | guess));
+    const Inputs inputs = {by_note.logit(), by_outcomes.logit(), logit(by_site), logit(by_place),
+                           logit(by_guess), logit(by_one),       logit(by_two),  128};
+    is_hit =
+        mix(inputs, statistics_.hit_weights_by_spread[clues.note & 7],
+            statistics_.hit_weights_by_outcomes[(clues.outcomes & 3) * 2 + clues.from_reference],
+            is_hit);
+    by_note.learn(is_hit);
+    learn(is_hit, by_outcomes, by_site, by_place, by_guess, by_one, by_two);
+    return is_hit;
   }
 
-  /// A byte that is not `excluded`, from its top bit down.
-  uint8_t missed_byte(const Clues& clues, uint8_t excluded, uint8_t byte) {
-    const std::array<uint32_t, 5> contexts = {
-        hash_pair(8, clues.recent & 0xff), hash_pair(9, clues.recent & 0xffff),
-        hash_pair(10, clues.site), hash_pair(11, clues.source),
-        hash_pair(12, clues.recent & 0xffffff)};
+  /// A byte that is not `excluded`, as part of a number: from its top bit down.
+  uint8_t number_byte(const Clues& clues, uint8_t excluded, uint8_t byte) {
+    const std::array<uint32_t, 4> contexts = {hash(8, clues.recent >> 16),
+                                              hash(9, clues.recent >> 8), hash(10, clues.site),
+                                              hash(11, clues.source)};
     const int spread = clues.note & 7;
-    const Bell moving(spread, clues.extrapolated, excluded);
-    const Bell resting(clues.velocity_spread, clues.source, excluded);
-    Weights& by_spread = statistics_.bit_weights_by_spread[spread * 2 + clues.from_reference];
+    const Bell& moving = bells_[spread];
+    const Bell& resting = bells_[clues.velocity_spread];
+    Weights& by_spread = statistics_.number_weights_by_spread[spread * 2 + clues.from_reference];
+    auto& counters = statistics_.number_bits[clues.from_reference];
 
     uint32_t node = 1;
     for (int place = 7; place >= 0; --place) {
       const uint32_t low = (node << (place + 1)) & 255;
       if (place == 0 && low == (excluded & 0xfeU)) return excluded ^ 1;
-      std::array<Counter*, 6> counters = {&statistics_.byte_bits[node]};
-      for (size_t i = 0; i < contexts.size(); ++i) {
-        counters[i + 1] = &slot(contexts[i] + node * 0x9e3779b1);
-      }
-      const bool bit =
-          mix(counters, {moving.logit(low, place), resting.logit(low, place)}, by_spread,
-              statistics_.bit_weights_by_place[place * 4 + (clues.outcomes & 3)],
-              (byte >> place & 1) != 0);
+      Tally& by_one = slot(contexts[0], node);
+      Tally& by_two = slot(contexts[1], node);
+      Tally& by_site = slot(contexts[2], node);
+      Tally& by_source = slot(contexts[3], node);
+      const Inputs inputs = {counters[node].logit(),
+                             logit(by_one),
+                             logit(by_two),
+                             logit(by_site),
+                             logit(by_source),
+                             moving.logit(place, low - clues.extrapolated),
+                             resting.logit(place, low - clues.source)};
+      Weights& by_place = statistics_.number_weights_by_place[place * 4 + (clues.outcomes & 3)];
+      const bool bit = mix(inputs, by_spread, by_place, (byte >> place & 1) != 0);
+      learn(bit, counters[node], by_one, by_two, by_site, by_source);
       node = node * 2 + bit;
     }
     return static_cast<uint8_t>(node);
   }
 
-  /// A byte at a quarter of the work, for the rest of a frame that has used up its share.
+  /// The same as part of a bit stream: from its bottom bit up, by contexts that slide bit by bit,
+  /// so that a code is recognised wherever in a byte it starts.
+  uint8_t stream_byte(const Clues& clues, uint8_t excluded, uint8_t byte) {
+    const uint32_t after_byte = hash(12, clues.recent >> 16);
+    const uint32_t after_site = hash(13, clues.site);
+    uint32_t recent = clues.recent;
+    uint32_t node = 1;
+    // 1 while the bits so far are the excluded byte's.
+    uint32_t follows = 1;
+    for (int place = 0; place < 8; ++place) {
+      Counter& by_8 = statistics_.stream_bits[recent >> 16];
+      Tally& by_12 = slot(hash(14, recent >> 12));
+      Tally& by_14 = slot(hash(15, recent >> 10));
+      Tally& by_24 = slot(hash(16, recent));
+      Tally& by_one = slot(after_byte, node);
+      Tally& by_site = slot(after_site, node);
+      const uint32_t excluded_bit = excluded >> place & 1;
+      const auto lean = static_cast<int16_t>(follows * (excluded_bit * 256 - 128));
+      const Inputs inputs = {by_8.logit(),  logit(by_12),   logit(by_14), logit(by_24),
+                             logit(by_one), logit(by_site), lean};
+      const bool bit = mix(inputs, statistics_.stream_weights_by_outcomes[clues.outcomes & 3],
+                           statistics_.stream_weights_by_place[place], (byte >> place & 1) != 0);
+      learn(bit, by_8, by_12, by_14, by_24, by_one, by_site);
+      follows &= ~(excluded_bit ^ uint32_t{bit});
+      node = node * 2 + bit;
+      recent = recent >> 1 | uint32_t{bit} << 23;
+    }
+    return static_cast<uint8_t>(recent >> 16);
+  }
+
+  /// A byte at a fraction of the work, for the rest of a frame that has used up its share.
   uint8_t plain_byte(uint32_t context, uint8_t byte) {
-    context = hash_pair(13, context);
     uint32_t node = 1;
     for (int place = 7; place >= 0; --place) {
-      node = node * 2 + flag(slot(context + node * 0x9e3779b1), (byte >> place & 1) != 0);
+      Tally& tally = slot(hash(17, context), node);
+      const bool bit = coder_.code_unsure((byte >> place & 1) != 0, probability_of(logit(tally)));
+      kTallies.learn(tally, bit);
+      node = node * 2 + bit;
     }
+    work_ += 8;
     return static_cast<uint8_t>(node);
   }
 
  private:
-  /// The odds of each half of a range of bytes, if the byte lies near a prediction.
-  class Bell {
-   public:
-    Bell(int spread, uint8_t centre, uint8_t excluded)
-        : sums_(&kErrorSums[spread][256 - centre]),
-          excluded_(excluded),
-          excluded_mass_(sums_[excluded + 1] - sums_[excluded]) {}
+  static constexpr uint32_t kGolden = 0x9e3779b1;
 
-    int16_t logit(uint32_t low, int place) const {
-      const uint32_t half = 1U << place;
-      return static_cast<int16_t>(log_of(mass(low + half, half)) - log_of(mass(low, half)));
-    }
+  static uint32_t hash(uint32_t use, uint32_t context) {
+    const uint32_t product = (use * 0x2545f491 + context) * kGolden;
+    return (product ^ product >> 15) * kGolden;
+  }
 
-   private:
-    uint32_t mass(uint32_t from, uint32_t count) const {
-      return sums_[from + count] - sums_[from] - (excluded_ - from < count ? excluded_mass_ : 0);
-    }
+  static int16_t logit(Tally tally) { return kTallies.logit(tally); }
 
-    const uint32_t* sums_;
-    uint32_t excluded_;
-    uint32_t excluded_mass_;
-  };
+  template <typename... Tallies>
+  static void learn(bool bit, Counter& counter, Tallies&... tallies) {
+    counter.learn(bit);
+    (kTallies.learn(tallies, bit), ...);
+  }
 
-  Counter& slot(uint32_t hash) { return memory_.table[hash >> (32 - memory_.table_bits)]; }
+  Tally& slot(uint32_t hashed, uint32_t node = 0) {
+    return memory_.table[(hashed + node * kGolden) >> (32 - memory_.table_bits)];
+  }
 
-  /// The counters' logits take the last places of `inputs`.
-  template <size_t kCount>
-  bool mix(const std::array<Counter*, kCount>& counters, Inputs inputs, Weights& first,
-           Weights& second, bool bit) {
+  [[gnu::always_inline]] bool mix(Inputs inputs, Weights& first, Weights& second, bool bit) {
     work_ += kMixedWork;
-    for (size_t i = 0; i < kCount; ++i) inputs[kInputs - kCount + i] = counters[i]->logit();
-    const uint32_t probability = probability_of((first.dot(inputs) + second.dot(inputs)) >> 14);
-    bit = coder_.code(bit, probability);
-    const int error = (bit ? 65536 : 0) - static_cast<int>(probability);
-    const Inputs steps =
-        weight_steps(inputs, static_cast<int16_t>(error * (memory_.age < 16 ? 32 : 16) >> 6));
+    const Inputs weights = wrapping_sum(first.vector(), second.vector());
+    const uint32_t probability = probability_of(dot_product(weights, inputs) >> 14);
+    bit = coder_.code_unsure(bit, probability);
+    const int error = bit * 65536 - static_cast<int>(probability);
+    const auto factor = static_cast<int16_t>(error * 3 >> 3);
+    const Inputs steps = (multiply_high(inputs, factor) + 1) >> 1;
     first.add(steps);
     second.add(steps);
-    for (Counter* counter : counters) counter->learn(bit);
     return bit;
   }
 
   Coder& coder_;
   Memory& memory_;
   Statistics& statistics_;
+  const std::array<Bell, kSpreads>& bells_ = bells();
   size_t work_ = 0;
 };
 
