@@ -22,6 +22,9 @@ const yaml::Words kSmoothingWords = {"step", "linear", "angle", "quaternion"};
 const yaml::Words kOtherHintWords = {"key",    "tag",      "bounds", "wrap",      "rate",
                                      "smooth", "teleport", "owner",  "last_input"};
 
+/// `tag.type=2` tags one field of a struct, such as a header that all messages share.
+constexpr std::string_view kInnerTagPrefix = "tag.";
+
 std::optional<size_t> index_of_word(const yaml::Words& words, std::string_view word) {
   const auto found = std::find(words.begin(), words.end(), word);
   if (found == words.end()) return std::nullopt;
@@ -131,6 +134,23 @@ void apply_hint(const Hint& hint, Slot& slot, bool whole_group) {
   }
 }
 
+void apply_inner_tag(const Hint& hint, const std::string& outer_path, std::span<Slot> slots) {
+  value_of(hint, "1");
+  const std::string wanted = hint.name.text.substr(kInnerTagPrefix.size());
+  const std::string prefix = outer_path.empty() ? "" : outer_path + ".";
+  yaml::Words known;
+  for (Slot& slot : slots) {
+    if (!slot.path.starts_with(prefix)) continue;
+    known.push_back(std::string_view(slot.path).substr(prefix.size()));
+    if (lower(known.back()) == wanted) {
+      slot.tag = &hint;
+      return;
+    }
+  }
+  if (known.empty()) hint.name.fail("this is not a struct; write tag=VALUE");
+  hint.name.fail("the struct has no field " + quote(wanted) + suggest(wanted, known));
+}
+
 void check_hint_names(const std::vector<Hint>& hints) {
   const Hint* meaning = nullptr;
   for (const Hint& hint : hints) {
@@ -140,7 +160,8 @@ void check_hint_names(const std::vector<Hint>& hints) {
         name.fail("a field has one meaning, and this one is already " + quote(meaning->name.text));
       }
       meaning = &hint;
-    } else if (!index_of_word(kOtherHintWords, name.text)) {
+    } else if (!index_of_word(kOtherHintWords, name.text) &&
+               !name.text.starts_with(kInnerTagPrefix)) {
       yaml::Words known = kMeaningWords;
       known.insert(known.end(), kOtherHintWords.begin(), kOtherHintWords.end());
       name.fail("unknown hint " + quote(name.text) + suggest(name.text, known));
@@ -233,12 +254,17 @@ void fill_defaults(Slot& slot) {
 
 }  // namespace
 
-void apply_hints(const std::vector<Hint>& hints, std::span<Slot> slots) {
+void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::span<Slot> slots) {
   check_hint_names(hints);
   for (const Hint& hint : hints) {
+    if (hint.name.text.starts_with(kInnerTagPrefix)) {
+      apply_inner_tag(hint, path, slots);
+      continue;
+    }
     if ((hint.name.text == "key" || hint.name.text == "tag") && slots.size() > 1) {
       hint.name.fail(quote(hint.name.text) +
-                     " goes on a single field, not on an array or a struct");
+                     " goes on a single field, not on an array or a struct" +
+                     (hint.name.text == "tag" ? "; tag.FIELD=VALUE reaches into a struct" : ""));
     }
     for (size_t at = 0; at < slots.size(); ++at) {
       Slot& slot = slots[at];

@@ -29,8 +29,8 @@ struct Slot {
   const Hint* smoothing = nullptr;
 };
 
-/// Applies one line's hints, other than `rate`, to all the fields that the line made.
-void apply_hints(const std::vector<Hint>& hints, std::span<Slot> slots);
+/// Applies one line's hints, other than `rate`, to all the fields that the line made at `path`.
+void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::span<Slot> slots);
 
 /// Joins neighbours into vectors and quaternions, and fills in what was left unsaid.
 void complete_hints(std::span<Slot> slots);

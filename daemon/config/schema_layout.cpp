@@ -228,7 +228,7 @@ class Layout {
   void add_hints(const Shape& shape, const Name& name, size_t begin) {
     // The hints are about an array's elements, not the count that leads them.
     if (shape.inner->prefix != nullptr) ++begin;
-    apply_hints(shape.hints, std::span(slots_).subspan(begin));
+    apply_hints(shape.hints, name.path, std::span(slots_).subspan(begin));
     for (const Hint& hint : shape.hints) {
       if (hint.name.text == "rate" && hint.value) {
         rates_.push_back({&*hint.value, name.scope, begin, slots_.size()});

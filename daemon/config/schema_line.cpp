@@ -7,7 +7,7 @@ constexpr size_t kMaxLineBytes = 512;
 
 class LineParser {
  public:
-  explicit LineParser(const yaml::Node& node) : text_(node.text()), start_(node.position()) {
+  explicit LineParser(const yaml::Node& node) : text_(node.text()), start_(node.text_position()) {
     if (text_.size() > kMaxLineBytes) {
       node.fail("a field's description has at most " + std::to_string(kMaxLineBytes) + " bytes");
     }

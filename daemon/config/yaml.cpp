@@ -23,6 +23,12 @@ bool Node::is(std::string_view word) const { return is_scalar() && lower(tree_->
 
 Position Node::position() const { return tree_->position(); }
 
+Position Node::text_position() const {
+  Position start = position();
+  start.column += tree_->quoted && start.line != 0;
+  return start;
+}
+
 void Node::fail(const std::string& cause) const { throw Error(position(), cause); }
 
 void Node::reject(const std::string& cause) const {

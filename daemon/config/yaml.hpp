@@ -38,6 +38,8 @@ class Node {
   bool is(std::string_view word) const;
 
   Position position() const;
+  /// Where a scalar's text starts, past an opening quote.
+  Position text_position() const;
   /// Such as "routes[0].impair"; empty for the root.
   const std::string& path() const { return path_; }
   /// Throws "FILE:LINE:COLUMN: cause".

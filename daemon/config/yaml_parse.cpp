@@ -45,6 +45,7 @@ class TreeBuilder final : public YAML::EventHandler {
     auto tree = start(Tree::Kind::scalar, mark, tag);
     if (value.find('\0') != value.npos) throw Error(tree->position(), "a value has a zero byte");
     tree->text = value;
+    tree->quoted = tag == "!";
     add({tree, 1, value.size(), 0}, anchor);
   }
 

@@ -19,6 +19,7 @@ struct Tree {
   int line = 0;
   int column = 0;
   std::string text;
+  bool quoted = false;
   /// A list's items, or a map's keys and values in turn.
   std::vector<Pointer> children;
 
