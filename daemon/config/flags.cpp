@@ -135,6 +135,7 @@ void require_together(const FlagValues& values, const std::vector<std::string>& 
 /// Moves the impairment flags out of `values`.
 Draft take_impairment(FlagValues& values) {
   require_together(values, {"burst-enter", "burst-leave"});
+  if (values.contains("burst-loss")) require_together(values, {"burst-loss", "burst-enter"});
   require_together(values, {"spike-every", "spike-for", "spike-delay"});
   require_together(values, {"blackout-every", "blackout-for"});
   Draft impair;

@@ -69,7 +69,7 @@ class ConditionLayers {
     if (const auto node = keys.find("duplicate")) c.duplicate = node->percentage();
     if (const auto node = keys.find("corrupt")) c.corrupt = node->percentage();
     if (const auto node = keys.find("rate")) c.rate_bits_per_second = read_rate(*node);
-    if (const auto node = keys.find("queue")) c.queue_bytes = node->bytes(0, 1 << 30);
+    if (const auto node = keys.find("queue")) c.queue_bytes = read_queue(*node);
     if (const auto node = keys.find("spike")) apply_spike(*node);
     if (const auto node = keys.find("blackout")) {
       c.blackout = node->is("off") ? impair::Episode{} : read_episode(node->map({"every", "for"}));
@@ -118,6 +118,17 @@ class ConditionLayers {
     if (episode.length >= episode.every)
       keys.require("for").reject("must be shorter than \"every\"");
     return episode;
+  }
+
+  /// netem counts its queue in packets, so a bare number could mean either.
+  static size_t read_queue(const yaml::Node& node) {
+    const size_t bytes = node.bytes(0, 1 << 30);
+    if (bytes > 0 && node.text().find_first_not_of("0123456789") == std::string::npos) {
+      node.reject(quote(node.text()) +
+                  " needs a unit, as the queue counts bytes and not packets; write " + node.text() +
+                  "B or " + node.text() + "KiB");
+    }
+    return bytes;
   }
 
   static double read_rate(const yaml::Node& node) {

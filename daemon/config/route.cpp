@@ -26,7 +26,7 @@ std::string read_route_name(const yaml::Node& node) {
   if (name.empty() || name.size() > kMaxRouteNameBytes || name.starts_with('-') ||
       lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") != name.npos) {
     node.reject(quote(name) + " is not a name of 1 to " + std::to_string(kMaxRouteNameBytes) +
-                " letters, digits, '_', '.' and (after the first) '-'");
+                " ASCII letters, digits, '_', '.' and (after the first) '-'");
   }
   return name;
 }

@@ -74,6 +74,7 @@ class RouteGraph {
                                              (dual_stack ? "; [::] listens on IPv4 too" : ""));
     }
     neighbours.push_back(&route);
+    by_address_[{route.listen.port, ip}] = &route;
   }
 
   void refuse_loops_from(const Route& route) {
@@ -93,11 +94,10 @@ class RouteGraph {
 
  private:
   const Route* listener(const Ip& ip, uint16_t port) const {
-    const auto found = by_port_.find(port);
-    if (found == by_port_.end()) return nullptr;
-    for (const Route* route : found->second) {
-      const Ip& bound = route->listen.ips.front();
-      if (bound == ip || (covers(bound, ip) && local_.surely_has(ip))) return route;
+    for (const Ip& bound : {ip, any_v4_, Ip{}}) {
+      const auto found = by_address_.find({port, bound});
+      if (found == by_address_.end()) continue;
+      if (bound == ip || (covers(bound, ip) && local_.surely_has(ip))) return found->second;
     }
     return nullptr;
   }
@@ -114,6 +114,8 @@ class RouteGraph {
 
   const LocalAddresses& local_;
   std::map<uint16_t, std::vector<const Route*>> by_port_;
+  std::map<std::pair<uint16_t, Ip>, const Route*> by_address_;
+  const Ip any_v4_ = Cidr::parse("0.0.0.0").network;
   std::vector<const Route*> trail_;
   std::set<const Route*> cleared_;
 };

@@ -10,10 +10,17 @@ namespace {
 
 std::string in_path(const std::string& path) { return path.empty() ? "" : " in " + path; }
 
+/// Every child holds a copy of its parent's path, so a long key must not lengthen it much.
+std::string short_path(std::string path) {
+  constexpr size_t kMaxPathBytes = 160;
+  if (path.size() <= kMaxPathBytes) return path;
+  return "..." + path.substr(path.size() - kMaxPathBytes);
+}
+
 }  // namespace
 
 Node::Node(std::shared_ptr<const Tree> tree, std::string path)
-    : tree_(std::move(tree)), path_(std::move(path)) {}
+    : tree_(std::move(tree)), path_(short_path(std::move(path))) {}
 
 bool Node::is_empty() const { return tree_->kind == Tree::Kind::empty; }
 bool Node::is_scalar() const { return tree_->kind == Tree::Kind::scalar; }

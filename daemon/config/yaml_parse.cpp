@@ -22,7 +22,9 @@ class TreeBuilder final : public YAML::EventHandler {
   explicit TreeBuilder(const std::string& source)
       : source_(std::make_shared<const std::string>(source)) {}
 
-  Tree::Pointer root() { return root_ ? root_ : start(Tree::Kind::empty, YAML::Mark()); }
+  Tree::Pointer root() {
+    return root_ && root_->kind != Tree::Kind::empty ? root_ : start(Tree::Kind::empty, {});
+  }
   Position latest_document() { return start(Tree::Kind::empty, document_)->position(); }
 
   void OnDocumentStart(const YAML::Mark& mark) override { document_ = mark; }

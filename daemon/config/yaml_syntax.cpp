@@ -59,6 +59,9 @@ std::optional<LineFault> find_line_fault(std::string_view line) {
   if (const size_t tab = line.find('\t'); tab < content) {
     return LineFault{tab, "this line is indented with a tab; YAML takes only spaces"};
   }
+  if (line.substr(content).starts_with("```")) {
+    return LineFault{content, "this is a Markdown fence; remove it, and the one at the end"};
+  }
   std::optional<LineFault> fault;
   size_t bracket = 0;
   const auto open_quote = scan_line(line, [&](size_t i) {

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <array>
 #include <span>
-#include <string_view>
 
 #include "impair/settings.hpp"
 
 namespace snaprelay::impair {
 
 enum class DropReason : uint8_t { loss, blackout, rate };
-/// Metric label values, in the enum's order.
-inline constexpr std::array<std::string_view, 3> kDropReasonNames = {
-    "impair_loss", "impair_blackout", "impair_rate"};
 
 struct Verdict {
   std::optional<DropReason> drop;

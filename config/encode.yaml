@@ -1,0 +1,19 @@
+# Beside the game server. Its other half is decode.yaml, or a client that links libsnaprelay.
+metrics:
+  listen: 127.0.0.1:9777
+
+routes:
+  - name: arena
+    mode: encode
+    listen: ":7777"
+    upstream: 127.0.0.1:27960
+    upstream_source: 127.16.0.0/12
+    # schema: schemas/cubes.yaml    # the layout of your frames, for smaller packets
+    # secret_key_file: arena.key    # from `snaprelay keygen`, to encrypt the link
+
+  # For players without the link, and for server browsers.
+  - name: arena-plain
+    mode: forward
+    listen: ":7778"
+    upstream: 127.0.0.1:27960
+    upstream_source: 127.16.0.0/12

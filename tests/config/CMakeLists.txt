@@ -1,0 +1,1 @@
+snaprelay_test(config snaprelay_config)

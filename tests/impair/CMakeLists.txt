@@ -1,0 +1,1 @@
+snaprelay_test(impair snaprelay_impair)
