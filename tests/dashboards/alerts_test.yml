@@ -1,0 +1,155 @@
+# For `promtool test rules`. Each case has a relay that must raise the alert, and others that
+# come close and must not. Samples are a minute apart.
+rule_files: [../../dashboards/prometheus/snaprelay-alerts.yml]
+
+tests:
+  - name: down, but not for one missed scrape
+    interval: 1m
+    input_series:
+      - {series: 'up{job="snaprelay", instance="bad"}', values: 1 1 0 0 0}
+      - {series: 'up{job="snaprelay", instance="blip"}', values: 1 1 1 1 0}
+      - {series: 'up{job="node", instance="other"}', values: 0x4}
+    alert_rule_test:
+      - alertname: SnaprelayDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {job: snaprelay, instance: bad, severity: critical}
+            exp_annotations:
+              summary: bad does not answer scrapes.
+              runbook: Run `systemctl status snaprelay`; if it is up, check metrics.listen and the firewall.
+
+  - name: restarting, but not for one upgrade
+    interval: 1m
+    input_series:
+      - {series: 'process_start_time_seconds{instance="bad"}', values: 0+60x10}
+      - {series: 'process_start_time_seconds{instance="upgraded"}', values: 0x5 300x4}
+      - {series: 'process_start_time_seconds{instance="other"}', values: 0+60x10}
+      - {series: 'snaprelay_build_info{instance="bad"}', values: 1x10}
+      - {series: 'snaprelay_build_info{instance="upgraded"}', values: 1x10}
+    promql_expr_test:
+      - expr: &firing count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples: [{labels: '{alertname="SnaprelayRestarting", instance="bad"}', value: 1}]
+
+  - name: a refused reload, unless it is soon put right
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_config_last_reload_successful{instance="bad"}', values: 1 0x6}
+      - {series: 'snaprelay_config_last_reload_successful{instance="fixed"}', values: 1 0 0 1x4}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 7m
+        exp_samples: [{labels: '{alertname="SnaprelayReloadFailed", instance="bad"}', value: 1}]
+
+  - name: few descriptors left
+    interval: 1m
+    input_series:
+      - {series: 'process_open_fds{instance="bad"}', values: 950x6}
+      - {series: 'process_max_fds{instance="bad"}', values: 1000x6}
+      - {series: 'snaprelay_build_info{instance="bad"}', values: 1x6}
+      - {series: 'process_open_fds{instance="busy"}', values: 850x6}
+      - {series: 'process_max_fds{instance="busy"}', values: 1000x6}
+      - {series: 'snaprelay_build_info{instance="busy"}', values: 1x6}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="SnaprelayDescriptorsLow", instance="bad"}', value: 1}]
+
+  - name: an upstream that stays down, but not one that restarts
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_upstream_up{instance="bad"}', values: 1 0x4}
+      - {series: 'snaprelay_upstream_up{instance="restarted"}', values: 1 1 1 1 0 1}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 5m
+        exp_samples: [{labels: '{alertname="SnaprelayUpstreamDown", instance="bad"}', value: 1}]
+
+  - name: newcomers refused for want of room, but not by a list
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_dropped_total{instance="bad", reason="session_limit"}', values: 0+5x6}
+      - {series: 'snaprelay_dropped_total{instance="earlier", reason="no_ports"}', values: 0 9x5}
+      - {series: 'snaprelay_dropped_total{instance="strict", reason="denied"}', values: 0+500x6}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="SnaprelayRefusingPlayers", instance="bad"}', value: 1}]
+
+  - name: nearly full
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_sessions{instance="bad"}', values: 95x6}
+      - {series: 'snaprelay_max_sessions{instance="bad"}', values: 100x6}
+      - {series: 'snaprelay_sessions{instance="busy"}', values: 85x6}
+      - {series: 'snaprelay_max_sessions{instance="busy"}', values: 100x6}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="SnaprelayNearlyFull", instance="bad"}', value: 1}]
+
+  - name: steady kernel drops, but not a stray one
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_dropped_total{instance="bad", reason="receive_queue_overflow"}', values: 0+600x6}
+      - {series: 'snaprelay_dropped_total{instance="stray", reason="receive_queue_overflow"}', values: 0+5x6}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples: [{labels: '{alertname="SnaprelayOverloaded", instance="bad"}', value: 1}]
+
+  - name: impairment left on, but not a short test
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_impairment_active{instance="bad", direction="to_client"}', values: 1x65}
+      - {series: 'snaprelay_impairment_active{instance="bad", direction="to_server"}', values: 0x65}
+      - {series: 'snaprelay_impairment_active{instance="testing", direction="to_client"}', values: 0x30 1x34}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 65m
+        exp_samples: [{labels: '{alertname="SnaprelayImpairmentLeftOn", instance="bad"}', value: 1}]
+
+  - name: slow round trips, from one end only
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="0.25"}', values: 0+70x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="0.5"}', values: 0+100x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="+Inf"}', values: 0+100x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="0.25"}', values: 0+70x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="0.5"}', values: 0+100x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="+Inf"}', values: 0+100x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="0.25"}', values: 0+95x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="0.5"}', values: 0+100x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="+Inf"}', values: 0+100x15}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples: [{labels: '{alertname="SnaprelayHighRtt", instance="bad"}', value: 1}]
+
+  - name: loss, but not among a handful of frames
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_frames_lost_total{instance="bad", mode="encode"}', values: 0+360x15}
+      - {series: 'snaprelay_frames_sent_total{instance="bad", mode="encode"}', values: 0+3600x15}
+      - {series: 'snaprelay_frames_lost_total{instance="fine", mode="encode"}', values: 0+72x15}
+      - {series: 'snaprelay_frames_sent_total{instance="fine", mode="encode"}', values: 0+3600x15}
+      - {series: 'snaprelay_frames_lost_total{instance="quiet", mode="encode"}', values: 0+5x15}
+      - {series: 'snaprelay_frames_sent_total{instance="quiet", mode="encode"}', values: 0+10x15}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples: [{labels: '{alertname="SnaprelayHighLoss", instance="bad"}', value: 1}]
+
+  - name: a link that adds bytes, but not an idle one
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_wire_bytes_total{instance="bad", mode="encode"}', values: 0+7000000x70}
+      - {series: 'snaprelay_payload_bytes_total{instance="bad", mode="encode"}', values: 0+6000000x70}
+      - {series: 'snaprelay_wire_bytes_total{instance="fine", mode="encode"}', values: 0+900000x70}
+      - {series: 'snaprelay_payload_bytes_total{instance="fine", mode="encode"}', values: 0+6000000x70}
+      - {series: 'snaprelay_wire_bytes_total{instance="idle", mode="encode"}', values: 0+900x70}
+      - {series: 'snaprelay_payload_bytes_total{instance="idle", mode="encode"}', values: 0+60x70}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 70m
+        exp_samples: [{labels: '{alertname="SnaprelayCodingDoesNotPay", instance="bad"}', value: 1}]
