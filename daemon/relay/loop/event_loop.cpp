@@ -97,6 +97,7 @@ void EventLoop::flush_if_stale() {
 }
 
 void EventLoop::before_wait() {
+  ++turn_;
   flush();
   // Most deadlines are put off before they come. Ringing early now and then is cheaper than a
   // system call for each.

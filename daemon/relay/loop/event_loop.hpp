@@ -40,6 +40,8 @@ class EventLoop final : private Watch::Reader {
   /// Reads the clock. Call it at the start of an event: deadlines are checked against it after.
   Instant tick() { return now_ = read_clock(); }
   TimerQueue& timers() { return timers_; }
+  /// Counts the times that the loop has asked the kernel what is ready.
+  uint32_t turn() const { return turn_; }
 
   /// Flushes it before the loop next waits, or sooner if the loop stays busy.
   void flush_soon(Flusher& flusher) { unflushed_.push_back(&flusher); }
@@ -65,6 +67,7 @@ class EventLoop final : private Watch::Reader {
   std::optional<Instant> armed_for_ = kNever;
   TimerQueue timers_;
   std::vector<Flusher*> unflushed_;
+  uint32_t turn_ = 0;
   Instant now_{};
   Instant flushed_at_{};
 };

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "relay/net/raw_calls.hpp"
+
 namespace snaprelay::relay {
 namespace {
 
@@ -46,14 +48,14 @@ size_t ReceiveBatch::read_addressed(int socket) {
     addressed_[i].msg_hdr.msg_controllen = sizeof(Envelope::control);
   }
   latest_ = addressed_.data();
-  used_envelopes_ = std::max(recvmmsg(socket, latest_, kCapacity, 0, nullptr), 0);
+  used_envelopes_ = std::max(raw::receive_many(socket, latest_, kCapacity), 0);
   return used_envelopes_;
 }
 
 int ReceiveBatch::read_connected(int socket, size_t limit) {
   latest_ = bare_.data();
-  if (limit > 1) return recvmmsg(socket, latest_, std::min(limit, kCapacity), 0, nullptr);
-  const ssize_t size = recv(socket, slot(0), kSlotBytes, 0);
+  if (limit > 1) return raw::receive_many(socket, latest_, std::min(limit, kCapacity));
+  const ssize_t size = raw::receive(socket, slot(0), kSlotBytes);
   latest_->msg_len = size;
   return size < 0 ? -1 : 1;
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "metrics/route_metrics.hpp"
+#include "relay/net/raw_calls.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -25,11 +26,11 @@ void append_control(msghdr& header, int level, int type, const Value& value) {
 }
 
 void append_source(msghdr& header, const Ip& from) {
-  const SocketAddress raw = Address{from}.to_socket();
+  const SocketAddress own = Address{from}.to_socket();
   if (from.is_v4()) {
-    append_control(header, IPPROTO_IP, IP_PKTINFO, in_pktinfo{.ipi_spec_dst = raw.v4.sin_addr});
+    append_control(header, IPPROTO_IP, IP_PKTINFO, in_pktinfo{.ipi_spec_dst = own.v4.sin_addr});
   } else {
-    append_control(header, IPPROTO_IPV6, IPV6_PKTINFO, in6_pktinfo{raw.v6.sin6_addr, from.scope});
+    append_control(header, IPPROTO_IPV6, IPV6_PKTINFO, in6_pktinfo{own.v6.sin6_addr, from.scope});
   }
 }
 
@@ -107,11 +108,11 @@ void SendBatch::send() {
 int SendBatch::send_from(size_t first) {
   const msghdr& header = headers_[first].msg_hdr;
   const size_t count = messages_.size() - first;
-  if (count > 1 || header.msg_controllen != 0) return sendmmsg(socket_, &headers_[first], count, 0);
+  if (count > 1 || header.msg_controllen != 0) {
+    return raw::send_many(socket_, &headers_[first], count);
+  }
   // The kernel has less to copy in for this call.
-  const ssize_t sent = sendto(socket_, header.msg_iov->iov_base, header.msg_iov->iov_len, 0,
-                              static_cast<const sockaddr*>(header.msg_name), header.msg_namelen);
-  return sent < 0 ? -1 : 1;
+  return raw::send(socket_, header) < 0 ? -1 : 1;
 }
 
 // On a connected socket the error may be an earlier datagram's, and the server may be back. And a

@@ -55,6 +55,7 @@ void Session::on_readable() {
   route_.count_from_upstream(count);
   for (size_t i = 0; i < count; ++i) receive(Direction::to_client, bench.received.datagram(i), now);
   conclude(now);
+  upstream_.adapt_share(count, now);
 }
 
 void Session::on_deadline(Instant now) {

@@ -9,7 +9,11 @@ using namespace std::chrono_literals;
 
 // What one session may read in a turn of the loop, so that a heavy one cannot starve the rest.
 constexpr size_t kShareDatagrams = 16;
-constexpr size_t kShareBytes = 32 << 10;
+constexpr Duration kShareTime = 250us;
+
+/// Half of Linux's default receive queue, and about what it charges for an empty datagram.
+constexpr size_t kSmallestQueueBytes = 100 << 10;
+constexpr size_t kKernelBytesPerDatagram = 1024;
 
 /// Long enough for a game server to restart.
 constexpr Duration kPatience = 5s;
@@ -25,14 +29,19 @@ UpstreamSocket::UpstreamSocket(Route& route, const Address& client, Dialling dia
       watch_(std::in_place, route.bench().loop.uv(), socket_.get(), reader),
       upstream_(dialling.upstream),
       source_(std::move(dialling.source)),
-      share_(1),
+
       answered_(dialling.answered) {
   // An earlier process has counted these.
   if (answered_) overflow_.take(socket_.get());
 }
 
 size_t UpstreamSocket::read(Instant now) {
-  const int count = route_.bench().received.read_connected(socket_.get(), share_);
+  // Asking for a second datagram costs nearly as much as getting one, so it needs a reason.
+  const uint32_t turn = route_.bench().loop.turn();
+  const bool left_over = std::exchange(read_in_turn_, turn) == turn - 1;
+  const int count =
+      route_.bench().received.read_connected(socket_.get(), left_over || bursts_ ? share_ : 1);
+  bursts_ = left_over || count > 1;
   if (count < 0) {
     if (is_refusal(errno)) {
       route_.metrics().drop(metrics::DropReason::upstream_unreachable);
@@ -41,19 +50,24 @@ size_t UpstreamSocket::read(Instant now) {
     return 0;
   }
   if (!answered_ || refusing_since_ != kNever) on_answer(now);
-  adapt_share(count);
+  if (bursts_) look_for_overflow(count);
   return count;
 }
 
-void UpstreamSocket::adapt_share(size_t count) {
-  size_t bytes = 1;
-  for (size_t i = 0; i < count; ++i) bytes += route_.bench().received.datagram(i).size();
-  share_ = std::clamp<size_t>(count * kShareBytes / bytes, 1, kShareDatagrams);
-  // Only a queue with this much in it can have overflowed.
-  if (count == kShareDatagrams || bytes > kShareBytes / 2) {
-    route_.metrics().drop(metrics::DropReason::receive_queue_overflow,
-                          overflow_.take(socket_.get()));
+void UpstreamSocket::adapt_share(size_t count, Instant began) {
+  if (count == 0 || (count == 1 && share_ == kShareDatagrams)) return;
+  const Duration each = (read_clock() - began) / static_cast<int64_t>(count) + Duration(1);
+  share_ = std::clamp<int64_t>(kShareTime / each, 1, kShareDatagrams);
+}
+
+// A queue that has overflowed cannot be emptied without this being due.
+void UpstreamSocket::look_for_overflow(size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    unchecked_bytes_ += 2 * route_.bench().received.datagram(i).size() + kKernelBytesPerDatagram;
   }
+  if (unchecked_bytes_ < kSmallestQueueBytes) return;
+  unchecked_bytes_ = 0;
+  route_.metrics().drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_.get()));
 }
 
 void UpstreamSocket::send(const Outgoing& datagram, Bytes prefix) {

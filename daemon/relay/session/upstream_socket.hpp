@@ -26,6 +26,8 @@ class UpstreamSocket {
 
   /// Reads a fair share of what is waiting into the workbench's batch; returns how many.
   size_t read(Instant now);
+  /// Once they have been handled: the longer that took, the fewer are read next time.
+  void adapt_share(size_t count, Instant began);
   /// Gathers until flush(), which must come before another session sends.
   void send(const Outgoing& datagram, Bytes prefix);
   void flush(Instant now);
@@ -38,7 +40,7 @@ class UpstreamSocket {
   Descriptor release();
 
  private:
-  void adapt_share(size_t count);
+  void look_for_overflow(size_t count);
   void on_answer(Instant now);
   void on_refusal(Instant now);
   bool stays_rather_than(const Address& other, Instant now) const;
@@ -54,7 +56,10 @@ class UpstreamSocket {
   OverflowCount overflow_;
   Instant refusing_since_ = kNever;
   Instant next_report_{};
-  uint8_t share_;
+  uint32_t unchecked_bytes_ = 0;
+  uint32_t read_in_turn_ = 0;
+  uint8_t share_ = 1;
+  bool bursts_ = false;
   bool answered_;
   bool unflushed_ = false;
 };
