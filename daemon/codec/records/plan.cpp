@@ -1,0 +1,165 @@
+#include "codec/records/plan.hpp"
+
+#include <numeric>
+
+namespace snaprelay::codec::records {
+namespace {
+
+/// Quaternion components beyond this would overflow the rotation's arithmetic.
+constexpr double kMaxComponentBound = 1 << 20;
+
+bool is_amount(const Field& field) {
+  return field.type != Type::bytes && field.meaning != Meaning::enumeration &&
+         field.meaning != Meaning::flags && field.meaning != Meaning::quaternion_largest;
+}
+
+/// The declared rate; else, for a position, the same component of the velocity that follows it or
+/// of the table's only one. A wrong guess gets no weight.
+uint16_t find_rate(const Table& table, size_t index) {
+  const Field& field = table.fields[index];
+  if (field.rate_field) return *field.rate_field;
+  if (field.meaning != Meaning::position) return kNone;
+  uint16_t found = kNone;
+  for (size_t other = 0; other < table.fields.size(); ++other) {
+    const Field& rate = table.fields[other];
+    if (rate.meaning != Meaning::velocity || rate.component != field.component) continue;
+    found = static_cast<uint16_t>(other);
+    if (other > index) break;
+  }
+  return found;
+}
+
+uint16_t find_clock(const Table& table) {
+  for (size_t index = 0; index < table.fields.size(); ++index) {
+    const Field& field = table.fields[index];
+    if (field.meaning == Meaning::time && is_integer(field) && table.key != index) {
+      return static_cast<uint16_t>(index);
+    }
+  }
+  return kNone;
+}
+
+bool leads_rotation(const Table& table, size_t index) {
+  if (table.fields[index].meaning != Meaning::quaternion_largest) return false;
+  if (index + 4 > table.fields.size()) return false;
+  for (size_t part = index; part < index + 4; ++part) {
+    const Field& field = table.fields[part];
+    if (!is_integer(field) || table.key == part) return false;
+    if (part != index && field.meaning != Meaning::quaternion) return false;
+  }
+  return width_bits(table.fields[index]) >= 2;
+}
+
+/// The integers that stand for -1/sqrt(2) and 1/sqrt(2).
+Range component_range(const Field& field) {
+  if (field.bounds) return *field.bounds;
+  const auto most = static_cast<double>(low_bits(static_cast<int>(width_bits(field)) - 1));
+  return field.type == Type::signed_integer ? Range{-most, most} : Range{0, 2 * most + 1};
+}
+
+/// The clock, then the fields that are rates of others, then the rest. A quaternion stays whole.
+std::vector<uint16_t> coding_order(const Table& table, const std::vector<uint16_t>& rates) {
+  std::vector<uint8_t> rank(table.fields.size(), 2);
+  for (const uint16_t rate : rates) {
+    if (rate == kNone) continue;
+    const Meaning meaning = table.fields[rate].meaning;
+    if (meaning != Meaning::quaternion && meaning != Meaning::quaternion_largest) rank[rate] = 1;
+  }
+  const uint16_t clock = find_clock(table);
+  if (clock != kNone) rank[clock] = 0;
+  std::vector<uint16_t> order(table.fields.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return rank[a] < rank[b]; });
+  return order;
+}
+
+Column make_column(const Field& field, bool inferred) {
+  Column column;
+  column.offset_bytes = field.offset_bytes;
+  column.size_bytes = field.size_bytes;
+  column.discrete = !is_amount(field);
+  if (field.type == Type::bytes) {
+    column.content = Content::bytes;
+    return column;
+  }
+  column.shift = field.bit_shift;
+  column.width = static_cast<uint8_t>(width_bits(field));
+  column.big_endian = field.big_endian;
+  column.plain = field.size_bytes == 4 && column.width == 32 && !field.big_endian;
+  column.is_signed = field.type == Type::signed_integer;
+  if (field.type == Type::floating) column.content = Content::floating;
+  if (inferred && column.width >= 32) column.content = Content::word;
+  column.period = kFloat64.split(std::bit_cast<uint64_t>(field.period));
+  return column;
+}
+
+void index_bytes(TablePlan& plan) {
+  plan.by_offset.resize(plan.columns.size());
+  std::iota(plan.by_offset.begin(), plan.by_offset.end(), 0);
+  std::stable_sort(plan.by_offset.begin(), plan.by_offset.end(), [&](int a, int b) {
+    return plan.columns[a].offset_bytes < plan.columns[b].offset_bytes;
+  });
+  plan.first_at_byte.resize(plan.record_bytes);
+  for (size_t at = plan.by_offset.size(); at-- > 0;) {
+    const Column& column = plan.columns[plan.by_offset[at]];
+    std::fill_n(&plan.first_at_byte[column.offset_bytes], column.size_bytes, at);
+  }
+}
+
+void apply_hints(const Table& table, const std::vector<uint16_t>& rates,
+                 const std::vector<uint16_t>& column_of, TablePlan& plan) {
+  size_t axes = 0;
+  for (size_t index = 0; index < table.fields.size(); ++index) {
+    const uint16_t at = column_of[index];
+    if (rates[index] != kNone && column_of[rates[index]] < at) {
+      plan.columns[at].rate = column_of[rates[index]];
+    }
+    const Field& field = table.fields[index];
+    if (field.meaning == Meaning::position && field.type != Type::bytes && axes < 3) {
+      plan.position[axes++] = at;
+    }
+    if (plan.rotation != kNone || !leads_rotation(table, index)) continue;
+    const Range range = component_range(table.fields[index + 1]);
+    if (range.min < -kMaxComponentBound || range.max > kMaxComponentBound) continue;
+    plan.rotation = at;
+    plan.rotation_scale = {static_cast<int64_t>(range.min), static_cast<int64_t>(range.max)};
+  }
+  if (table.key) plan.key = column_of[*table.key];
+  if (find_clock(table) != kNone) plan.clock = 0;
+}
+
+TablePlan make_table_plan(const Table& table, bool inferred) {
+  std::vector<uint16_t> rates(table.fields.size());
+  for (size_t index = 0; index < rates.size(); ++index) rates[index] = find_rate(table, index);
+
+  TablePlan plan;
+  std::vector<uint16_t> column_of(table.fields.size());
+  for (const uint16_t field : coding_order(table, rates)) {
+    column_of[field] = static_cast<uint16_t>(plan.columns.size());
+    plan.columns.push_back(make_column(table.fields[field], inferred));
+    plan.columns.back().field = field;
+  }
+  plan.record_bytes = table.record_bytes;
+  plan.nested = table.parent.has_value();
+  if (table.count == Count::fixed && !plan.nested) plan.fixed_count = table.fixed_count;
+  index_bytes(plan);
+  apply_hints(table, rates, column_of, plan);
+  return plan;
+}
+
+}  // namespace
+
+Plan make_plan(const Kind& kind, bool inferred) {
+  Plan plan;
+  for (const Table& table : kind.tables) {
+    TablePlan& added = plan.tables.emplace_back(make_table_plan(table, inferred));
+    added.first_column = plan.columns;
+    added.first_word = plan.words;
+    plan.columns += added.columns.size();
+    plan.words += added.words();
+    for (const Field& field : table.fields) plan.has_strings |= field.type == Type::bytes;
+  }
+  return plan;
+}
+
+}  // namespace snaprelay::codec::records

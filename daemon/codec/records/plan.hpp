@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+
+#include "codec/records/numbers.hpp"
+#include "codec/records/rotation.hpp"
+#include "codec/records/vector.hpp"
+#include "codec/schema.hpp"
+
+// A kind of message as the codec walks it: each table's fields as columns, in coding order.
+namespace snaprelay::codec::records {
+
+inline constexpr uint16_t kNone = 0xffff;
+
+/// `word` is 32 or 64 bits of an inferred layout, which the statistics read as an integer or a
+/// float.
+enum class Content : uint8_t { integer, floating, word, bytes };
+
+struct Column {
+  uint32_t offset_bytes = 0;
+  uint32_t size_bytes = 0;
+  uint8_t shift = 0;
+  uint8_t width = 0;
+  bool big_endian = false;
+  /// A whole little-endian 32-bit word.
+  bool plain = false;
+  bool is_signed = false;
+  /// Its values are names, not amounts.
+  bool discrete = false;
+  Content content = Content::integer;
+  uint16_t field = 0;
+  /// An earlier column that may hold this one's rate of change.
+  uint16_t rate = kNone;
+  /// Its modulus, if normal.
+  FloatParts period;
+
+  uint64_t load(const uint8_t* record) const {
+    if (plain) return load_as<uint32_t>(record + offset_bytes);
+    return (load_word(record) >> shift) & low_bits(width);
+  }
+
+  void store(uint8_t* record, uint64_t bits) const {
+    if (plain) {
+      std::memcpy(record + offset_bytes, &bits, 4);
+      return;
+    }
+    const uint64_t mask = low_bits(width) << shift;
+    bits = in_order((load_word(record) & ~mask) | ((bits << shift) & mask));
+    for (uint32_t i = 0; i < size_bytes; ++i) record[offset_bytes + i] = bits >> (8 * i);
+  }
+
+  FloatFormat format() const { return width == 32 ? kFloat32 : kFloat64; }
+
+  int64_t as_integer(uint64_t bits) const {
+    return is_signed ? sign_extend(bits, width) : static_cast<int64_t>(bits);
+  }
+
+ private:
+  uint64_t in_order(uint64_t word) const {
+    return big_endian ? __builtin_bswap64(word) >> (64 - 8 * size_bytes) : word;
+  }
+
+  uint64_t load_word(const uint8_t* record) const {
+    const uint8_t* at = record + offset_bytes;
+    if (size_bytes == 1) return *at;
+    if (size_bytes == 2) return in_order(load_as<uint16_t>(at));
+    return in_order(size_bytes == 4 ? load_as<uint32_t>(at) : load_as<uint64_t>(at));
+  }
+};
+
+struct TablePlan {
+  std::vector<Column> columns;
+  /// Columns by offset, and for each byte of a record the first of those that covers it.
+  std::vector<uint16_t> by_offset;
+  std::vector<uint16_t> first_at_byte;
+  uint32_t record_bytes = 0;
+  /// 0 if the count varies.
+  uint32_t fixed_count = 0;
+  /// Its records have parents, so they shift even when their count does not change.
+  bool nested = false;
+  uint16_t key = kNone;
+  /// The column that says how much time a change took.
+  uint16_t clock = kNone;
+  std::array<uint16_t, 3> position = {kNone, kNone, kNone};
+  /// The first of the four columns of a smallest-three quaternion.
+  uint16_t rotation = kNone;
+  RotationScale rotation_scale;
+  /// Where its columns and its words of column bits start among those of the kind.
+  uint32_t first_column = 0;
+  uint32_t first_word = 0;
+
+  size_t words() const { return (columns.size() + 63) / 64; }
+};
+
+struct Plan {
+  std::vector<TablePlan> tables;
+  uint32_t columns = 0;
+  uint32_t words = 0;
+  bool has_strings = false;
+};
+
+/// With `inferred`, integers of 32 and 64 bits are words that may turn out to be floats.
+Plan make_plan(const Kind& kind, bool inferred);
+
+}  // namespace snaprelay::codec::records

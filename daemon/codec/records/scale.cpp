@@ -1,0 +1,75 @@
+#include "codec/records/scale.hpp"
+
+#include <numeric>
+
+namespace snaprelay::codec::records {
+namespace {
+
+/// Floats that need more bits than this on their grid are better coded as floats.
+constexpr int kMaxGridBits = 20;
+
+int log_of_step(const Grid& grid) { return grid.exponent + top_bit(grid.odd); }
+
+void set_unit(Motion& motion, int wanted) {
+  const int unit = std::clamp(wanted, -kMaxExponent, kMaxExponent);
+  const int shift = motion.unit - unit;
+  if (shift == 0) return;
+  for (int16_t* level : {&motion.change_level, &motion.error_level}) {
+    *level = static_cast<int16_t>(std::clamp(*level + shift * kOctave, 0, kMaxLog));
+  }
+  for (Regime& regime : motion.regimes) regime.drift = 0;
+  motion.least = motion.most = motion.floor = 0;
+  motion.floor_votes = 0;
+  motion.rate_gain = 0;
+  motion.unit = static_cast<int16_t>(unit);
+}
+
+void review_grid(Motion& motion) {
+  const Grid& seen = motion.next_grid;
+  const bool fails = motion.grid_misses > kScaleWindow / 4;
+  const bool is_grid = seen.top - log_of_step(seen) < kMaxGridBits;
+  if (is_grid && (fails || log_of_step(seen) > log_of_step(motion.grid))) motion.grid = seen;
+  if (!is_grid && fails) motion.grid = {1, seen.top, seen.top};
+  motion.grid.top = seen.top;
+}
+
+}  // namespace
+
+void sample_grid(Motion& motion, FloatParts value) {
+  Grid& grid = motion.next_grid;
+  const int zeros = __builtin_ctzll(value.mantissa);
+  const uint64_t odd = value.mantissa >> zeros;
+  const auto exponent = static_cast<int16_t>(value.exponent + zeros);
+  const auto top = static_cast<int16_t>(value.exponent + top_bit(value.mantissa));
+  if (motion.samples == 0) {
+    grid = {odd > UINT32_MAX ? 1 : static_cast<uint32_t>(odd), exponent, top};
+    return;
+  }
+  if (grid.odd != 1 && odd % grid.odd != 0) grid.odd = std::gcd<uint64_t>(grid.odd, odd);
+  grid.exponent = std::min(grid.exponent, exponent);
+  grid.top = std::max(grid.top, top);
+}
+
+void review_scale(const Column& column, ColumnStats& stats, Motion& motion, uint64_t bits) {
+  int finest = kIntegerUnit;
+  if (motion.is_float != 0) {
+    const bool was_on_grid = motion.grid_misses <= kScaleWindow / 4;
+    review_grid(motion);
+    const bool on_grid = was_on_grid || motion.grid.exponent != motion.grid.top;
+    finest = on_grid ? log_of_step(motion.grid) + kIntegerUnit : -kMaxExponent;
+  }
+  const int level = motion.change_level / kOctave;
+  if (motion.unit < finest || level > 19 || level < 10) {
+    set_unit(motion, std::max(finest, motion.unit + level - 15));
+  }
+  motion.samples = motion.grid_misses = 0;
+
+  if (column.content != Content::word || bits == 0) return;
+  const int vote = looks_like_float(bits, column.width) ? 4 : -4;
+  stats.float_votes = static_cast<int8_t>(std::clamp(stats.float_votes + vote, -16, 16));
+  if ((stats.float_votes > 0) == (motion.is_float != 0)) return;
+  motion.is_float ^= 1;
+  set_unit(motion, kIntegerUnit);
+}
+
+}  // namespace snaprelay::codec::records

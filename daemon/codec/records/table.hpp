@@ -1,0 +1,295 @@
+#pragma once
+
+#include "codec/records/record.hpp"
+#include "codec/records/roster.hpp"
+
+// Codes one table of a frame against its history, and makes its next history.
+namespace snaprelay::codec::records {
+
+/// Memory that is reused from table to table.
+struct TableScratch {
+  Roster roster;
+  Neighbours neighbours;
+  /// The records that get a flag or are new, and the quiet ones that changed.
+  std::vector<Lively> watched;
+  std::vector<uint16_t> woken;
+  std::vector<Lively> by_old_index;
+  std::vector<Lively> lively;
+  Buffer zeros;
+  Buffer old_tracks;
+  Buffer tracks;
+  Buffer departed;
+  Buffer like;
+};
+
+/// Neighbours are consulted once this many records of a table have tracks.
+inline constexpr size_t kCrowd = 12;
+inline constexpr size_t kLikenessBudgetBytes = 128 * 1024;
+
+template <typename Coder>
+class TableCoder {
+ public:
+  TableCoder(Coder& coder, TableContext context, const History& old, TableScratch& scratch)
+      : coder_(coder),
+        context_(context),
+        plan_(context.plan),
+        table_(context.table),
+        old_(old),
+        scratch_(scratch),
+        roster_(scratch.roster) {}
+
+  /// Appends the next history to `state`; the records follow its HistorySizes. The decoder passes
+  /// no `records`, and fails if there are more than `limit_bytes`.
+  bool code(Bytes records, uint32_t distance, size_t limit_bytes, Buffer& state) {
+    distance_ = distance;
+    RosterCoder<Coder> roster(coder_, plan_, table_, old_, roster_);
+    if (!roster.code(records, distance, limit_bytes / plan_.record_bytes)) return false;
+    const size_t start = state.size();
+    state.resize(start + sizeof(HistorySizes));
+    if constexpr (Coder::kEncodes) {
+      state.insert(state.end(), records.begin(), records.end());
+    } else {
+      append_old_records(state);
+    }
+    state.resize(padded(state.size()));
+    records_ = state.data() + start + sizeof(HistorySizes);
+    list_watched();
+    list_departed();
+    if (!code_woken()) return false;
+    prepare_tracks();
+    code_records();
+
+    const HistorySizes sizes{static_cast<uint16_t>(roster_.count),
+                             static_cast<uint16_t>(scratch_.lively.size()),
+                             static_cast<uint16_t>(tracks_), static_cast<uint8_t>(table_.motions),
+                             static_cast<uint8_t>(departed_.size() / plan_.record_bytes)};
+    std::memcpy(&state[start], &sizes, sizeof sizes);
+    append_items(state, scratch_.lively.data(), scratch_.lively.size());
+    append_items(state, scratch_.tracks.data(), tracks_ * context_.shape.size_bytes);
+    append_items(state, departed_.data(), departed_.size());
+    return true;
+  }
+
+ private:
+  /// The age that marks a record as new while it is watched.
+  static constexpr uint8_t kUnborn = 0xff;
+
+  RecordPointer<Coder> now(size_t index) const { return records_ + index * plan_.record_bytes; }
+  const uint8_t* old(size_t index) const { return old_.records + index * plan_.record_bytes; }
+
+  void append_old_records(Buffer& state) const {
+    for (size_t index = 0, end = 0; index < roster_.count; index = end) {
+      const size_t source = roster_.source(index);
+      end = roster_.same ? roster_.count : index + 1;
+      if (source == kNone) {
+        state.resize(state.size() + plan_.record_bytes);
+        continue;
+      }
+      while (end < roster_.count && roster_.sources[end] == source + end - index) ++end;
+      state.insert(state.end(), old(source), old(source + end - index));
+    }
+  }
+
+  void list_watched() {
+    std::vector<Lively>& watched = scratch_.watched;
+    if (roster_.same) {
+      watched.resize(old_.sizes.lively);
+      if (!watched.empty())
+        std::memcpy(watched.data(), old_.lively, watched.size() * sizeof(Lively));
+      return;
+    }
+    std::vector<Lively>& by_index = scratch_.by_old_index;
+    by_index.assign(old_.sizes.records, {.index = kNone});
+    for (size_t at = 0; at < old_.sizes.lively; ++at)
+      by_index[old_.lively_at(at).index] = old_.lively_at(at);
+    watched.clear();
+    for (size_t index = 0; index < roster_.count; ++index) {
+      const size_t source = roster_.sources[index];
+      Lively lively = source == kNone ? Lively{.age = kUnborn} : by_index[source];
+      if (lively.index == kNone) continue;
+      lively.index = static_cast<uint16_t>(index);
+      watched.push_back(lively);
+    }
+  }
+
+  /// Those that just left, then the earlier ones whose key has not come back.
+  void list_departed() {
+    departed_ = Bytes(old_.departed, size_t{old_.sizes.departed} * plan_.record_bytes);
+    if (roster_.same || plan_.key == kNone) return;
+    Buffer& list = scratch_.departed;
+    list.clear();
+    const size_t limit_bytes = std::min<size_t>(32 * plan_.record_bytes, 4096);
+    const auto add = [&](const uint8_t* record) {
+      if (list.size() + plan_.record_bytes > limit_bytes) return;
+      list.insert(list.end(), record, record + plan_.record_bytes);
+    };
+    for (size_t index = 0; index < old_.sizes.records; ++index) {
+      if (roster_.stays[index] == 0) add(old(index));
+    }
+    const std::vector<uint64_t>& keys = roster_.new_keys;
+    for (size_t at = 0; at < departed_.size(); at += plan_.record_bytes) {
+      const uint64_t key = plan_.columns[plan_.key].load(&departed_[at]);
+      if (std::find(keys.begin(), keys.end(), key) == keys.end()) add(&departed_[at]);
+    }
+    departed_ = list;
+  }
+
+  void find_woken(size_t from, size_t to) {
+    const size_t size_bytes = plan_.record_bytes;
+    while (from < to) {
+      size_t end = roster_.same ? to : from + 1;
+      const size_t source = roster_.source(from);
+      while (end < to && roster_.sources[end] == source + end - from) ++end;
+      const size_t run_bytes = (end - from) * size_bytes;
+      const size_t at = next_difference(old(source), now(from), 0, run_bytes);
+      if (at < run_bytes) {
+        end = from + at / size_bytes + 1;
+        scratch_.woken.push_back(static_cast<uint16_t>(end - 1));
+      }
+      from = end;
+    }
+  }
+
+  bool code_woken() {
+    std::vector<uint16_t>& woken = scratch_.woken;
+    woken.clear();
+    if (scratch_.watched.size() == roster_.count) return true;
+    if constexpr (Coder::kEncodes) {
+      size_t from = 0;
+      for (const Lively& lively : scratch_.watched) {
+        find_woken(from, lively.index);
+        from = lively.index + 1;
+      }
+      find_woken(from, roster_.count);
+    }
+    for (size_t rank = 0, from = 0; coder_.bit(table_.wakes[rank != 0], rank < woken.size());
+         ++rank) {
+      if constexpr (!Coder::kEncodes) woken.push_back(0);
+      const uint64_t gap = code_number(coder_, table_.wake_gaps, woken[rank] - from);
+      if (gap >= roster_.count - from) return false;
+      woken[rank] = static_cast<uint16_t>(from + gap);
+      from += gap + 1;
+    }
+    return true;
+  }
+
+  void prepare_tracks() {
+    const size_t size_bytes = context_.shape.size_bytes;
+    const size_t zero_bytes = std::max<size_t>(size_bytes, plan_.record_bytes);
+    if (scratch_.zeros.size() < zero_bytes) scratch_.zeros.resize(zero_bytes);
+    // Records past the limit share the one track after it, which is not kept.
+    if (scratch_.tracks.size() < kMaxTrackBytes + size_bytes)
+      scratch_.tracks.resize(kMaxTrackBytes + size_bytes);
+    context_.blank_track = scratch_.zeros.data();
+    scratch_.neighbours.clear();
+    if (old_.sizes.tracks >= 12) context_.neighbours = &scratch_.neighbours;
+    old_tracks_ = old_.tracks;
+    if (old_.sizes.motions == table_.motions) return;
+    const size_t old_bytes = TrackShape(plan_.columns.size(), old_.sizes.motions).size_bytes;
+    scratch_.old_tracks.assign(old_.sizes.tracks * size_bytes, 0);
+    for (size_t track = 0; track < old_.sizes.tracks; ++track) {
+      std::memcpy(&scratch_.old_tracks[track * size_bytes], old_.tracks + track * old_bytes,
+                  old_bytes);
+    }
+    old_tracks_ = scratch_.old_tracks.data();
+  }
+
+  void code_records() {
+    RecordCoder<Coder> coder(coder_, context_);
+    scratch_.lively.clear();
+    auto woken = scratch_.woken.begin();
+    const auto wake_before = [&](size_t end) {
+      for (; woken != scratch_.woken.end() && *woken <= end; ++woken) {
+        if (*woken != end) code_change(coder, {.index = *woken});
+      }
+    };
+    bool last_changed = false;
+    for (Lively lively : scratch_.watched) {
+      wake_before(lively.index);
+      if (lively.age == kUnborn) {
+        code_arrival(coder, lively.index);
+        continue;
+      }
+      const size_t index = lively.index;
+      const size_t youth = lively.age == 0 ? 0 : lively.age < kYouth ? 1 : 2 + last_changed;
+      last_changed =
+          coder_.bit(table_.record_changed[youth * 16 + (lively.changes & 15)],
+                     Coder::kEncodes && next_difference(old(roster_.source(index)), now(index), 0,
+                                                        plan_.record_bytes) < plan_.record_bytes);
+      lively.age = static_cast<uint8_t>(std::min(lively.age + distance_, kYouth));
+      lively.changes = static_cast<uint8_t>(lively.changes << 1);
+      if (last_changed) {
+        code_change(coder, lively);
+      } else if (lively.changes != 0 || lively.age < kYouth) {
+        lively.track = kNone;
+        scratch_.lively.push_back(lively);
+      }
+    }
+    wake_before(kNone);
+  }
+
+  void code_change(RecordCoder<Coder>& coder, Lively lively) {
+    const size_t size_bytes = context_.shape.size_bytes;
+    const uint8_t* track =
+        lively.track == kNone ? context_.blank_track : old_tracks_ + lively.track * size_bytes;
+    uint8_t* next_track = &scratch_.tracks[tracks_ * size_bytes];
+    std::memset(next_track, 0, size_bytes);
+    const bool is_kept = (tracks_ + 1) * size_bytes <= kMaxTrackBytes;
+    if (!is_kept) context_.neighbours = nullptr;
+    coder.code_changed(old(roster_.source(lively.index)), now(lively.index), track, next_track);
+    lively.changes |= 1;
+    lively.track = is_kept ? static_cast<uint16_t>(tracks_++) : kNone;
+    scratch_.lively.push_back(lively);
+  }
+
+  void code_arrival(RecordCoder<Coder>& coder, size_t index) {
+    const size_t size_bytes = plan_.record_bytes;
+    const Bytes earlier(old_.departed, old_.sizes.departed * size_bytes);
+    const uint64_t key = plan_.key == kNone ? 0 : roster_.new_keys[arrivals_++];
+    const size_t namesake = plan_.key == kNone ? kNone : find_key(plan_, earlier, key);
+    const Lookalikes choices{scratch_.zeros.data(), index == 0 ? nullptr : now(index - 1),
+                             namesake == kNone ? nullptr : &earlier[namesake * size_bytes],
+                             Bytes(old_.records, old_.sizes.records * size_bytes), earlier};
+    const uint8_t* like = code_likeness(choices, Bytes(now(index), size_bytes));
+    scratch_.like.assign(like, like + size_bytes);
+    if (plan_.key != kNone) plan_.columns[plan_.key].store(scratch_.like.data(), key);
+    if constexpr (!Coder::kEncodes) std::memcpy(now(index), scratch_.like.data(), size_bytes);
+    coder.code_new(scratch_.like.data(), now(index));
+    // A first frame's records would all count as young, though most are not.
+    if (old_.records != nullptr) scratch_.lively.push_back({static_cast<uint16_t>(index), 0, 0});
+  }
+
+  /// A choice that does not exist stands for the blank record.
+  const uint8_t* code_likeness(const Lookalikes& choices, Bytes record) {
+    const Likeness best =
+        Coder::kEncodes ? find_likeness(choices, record, budget_bytes_) : Likeness{};
+    const uint32_t source = coder_.symbol(table_.likeness, best.source);
+    const uint8_t* like = nullptr;
+    if (source == Likeness::previous) like = choices.previous;
+    if (source == Likeness::namesake) like = choices.namesake;
+    if (source == Likeness::old && !choices.old.empty())
+      like = old(coder_.uniform(best.index, old_.sizes.records));
+    if (source == Likeness::departed && !choices.departed.empty()) {
+      const uint64_t index = code_number(coder_, table_.departed, best.index) % old_.sizes.departed;
+      like = &choices.departed[index * record.size()];
+    }
+    return like != nullptr ? like : choices.blank;
+  }
+
+  Coder& coder_;
+  TableContext context_;
+  const TablePlan& plan_;
+  TableStats& table_;
+  const History& old_;
+  TableScratch& scratch_;
+  Roster& roster_;
+  uint32_t distance_ = 0;
+  RecordPointer<Coder> records_ = nullptr;
+  const uint8_t* old_tracks_ = nullptr;
+  Bytes departed_;
+  size_t tracks_ = 0;
+  size_t arrivals_ = 0;
+  size_t budget_bytes_ = kLikenessBudgetBytes;
+};
+
+}  // namespace snaprelay::codec::records
