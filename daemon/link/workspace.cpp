@@ -6,6 +6,8 @@ namespace snaprelay::link {
 namespace {
 
 constexpr size_t kSpareLimitBytes = 8 << 20;
+/// Buffers that grew are given back to classes that nobody asks for; those must not fill the pool.
+constexpr size_t kClassLimitBytes = 512 << 10;
 constexpr size_t kSmallestBufferBytes = 128;
 
 /// Four classes per doubling: a buffer is at most a quarter larger than what it holds.
@@ -42,7 +44,7 @@ void Workspace::give_back(Buffer& buffer) {
   const size_t bytes = spare.capacity();
   if (bytes < kSmallestBufferBytes || spare_bytes_ + bytes > kSpareLimitBytes) return;
   const size_t index = class_below(bytes);
-  if (index >= spares_.size()) return;
+  if (index >= spares_.size() || spares_[index].size() * bytes > kClassLimitBytes) return;
   spare_bytes_ += bytes;
   spares_[index].push_back(std::move(spare));
 }
