@@ -18,18 +18,24 @@ TRACE_FRAMES = 4000
 
 class Trace(NamedTuple):
     schema: str
-    players: int  # Few enough that the decode route and the generator fit on one core.
+    # Few enough that the decode route and the generator fit on one core.
+    players: int
+    players_without_schema: int
 
 
-TRACES = {"q3_duel": Trace("quake3", 200), "q3_2v2": Trace("quake3", 200),
-          "q3_ctf": Trace("quake3", 200),
-          "cubes_push": Trace("cubes", 50), "cubes_katamari": Trace("cubes", 50)}
+TRACES = {"q3_duel": Trace("quake3", 150, 50), "q3_2v2": Trace("quake3", 150, 50),
+          "q3_ctf": Trace("quake3", 150, 40),
+          "cubes_push": Trace("cubes", 50, 16), "cubes_katamari": Trace("cubes", 50, 16)}
 
 
 class Case(NamedTuple):
     trace: str
     subject: str  # "schema", "no schema" or "floor"
     inputs: bool
+
+    def players(self) -> int:
+        trace = TRACES[self.trace]
+        return trace.players_without_schema if self.subject == "no schema" else trace.players
 
     def schema(self) -> dict[str, Any]:
         path = SCHEMAS / f"{TRACES[self.trace].schema}.yaml"
@@ -58,7 +64,7 @@ def codec_alone_us(bench: Bench, path: Path, case: Case, distance: int) -> float
 
 
 def measure(bench: Bench, path: Path, case: Case) -> Figures:
-    players = TRACES[case.trace].players
+    players = case.players()
     options = {"clients": players, "trace": path, "pattern": "burst", "inputs": int(case.inputs)}
     if case.subject == "floor":
         with bench.floor() as floor:
@@ -74,14 +80,14 @@ def measure(bench: Bench, path: Path, case: Case) -> Figures:
                     for part in ("sum", "count")]
         figures["decode_us"] = 1e6 * figures["decode_cpu_seconds"] / figures["carried"]
         if case.subject == "schema" and TRACES[case.trace].schema == "quake3":
-            distance = max(1, round(ages[0] / ages[1]))
+            distance = max(1, round(ages[0] / max(ages[1], 1)))
             figures["codec_us"] = codec_alone_us(bench, path, case, distance)
     figures["encode_us"] = 1e6 * figures["encode_cpu_seconds"] / figures["carried"]
     return figures
 
 
 def players_per_core(cpu_us: list[float]) -> float:
-    return round(1e6 / 60 / median(cpu_us), -1)
+    return float(f"{1e6 / 60 / median(cpu_us):.2g}")
 
 
 def compare(bench: Bench, traces: Path, names: list[str], rounds: int, targets: Targets) -> None:
@@ -99,7 +105,7 @@ def compare(bench: Bench, traces: Path, names: list[str], rounds: int, targets: 
         "Coded routes",
         ["trace", "given", "players", "encode, µs per frame", "players per core",
          "decode, µs per frame", "players per core", "loss, %", "encode memory per session, KiB"],
-        [[case.trace, case.subject, str(TRACES[case.trace].players),
+        [[case.trace, case.subject, str(case.players()),
           spread(own["encode_us"], 1), f"{players_per_core(own['encode_us']):,.0f}",
           spread(own["decode_us"], 1), f"{players_per_core(own['decode_us']):,.0f}",
           spread(own["loss_percent"], 2), spread(own["session_kib"])]

@@ -12,6 +12,7 @@ import re
 import resource
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import coded
@@ -50,6 +51,14 @@ def describe_machine(bench: Bench) -> str:
             "start. Each figure is the median of the rounds, with their range in brackets.\n")
 
 
+def foreign_cpu_seconds() -> float:
+    """Time taken from the cores by anything but this script and its finished children."""
+    user, nice, system, _, _, irq, softirq, steal = map(
+        int, Path("/proc/stat").read_text().split()[1:9])
+    busy = (user + nice + system + irq + softirq + steal) / os.sysconf("SC_CLK_TCK")
+    return busy - sum(os.times()[:4])
+
+
 def main() -> None:
     arguments = parse_arguments()
     chosen, rounds = arguments.scenarios, arguments.rounds
@@ -59,7 +68,7 @@ def main() -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
-    targets = Targets()
+    targets, start, foreign_before = Targets(), time.monotonic(), foreign_cpu_seconds()
     with tempfile.TemporaryDirectory() as folder:
         binary = arguments.binary or arguments.build / "snaprelay"
         bench = Bench(arguments.build, binary, Path(folder), arguments.seconds)
@@ -73,6 +82,9 @@ def main() -> None:
         if "release" in chosen:
             forward.release_error(bench, rounds or 3, targets)
     targets.print()
+    foreign_cores = (foreign_cpu_seconds() - foreign_before) / (time.monotonic() - start)
+    print(f"Other programs used {max(foreign_cores, 0):.2f} cores meanwhile.",
+          "That is too much: do not trust these figures." if foreign_cores > 0.15 else "")
 
 
 if __name__ == "__main__":
