@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -207,6 +208,10 @@ def test_one_stuck_worker_fails_the_health_check_and_the_watchdog(machine, start
         wait_until(lambda: machine.show("Result") == "watchdog")
 
 
+def in_ms(gaps):
+    return " ".join(f"{1000 * gap:.0f}" for gap in gaps) + " ms"
+
+
 class TimedTap(Tap):
     def __init__(self, upstream):
         self.arrivals = []
@@ -238,5 +243,29 @@ def test_a_real_game_plays_through_restarts(machine, start, relay, cleanup, name
             wait_until(lambda: len(watcher.arrivals) > last, "snapshots")
             gaps.append(max(b - a for a, b in itertools.pairwise(watcher.arrivals[first:last])))
         match.result()
-    print(name, mode, "longest wait for a snapshot:", *(f"{1000 * gap:.0f}" for gap in gaps), "ms")
+    print(name, mode, "longest wait for a snapshot:", in_ms(gaps))
+    assert statistics.median(gaps) < 0.25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["forward", "encode"])
+def test_thousands_of_sessions_survive_a_restart(machine, start, relay, echo, peer, mode):
+    count, server, entry = 5000, echo(record=False), SERVER
+    resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+    start(route(mode, server.address, entry, idle_timeout="10m"))
+    if mode == "encode":
+        entry = relay(route("decode", entry, idle_timeout="10m")).address
+    for _ in range(count):
+        settle(peer(), entry)
+    probe, gaps = peer(), []
+    settle(probe, entry)
+    with ThreadPoolExecutor() as pool:
+        for _ in range(5):
+            restarting, waits = pool.submit(machine.run, "systemctl", "restart", "snaprelay"), []
+            while not restarting.done():
+                waits.append(probe.insist(b"%f" % time.monotonic(), entry, interval=0.01))
+            gaps.append(max(waits))
+            assert metric("snaprelay_sessions_restored_total") == count + 1
+            time.sleep(1)
+    print(count, mode, "sessions, longest wait for an echo:", in_ms(gaps))
     assert statistics.median(gaps) < 0.25
