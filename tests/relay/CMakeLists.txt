@@ -1,0 +1,1 @@
+snaprelay_test(relay snaprelay_relay)

@@ -1,0 +1,133 @@
+// What a route's workers share: session limits, source addresses and upstreams.
+#include <atomic>
+#include <set>
+
+#include "relay/fixtures.hpp"
+#include "relay/shared/ledger.hpp"
+#include "relay/shared/resolver.hpp"
+#include "relay/shared/source_pool.hpp"
+
+namespace snaprelay::relay {
+namespace {
+
+using metrics::DropReason;
+
+TEST(Ledger, AFullRouteEvictsItsOldestUnsettledSessionAndNeverASettledOne) {
+  Ledger ledger(3);
+  ledger.set_limits({.max_sessions = 3});
+  Ledger::Admission player = ledger.admit(ip("192.0.2.1"), 0, kStart);
+  player.seat.settle();
+  const Ledger::Admission older = ledger.admit(ip("192.0.2.2"), 1, kStart);
+  Ledger::Admission newer = ledger.admit(ip("192.0.2.3"), 2, kStart);
+  EXPECT_EQ(newer.evicted_from, std::nullopt);
+
+  Ledger::Admission newcomer = ledger.admit(ip("192.0.2.4"), 0, kStart);
+  EXPECT_EQ(newcomer.evicted_from, 1U);
+  EXPECT_EQ(ledger.size(), 3U);
+
+  newer.seat.settle();
+  newcomer.seat.settle();
+  const Ledger::Admission refused = ledger.admit(ip("192.0.2.5"), 0, kStart);
+  EXPECT_FALSE(refused.seat);
+  EXPECT_EQ(refused.refusal, DropReason::session_limit);
+}
+
+TEST(Ledger, AnIpv6SubscriberIsOneAddressUntilItsSessionEnds) {
+  Ledger ledger(1);
+  ledger.set_limits({.max_sessions_per_address = 1});
+  {
+    const Ledger::Admission first = ledger.admit(ip("2001:db8::1"), 0, kStart);
+    EXPECT_EQ(ledger.admit(ip("2001:db8::2"), 0, kStart).refusal, DropReason::source_session_limit);
+    EXPECT_TRUE(ledger.admit(ip("2001:db8:0:1::1"), 0, kStart).seat);
+  }
+  EXPECT_TRUE(ledger.admit(ip("2001:db8::2"), 0, kStart).seat);
+}
+
+TEST(Ledger, NewcomersComeAtTheConfiguredRate) {
+  Ledger ledger(1);
+  ledger.set_limits({.max_new_sessions_per_second = 2});
+  const auto admits = [&](Instant now) { return bool(ledger.admit(ip("192.0.2.1"), 0, now).seat); };
+  EXPECT_TRUE(admits(kStart) && admits(kStart));
+  EXPECT_FALSE(admits(kStart + 400ms));
+  EXPECT_TRUE(admits(kStart + 600ms));
+}
+
+TEST(SourcePool, AClientGetsTheSameSourceFromAnyRelay) {
+  const config::Cidr range = config::Cidr::parse("127.16.0.0/12");
+  SourcePool one;
+  SourcePool other;
+  const SourcePool::Lease bystander = other.lease(range, ip("192.0.2.9"));
+  const Ip source = one.lease(range, ip("192.0.2.1")).source().value();
+  EXPECT_TRUE(range.contains(source));
+  EXPECT_EQ(other.lease(range, ip("192.0.2.1")).source(), source);
+}
+
+TEST(SourcePool, ASmallRangeIsUsedUpBeforeItIsSharedAndSparesLocalhost) {
+  SourcePool pool;
+  std::vector<SourcePool::Lease> leases;
+  std::set<std::string> sources;
+  for (int client = 1; client <= 6; ++client) {
+    leases.push_back(
+        pool.lease(config::Cidr::parse("127.0.0.0/29"), ip(fmt::format("192.0.2.{}", client))));
+    sources.insert(leases.back().source().value().text());
+    EXPECT_EQ(sources.size(), static_cast<size_t>(std::min(client, 5)));
+  }
+  EXPECT_EQ(*sources.begin(), "127.0.0.2");
+  EXPECT_EQ(*sources.rbegin(), "127.0.0.6");
+}
+
+config::Route route_to(std::initializer_list<const char*> hosts) {
+  config::Route route;
+  for (const char* host : hosts) route.upstreams.push_back({host, 7000, {}, {ip(host)}});
+  return route;
+}
+
+TEST(UpstreamPool, AddingAnUpstreamMovesOnlyItsOwnShareOfClients) {
+  UpstreamPool three;
+  UpstreamPool four;
+  three.set(route_to({"192.0.2.1", "192.0.2.2", "192.0.2.3"}));
+  four.set(route_to({"192.0.2.4", "192.0.2.3", "192.0.2.2", "192.0.2.1"}));
+  int moved = 0;
+  for (uint32_t port = 1; port <= 2000; ++port) {
+    const Address client = address("198.51.100.1", port);
+    if (three.choose(client, kStart) == four.choose(client, kStart)) continue;
+    ++moved;
+    EXPECT_EQ(four.choose(client, kStart).ip, ip("192.0.2.4"));
+  }
+  EXPECT_NEAR(moved, 500, 75);
+}
+
+TEST(UpstreamPool, OneThatRefusesIsAvoidedForAWhileUnlessAllDo) {
+  UpstreamPool pool;
+  pool.set(route_to({"192.0.2.1", "192.0.2.2"}));
+  const Address client = address("198.51.100.1", 1);
+  const Address first = pool.choose(client, kStart);
+  EXPECT_TRUE(pool.report_refusal(first, kStart));
+  EXPECT_FALSE(pool.report_refusal(first, kStart)) << "no longer news";
+  const Address second = pool.choose(client, kStart);
+  EXPECT_NE(second, first);
+  EXPECT_EQ(pool.choose(client, kStart + UpstreamPool::kAvoidFor), first);
+  pool.report_refusal(second, kStart);
+  EXPECT_EQ(pool.choose(client, kStart), first);
+}
+
+TEST(Resolver, NewSessionsGetANamesNewAddressAndAFailedLookupChangesNothing) {
+  log::configure(log::Level::off, log::Format::text);
+  config::Route route{.name = "game", .resolve_interval = 1ms};
+  route.listen = {"127.0.0.1", 0, {}, {ip("127.0.0.1")}};
+  route.upstreams = {{"server.example", 7000, {}, {ip("127.0.0.2")}}};
+  const std::vector<Plan> plans = make_plans({.routes = {route}}, 1, {}, {});
+  commit(plans[0]);
+
+  const auto lookups = std::make_shared<std::atomic<int>>();
+  Resolver resolver([lookups](const config::HostPort&) -> std::vector<Ip> {
+    if (++*lookups == 2) return {ip("127.0.0.3")};
+    throw std::runtime_error("no answer");
+  });
+  resolver.watch(plans);
+  ASSERT_TRUE(eventually([&] { return *lookups > 3; }));
+  EXPECT_EQ(plans[0].commons->upstreams.choose({}, kStart), address("127.0.0.3", 7000));
+}
+
+}  // namespace
+}  // namespace snaprelay::relay
