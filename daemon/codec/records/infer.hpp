@@ -5,8 +5,13 @@
 // The encoder's search for a layout. None of it is part of the bitstream.
 namespace snaprelay::codec::records {
 
-/// Replaces `cells` with the layout that the frame seems to have. `earlier` is a frame of the same
-/// stream, or empty. False if the frame is not made of records.
-bool infer_layout(Bytes frame, Bytes earlier, Buffer& cells);
+struct Proposal {
+  Buffer cells;
+  Counts counts = {};
+};
+
+/// Layouts that the frame may have, the likeliest first; none if it is not made of records.
+/// `earlier` is a frame of the same stream, or empty.
+std::vector<Proposal> propose_layouts(Bytes frame, Bytes earlier);
 
 }  // namespace snaprelay::codec::records

@@ -27,35 +27,72 @@ Table table_of_cells(Bytes cells) {
 }
 
 bool prepare_layout(Bytes cells, Layout& layout) {
+  if (cells.empty() || cells.size() > kMaxCells) return false;
   layout.cells.assign(cells.begin(), cells.end());
   Kind kind;
-  for (size_t part = 0; part < kLayoutParts; ++part) {
-    const auto end = std::find_if(cells.begin(), cells.end(),
-                                  [](uint8_t cell) { return cell >= cell::kEndOfPart; });
+  std::vector<Bytes> parts;
+  while (!cells.empty()) {
+    const auto end =
+        std::ranges::find_if(cells, [](uint8_t cell) { return cell >= cell::kEndOfRecord; });
     const size_t count = end - cells.begin();
-    if (end == cells.end() || *end != cell::kEndOfPart || count > kMaxFieldsPerTable) return false;
-    Table table = table_of_cells(cells.first(count));
+    if (end == cells.end() || *end > cell::kEndOfArray || count == 0 ||
+        count > kMaxFieldsPerTable || parts.size() == kMaxParts) {
+      return false;
+    }
+    parts.push_back(cells.first(count));
+    kind.tables.push_back(table_of_cells(parts.back()));
+    if (*end == cell::kEndOfArray) kind.tables.back().count = Count::rest;
     cells = cells.subspan(count + 1);
-    layout.part_bytes[part] = table.record_bytes;
-    if (part == 1) table.count = Count::rest;
-    if (count != 0) kind.tables.push_back(std::move(table));
   }
   layout.plan = make_plan(kind, true);
-  return cells.empty() && !kind.tables.empty();
+  for (size_t part = 0; part < parts.size(); ++part) {
+    std::vector<Column>& counters = layout.counters.emplace_back();
+    for (const Column& column : layout.plan.tables[part].columns) {
+      if ((parts[part][column.field] & cell::kHintBits) == cell::kCount) counters.push_back(column);
+    }
+  }
+  return true;
 }
 
 }  // namespace
 
-bool Layout::split(Bytes frame, std::vector<Bytes>& tables) const {
-  const auto [header, record, trailer] = part_bytes;
-  if (frame.size() < header + trailer) return false;
-  const size_t rest = frame.size() - header - trailer;
-  if (record == 0 ? rest != 0 : rest % record != 0) return false;
+bool Layout::split(Bytes frame, const Counts& usual, std::vector<Bytes>& tables) const {
+  for (size_t elastic = plan.tables.size(); elastic-- > 0;) {
+    if (plan.tables[elastic].fixed_count == 0 && split_around(elastic, frame, usual, tables))
+      return true;
+  }
+  return split_around(kMaxParts, frame, usual, tables);
+}
+
+bool Layout::split_around(size_t elastic, Bytes frame, const Counts& usual,
+                          std::vector<Bytes>& tables) const {
+  const auto usual_bytes = [&](size_t part) {
+    const TablePlan& table = plan.tables[part];
+    return table.record_bytes * (table.fixed_count != 0 ? 1 : usual[part]);
+  };
+  Counts counts;
+  size_t counts_read = 0;
+  size_t counts_used = 0;
   tables.clear();
-  if (header != 0) tables.push_back(frame.first(header));
-  if (record != 0) tables.push_back(frame.subspan(header, rest));
-  if (trailer != 0) tables.push_back(frame.last(trailer));
-  return true;
+  for (size_t part = 0; part < plan.tables.size(); ++part) {
+    const TablePlan& table = plan.tables[part];
+    size_t size_bytes = usual_bytes(part);
+    if (table.fixed_count == 0 && counts_used < counts_read) {
+      size_bytes = counts[counts_used++] * table.record_bytes;
+    } else if (part == elastic) {
+      size_bytes = frame.size();
+      for (size_t later = part + 1; later < plan.tables.size(); ++later)
+        size_bytes -= usual_bytes(later);
+    }
+    if (size_bytes > frame.size() || size_bytes % table.record_bytes != 0) return false;
+    for (const Column& counter : counters[part]) {
+      if (size_bytes == 0 || counts_read == kMaxParts) break;
+      counts[counts_read++] = counter.load(frame.data()) & 0xffff;
+    }
+    tables.push_back(frame.first(size_bytes));
+    frame = frame.subspan(size_bytes);
+  }
+  return frame.empty();
 }
 
 const Layout* Layouts::find(Bytes cells) {

@@ -3,10 +3,10 @@
 #include "codec/records/coder.hpp"
 #include "codec/records/plan.hpp"
 
-// What stands in for a schema when there is none: a header, records that fill the frame, a trailer.
+// What stands in for a schema when there is none: a row of parts, each one record or an array.
 namespace snaprelay::codec::records {
 
-/// A layout is a string of cells, one per field; each of its three parts ends with kEndOfPart.
+/// A layout is a string of cells: one per field, and one that ends each part.
 namespace cell {
 /// A field has 2 to the power of these bits in bytes.
 inline constexpr uint8_t kSizeBits = 3;
@@ -16,20 +16,32 @@ inline constexpr uint8_t kKey = 0x08;
 inline constexpr uint8_t kTime = 0x10;
 inline constexpr uint8_t kPosition = 0x18;
 inline constexpr uint8_t kVelocity = 0x20;
-inline constexpr uint8_t kEndOfPart = 0x28;
+/// The length of the next array that has no such field yet. Only the encoder heeds it.
+inline constexpr uint8_t kCount = 0x28;
+inline constexpr uint8_t kEndOfRecord = 0x30;
+inline constexpr uint8_t kEndOfArray = 0x31;
 }  // namespace cell
 
-inline constexpr size_t kLayoutParts = 3;
+inline constexpr size_t kMaxParts = 16;
+inline constexpr size_t kMaxCells = 2048;
 
-/// A layout, prepared for coding.
+/// How many records each part has.
+using Counts = std::array<size_t, kMaxParts>;
+
+/// A layout, prepared for coding: a table per part.
 struct Layout {
   Buffer cells;
-  /// Of the header, a record and the trailer. A part of 0 bytes has no table.
-  std::array<size_t, kLayoutParts> part_bytes = {};
   Plan plan;
+  /// For each part, its fields that are counts.
+  std::vector<std::vector<Column>> counters;
 
-  /// False if the frame does not fit.
-  bool split(Bytes frame, std::vector<Bytes>& tables) const;
+  /// False if the frame does not fit. Arrays with no count field keep their `usual` length, but for
+  /// one that takes up the difference.
+  bool split(Bytes frame, const Counts& usual, std::vector<Bytes>& tables) const;
+
+ private:
+  bool split_around(size_t elastic, Bytes frame, const Counts& usual,
+                    std::vector<Bytes>& tables) const;
 };
 
 /// Keeps the layouts last used, since a thread serves many streams of a few games.
@@ -43,25 +55,16 @@ class Layouts {
   size_t next_ = 0;
 };
 
-/// The decoder's `cells` are replaced. False if they are too many.
+/// The decoder's `cells` are replaced.
 template <typename Coder>
-bool code_layout(Coder& coder, Buffer& cells) {
+void code_layout(Coder& coder, Buffer& cells) {
+  cells.resize(coder.uniform(cells.size(), kMaxCells + 1));
   Bit repeats;
-  uint32_t last = 2;
-  for (size_t at = 0, parts = 0; parts < kLayoutParts; ++at) {
-    if (at == kLayoutParts * (kMaxFieldsPerTable + 1)) return false;
-    if constexpr (!Coder::kEncodes) cells.resize(at + 1);
-    const uint32_t cell = coder.bit(repeats, cells[at] == last)
-                              ? last
-                              : coder.uniform(cells[at], cell::kEndOfPart + 1);
-    cells[at] = static_cast<uint8_t>(cell);
-    if (cell == cell::kEndOfPart) {
-      ++parts;
-    } else {
-      last = cell & ~cell::kHintBits;
-    }
+  uint8_t usual = 2;
+  for (uint8_t& cell : cells) {
+    cell = coder.bit(repeats, cell == usual) ? usual : coder.uniform(cell, cell::kEndOfArray + 1);
+    if (cell < cell::kEndOfRecord) usual = cell & ~cell::kHintBits;
   }
-  return true;
 }
 
 }  // namespace snaprelay::codec::records

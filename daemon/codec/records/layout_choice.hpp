@@ -1,0 +1,28 @@
+#pragma once
+
+#include "codec/records/frame.hpp"
+#include "codec/records/layout.hpp"
+
+namespace snaprelay::codec::records {
+
+/// The encoder's choice of layout. It keeps the last one while frames fit it, and ever less often
+/// tries others, by coding two frames in each. Holds scratch memory only.
+class LayoutChooser {
+ public:
+  LayoutChooser(Layouts& layouts, FrameCoder& frames) : layouts_(layouts), frames_(frames) {}
+
+  /// `last` is the reference or the prior; null if there is neither. Leaves the layout in `cells`
+  /// and the frame's parts in `tables`. False if the frame is not made of records.
+  bool choose(const StateView* last, Bytes frame, Buffer& cells, std::vector<Bytes>& tables);
+
+ private:
+  /// The bits that `frame` takes after the earlier one, plus a part of that one's; SIZE_MAX if it
+  /// does not fit.
+  size_t try_layout(Bytes cells, const Counts& counts, Bytes frame);
+
+  Layouts& layouts_;
+  FrameCoder& frames_;
+  Buffer earlier_;
+};
+
+}  // namespace snaprelay::codec::records
