@@ -7,6 +7,7 @@ namespace snaprelay::cli {
 
 Command run_command();
 Command check_command();
+Command demo_command();
 Command analyze_command();
 Command train_command();
 Command keygen_command();

@@ -113,10 +113,10 @@ int give_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* fram
 // C linkage makes these the functions that the header declares.
 extern "C" {
 
-const char* snaprelay_version() { return SNAPRELAY_VERSION; }
+SNAPRELAY_API const char* snaprelay_version() { return SNAPRELAY_VERSION; }
 
-int snaprelay_connect(const char* address, const snaprelay_options* options,
-                      snaprelay_client** client) {
+SNAPRELAY_API int snaprelay_connect(const char* address, const snaprelay_options* options,
+                                    snaprelay_client** client) {
   return guarded([&] {
     require(client != nullptr);
     *client = nullptr;
@@ -127,7 +127,7 @@ int snaprelay_connect(const char* address, const snaprelay_options* options,
   });
 }
 
-void snaprelay_close(snaprelay_client* client) {
+SNAPRELAY_API void snaprelay_close(snaprelay_client* client) {
   const int result = changing(client, [&] {
     client->core.close(client->time.latest());
     return SNAPRELAY_OK;
@@ -135,7 +135,7 @@ void snaprelay_close(snaprelay_client* client) {
   if (result != SNAPRELAY_ERROR_IN_CALLBACK) delete client;
 }
 
-int snaprelay_update(snaprelay_client* client, int64_t now_us) {
+SNAPRELAY_API int snaprelay_update(snaprelay_client* client, int64_t now_us) {
   return changing(client, [&]() -> int {
     const Instant now = client->time.at(now_us);
     for (int i = 0; client->socket && i < kMostPacketsPerUpdate; ++i) {
@@ -150,8 +150,8 @@ int snaprelay_update(snaprelay_client* client, int64_t now_us) {
   });
 }
 
-int snaprelay_handle_packet(snaprelay_client* client, const void* packet, size_t size,
-                            int64_t now_us) {
+SNAPRELAY_API int snaprelay_handle_packet(snaprelay_client* client, const void* packet, size_t size,
+                                          int64_t now_us) {
   return changing(client, [&] {
     const Instant now = client->time.at(now_us);
     client->core.handle_packet(read_bytes(packet, size, UINT16_MAX), now);
@@ -160,15 +160,16 @@ int snaprelay_handle_packet(snaprelay_client* client, const void* packet, size_t
   });
 }
 
-int64_t snaprelay_next_deadline(const snaprelay_client* client) {
+SNAPRELAY_API int64_t snaprelay_next_deadline(const snaprelay_client* client) {
   return client ? client->time.to_caller(client->core.endpoint().next_deadline()) : INT64_MAX;
 }
 
-int64_t snaprelay_socket(const snaprelay_client* client) {
+SNAPRELAY_API int64_t snaprelay_socket(const snaprelay_client* client) {
   return client && client->socket ? client->socket->handle() : -1;
 }
 
-int snaprelay_send(snaprelay_client* client, const void* frame, size_t size, int64_t now_us) {
+SNAPRELAY_API int snaprelay_send(snaprelay_client* client, const void* frame, size_t size,
+                                 int64_t now_us) {
   static_assert(SNAPRELAY_MAX_FRAME_BYTES == kMaxFrameBytes);
   return changing(client, [&] {
     client->core.send_frame(read_bytes(frame, size, kMaxFrameBytes), client->time.at(now_us));
@@ -176,7 +177,7 @@ int snaprelay_send(snaprelay_client* client, const void* frame, size_t size, int
   });
 }
 
-int snaprelay_receive(snaprelay_client* client, snaprelay_frame* frame) {
+SNAPRELAY_API int snaprelay_receive(snaprelay_client* client, snaprelay_frame* frame) {
   return changing(client, [&]() -> int {
     check_struct(frame);
     const Arrival* next = client->core.receive();
@@ -185,7 +186,7 @@ int snaprelay_receive(snaprelay_client* client, snaprelay_frame* frame) {
   });
 }
 
-int snaprelay_status(const snaprelay_client* client) {
+SNAPRELAY_API int snaprelay_status(const snaprelay_client* client) {
   if (!client) return SNAPRELAY_ERROR_ARGUMENT;
   switch (client->core.endpoint().status()) {
     case link::Status::connecting:
@@ -200,7 +201,7 @@ int snaprelay_status(const snaprelay_client* client) {
   return SNAPRELAY_CLOSED;
 }
 
-int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats) {
+SNAPRELAY_API int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats) {
   return guarded([&] {
     require(client != nullptr);
     check_struct(stats);
@@ -209,7 +210,8 @@ int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats) 
   });
 }
 
-int snaprelay_sample(snaprelay_client* client, int64_t now_us, snaprelay_frame* snapshot) {
+SNAPRELAY_API int snaprelay_sample(snaprelay_client* client, int64_t now_us,
+                                   snaprelay_frame* snapshot) {
   return changing(client, [&]() -> int {
     check_struct(snapshot);
     const std::optional<playout::Sample> sample = client->core.sample(client->time.peek(now_us));
@@ -219,7 +221,7 @@ int snaprelay_sample(snaprelay_client* client, int64_t now_us, snaprelay_frame* 
   });
 }
 
-int snaprelay_set(snaprelay_client* client, int setting, int64_t value) {
+SNAPRELAY_API int snaprelay_set(snaprelay_client* client, int setting, int64_t value) {
   return changing(client, [&] {
     playout::Playout& playout = client->core.playout();
     playout.update(with_setting(playout.settings(), setting, value));
@@ -227,7 +229,8 @@ int snaprelay_set(snaprelay_client* client, int setting, int64_t value) {
   });
 }
 
-int snaprelay_set_prediction(snaprelay_client* client, const snaprelay_prediction* prediction) {
+SNAPRELAY_API int snaprelay_set_prediction(snaprelay_client* client,
+                                           const snaprelay_prediction* prediction) {
   return changing(client, [&] {
     client->core.playout().set_prediction(prediction ? read_prediction(read_struct(prediction))
                                                      : playout::Prediction{});
@@ -235,7 +238,8 @@ int snaprelay_set_prediction(snaprelay_client* client, const snaprelay_predictio
   });
 }
 
-int snaprelay_add_input(snaprelay_client* client, uint64_t number, const void* input, size_t size) {
+SNAPRELAY_API int snaprelay_add_input(snaprelay_client* client, uint64_t number, const void* input,
+                                      size_t size) {
   return changing(client, [&] {
     client->core.playout().add_input(number, read_bytes(input, size, SNAPRELAY_MAX_INPUT_BYTES));
     return SNAPRELAY_OK;

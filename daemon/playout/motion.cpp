@@ -6,11 +6,12 @@
 namespace snaprelay::playout {
 namespace {
 
-/// Without hints, a record has jumped if it moves this many times faster than its table has lately,
+/// Without hints, a record has jumped if it moves this many times faster than it, or any of its
+/// table, has lately.
 constexpr double kTeleportSpeedRatio = 10;
-/// or crosses this share of a position's bounds in one step.
+/// While no speed is known, it has jumped if it crosses this share of its bounds.
 constexpr double kTeleportShareOfBounds = 0.25;
-constexpr double kTopSpeedHalfLifeSeconds = 10;
+constexpr double kTopSpeedHalfLifeSeconds = 60;
 
 bool has_walls(const codec::Field& field) { return field.bounds && field.period <= 0; }
 
@@ -35,6 +36,32 @@ bool exceeds_teleport_distance(const TableLayout& table, const Motion* from, con
     }
   }
   return false;
+}
+
+/// How a record's position changed, along the axis where it changed most.
+struct Stride {
+  double distance = 0;
+  double declared_speed = 0;
+  bool crosses_bounds = false;
+};
+
+Stride measure_stride(const TableLayout& table, const Motion* from, const Motion* to) {
+  Stride stride;
+  for (size_t i = 0; i < table.scalars.size(); ++i) {
+    const codec::Field& field = *table.scalars[i].field;
+    if (field.meaning != codec::Meaning::position) continue;
+    const double distance = std::abs(difference(field, from[i].value, to[i].value));
+    stride.distance = std::max(stride.distance, distance);
+    if (table.scalars[i].rate) {
+      stride.declared_speed =
+          std::max({stride.declared_speed, std::abs(from[i].rate), std::abs(to[i].rate)});
+    }
+    if (field.bounds &&
+        distance > kTeleportShareOfBounds * (field.bounds->max - field.bounds->min)) {
+      stride.crosses_bounds = true;
+    }
+  }
+  return stride;
 }
 
 /// If `from` was heading through a bound, sees from `to` whether it bounced or stopped.
@@ -112,34 +139,27 @@ void match_records(const Layout& layout, const Snapshot& before, Snapshot& after
 Tracker::Tracker(const Layout& layout) : top_speeds_(layout.tables.size()) {}
 
 void Tracker::cut_undeclared_teleports(const Layout& layout, const Snapshot& before,
-                                       Snapshot& after, double seconds) {
+                                       Snapshot& after, double seconds, double tick_seconds) {
   const std::vector<double> known = top_speeds_;
   for (Record& record : after.records) {
     const TableLayout& table = layout.tables[record.table];
+    record.stride.reset();
     if (record.previous == kNoRecord || table.declares_teleports) continue;
-    const size_t first = before.records[record.previous].first_motion;
-    double speed = 0;
-    bool crosses = false;
-    for (size_t i = 0; i < table.scalars.size(); ++i) {
-      const codec::Field& field = *table.scalars[i].field;
-      if (field.meaning != codec::Meaning::position) continue;
-      const double distance = std::abs(difference(field, before.motions[first + i].value,
-                                                  after.motions[record.first_motion + i].value));
-      speed = std::max(speed, distance / seconds);
-      crosses = crosses || (field.bounds && distance > kTeleportShareOfBounds *
-                                                           (field.bounds->max - field.bounds->min));
-    }
-    const double top = known[record.table];
-    if (top > 0 ? speed > kTeleportSpeedRatio * top : crosses) {
+    const Record& old = before.records[record.previous];
+    const Stride stride = measure_stride(table, before.motions.data() + old.first_motion,
+                                         after.motions.data() + record.first_motion);
+    record.stride = stride.distance;
+    const double speed = stride.distance / seconds;
+    const double own_speed = old.stride.value_or(0) / tick_seconds;
+    const double usual = std::max({known[record.table], own_speed, stride.declared_speed});
+    if (usual > 0 || old.stride ? speed > kTeleportSpeedRatio * usual : stride.crosses_bounds) {
       record.previous = kNoRecord;
-      // Something that really is this fast is believed after a few snapshots.
-      speed = 1.5 * top;
     }
-    top_speeds_[record.table] = std::max(top_speeds_[record.table], speed);
+    // A jump happens once: only a speed that was kept up says how fast things move.
+    top_speeds_[record.table] = std::max(top_speeds_[record.table], std::min(speed, own_speed));
   }
-  for (size_t i = 0; i < known.size(); ++i) {
-    top_speeds_[i] *= std::exp2(-std::min(seconds, 1.0) / kTopSpeedHalfLifeSeconds);
-  }
+  for (double& top : top_speeds_)
+    top *= std::exp2(-std::min(seconds, 1.0) / kTopSpeedHalfLifeSeconds);
 }
 
 void Tracker::link(const Layout& layout, Snapshot& before, Snapshot& after, Duration interval) {
@@ -148,7 +168,8 @@ void Tracker::link(const Layout& layout, Snapshot& before, Snapshot& after, Dura
   // A server that catches up sends ticks back to back, and their stamps say nothing of speed.
   const bool measurable = gap > interval / 2;
   match_records(layout, before, after);
-  cut_undeclared_teleports(layout, before, after, to_seconds(std::max(gap, interval)));
+  cut_undeclared_teleports(layout, before, after, to_seconds(std::max(gap, interval)),
+                           to_seconds(interval > Duration{} ? interval : gap));
   for (Motion& motion : before.motions) {
     motion.change = 0;
     motion.changes_by_bounce = false;

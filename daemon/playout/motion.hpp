@@ -23,7 +23,7 @@ class Tracker {
 
  private:
   void cut_undeclared_teleports(const Layout& layout, const Snapshot& before, Snapshot& after,
-                                double seconds);
+                                double seconds, double tick_seconds);
 
   /// By table: how fast its records have lately moved.
   std::vector<double> top_speeds_;

@@ -19,6 +19,15 @@ void align_rotations(const Layout& layout, const Snapshot& before, Snapshot& aft
   }
 }
 
+/// What the server's own snapshots show to have jumped was not mispredicted.
+void cut_teleports(const Snapshot& server, Snapshot& predicted) {
+  for (Record& record : predicted.records) {
+    const uint32_t found = server.find(record.identity);
+    if (found != kNoRecord && server.records[found].previous == kNoRecord)
+      record.previous = kNoRecord;
+  }
+}
+
 /// Copies a record but for its counts, which belong to the frame that it lands in.
 void copy_record(const Layout& layout, size_t table, const uint8_t* from, const uint8_t* original,
                  uint8_t* to) {
@@ -75,7 +84,7 @@ void Predictor::add_input(const Layout* layout, uint64_t number, Bytes input) {
   if (!own) return;
   frame_ = state_->frame;
   prediction_.step(frame_, own->offset_bytes, input);
-  adopt(*layout, easing_, prediction_.input_interval);
+  adopt(*layout, nullptr, easing_, prediction_.input_interval);
 }
 
 void Predictor::reconcile(const Layout& layout, const Snapshot& newest, Duration correction_time) {
@@ -87,13 +96,15 @@ void Predictor::reconcile(const Layout& layout, const Snapshot& newest, Duration
   }
   frame_ = newest.frame;
   for (const Input& input : inputs_) prediction_.step(frame_, own->offset_bytes, input.bytes);
-  adopt(layout, errors_, correction_time);
+  adopt(layout, &newest, errors_, correction_time);
 }
 
-void Predictor::adopt(const Layout& layout, Corrections& absorber, Duration fade_time) {
+void Predictor::adopt(const Layout& layout, const Snapshot* server, Corrections& absorber,
+                      Duration fade_time) {
   std::optional<Snapshot> next = Snapshot::parse(layout, frame_, {});
   if (next && state_) {
     match_records(layout, *state_, *next);
+    if (server) cut_teleports(*server, *next);
     align_rotations(layout, *state_, *next);
     errors_.carry(layout, *state_, *next);
     easing_.carry(layout, *state_, *next);

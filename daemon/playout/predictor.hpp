@@ -48,8 +48,10 @@ class Predictor {
   bool is_own(const Layout& layout, const Snapshot& snapshot, const Record& record) const;
   const Record* find_own(const Layout& layout, const Snapshot& snapshot) const;
   void forget_applied_inputs(const Layout& layout, const Snapshot& snapshot);
-  /// Takes `frame_` as the state. `absorber` hides the difference for `fade_time`.
-  void adopt(const Layout& layout, Corrections& absorber, Duration fade_time);
+  /// Takes `frame_` as the state, new from `server` if that is set. `absorber` hides the difference
+  /// for `fade_time`.
+  void adopt(const Layout& layout, const Snapshot* server, Corrections& absorber,
+             Duration fade_time);
 
   Prediction prediction_;
   std::deque<Input> inputs_;

@@ -32,6 +32,8 @@ struct Record {
   /// The record that it continues in the snapshot before; none after a spawn or a teleport.
   uint32_t previous = kNoRecord;
   uint16_t table = 0;
+  /// How far it came from there, teleport or not. Only kept if teleports must be guessed.
+  std::optional<double> stride;
 };
 
 /// A frame with its records located and its smoothed numbers read.
