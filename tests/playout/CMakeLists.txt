@@ -1,1 +1,1 @@
-snaprelay_test(playout snaprelay_playout)
+snaprelay_test(playout snaprelay_playout snaprelay_config)

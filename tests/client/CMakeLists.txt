@@ -1,0 +1,1 @@
+snaprelay_test(client snaprelay_client snaprelay_config)

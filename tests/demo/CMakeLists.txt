@@ -1,0 +1,1 @@
+snaprelay_test(demo snaprelay_demo)
