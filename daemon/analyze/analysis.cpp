@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyze/acks.hpp"
 #include "analyze/stream_coder.hpp"
 #include "analyze/text.hpp"
 #include "codec/records/record_codec.hpp"
@@ -17,7 +18,6 @@ constexpr size_t kPlayersAtOnce = 24;
 constexpr double kWorthwhileSaving = 0.15;
 constexpr double kLeastSaving = 0.03;
 constexpr size_t kMissBytesShown = 12;
-constexpr Duration kLongestAckWait = std::chrono::milliseconds(50);
 
 /// A datagram with its UDP and IP headers, on a path whose MTU of 1,500 makes IP cut up large ones.
 double on_the_network(double payload_bytes, bool ipv6) {
@@ -79,9 +79,6 @@ class PlayerMeter final : public Audience {
   struct Stream {
     StreamCoder coder;
     uint64_t frames = 0;
-    Instant started;
-    /// When the ACK that this direction's frames are owed goes alone.
-    Instant ack_due = kNever;
   };
 
   uint32_t max_ack_distance() const {
@@ -118,25 +115,14 @@ class PlayerMeter final : public Audience {
     traffic.zstd_prefix_time += outcome.zstd_prefix_time;
   }
 
-  /// An ACK rides on the next frame the other way, or goes alone after about a frame interval.
   void count_acks(const RecordedFrame& frame) {
-    for (const Direction acked : {Direction::to_client, Direction::to_server}) {
-      Instant& due = stream_of(acked).ack_due;
-      Carriage& back = traffic_of(opposite(acked)).coded;
-      if (due < frame.time) {
-        carry_packets(back, {1, link::wire_cost(0, false).bytes + link::kAckBytes});
-        due = kNever;
-      } else if (due != kNever && frame.direction != acked) {
-        back.network_bytes += link::kAckBytes;
-        due = kNever;
-      }
+    const AckEstimate::Sent sent = acks_.on_frame(frame.direction, frame.time);
+    if (sent.riding) traffic_of(frame.direction).coded.network_bytes += link::kAckBytes;
+    for (const Direction direction : {Direction::to_client, Direction::to_server}) {
+      if (!sent.alone[static_cast<size_t>(direction)]) continue;
+      carry_packets(traffic_of(direction).coded,
+                    {1, link::wire_cost(0, false).bytes + link::kAckBytes});
     }
-    Stream& stream = stream_of(frame.direction);
-    if (stream.frames == 0) stream.started = frame.time;
-    const Duration interval =
-        stream.frames == 0 ? kLongestAckWait
-                           : (frame.time - stream.started) / static_cast<int64_t>(stream.frames);
-    stream.ack_due = std::min(stream.ack_due, frame.time + std::min(interval, kLongestAckWait));
   }
 
   Analysis& analysis_;
@@ -144,6 +130,7 @@ class PlayerMeter final : public Audience {
   std::array<codec::records::Costs, 2>* costs_;
   bool ipv6_;
   std::array<Stream, 2> streams_;
+  AckEstimate acks_;
   std::optional<Instant> last_time_;
 };
 

@@ -6,55 +6,14 @@
 #include <cstdio>
 #include <exception>
 
+#include "analyze/pcapng.hpp"
 #include "analyze/stall_guard.hpp"
 
 namespace snaprelay::analyze {
 namespace {
 
-constexpr uint32_t kSectionBlock = 0x0a0d0d0a;
-constexpr uint32_t kInterfaceBlock = 1;
-constexpr uint32_t kByteOrderMagic = 0x1a2b3c4d;
-
-/// Follows pcapng's blocks as they stream by, to bound what libpcap does with those that are not
-/// packets. It stops following at anything else.
-class BlockWatch {
- public:
-  /// False once there have been too many interfaces.
-  bool watch(Bytes bytes) {
-    while (following_ && !bytes.empty()) {
-      const size_t skipped = std::min<uint64_t>(body_left_bytes_, bytes.size());
-      body_left_bytes_ -= skipped;
-      const size_t taken = std::min(bytes.size() - skipped, header_.size() - header_bytes_);
-      std::copy_n(bytes.begin() + skipped, taken, header_.begin() + header_bytes_);
-      bytes = bytes.subspan(skipped + taken);
-      header_bytes_ += taken;
-      if (header_bytes_ == header_.size()) start_block();
-    }
-    return interfaces_ <= kMaxInterfaces;
-  }
-
- private:
-  void start_block() {
-    Reader in(header_);
-    const uint32_t type = in.u32();
-    const uint32_t size = in.u32();
-    if (type == kSectionBlock && !swapped_) swapped_ = in.u32() != kByteOrderMagic;
-    const auto ordered = [&](uint32_t word) {
-      return swapped_ == true ? __builtin_bswap32(word) : word;
-    };
-    following_ = swapped_.has_value() && ordered(size) >= header_.size();
-    interfaces_ += ordered(type) == kInterfaceBlock;
-    body_left_bytes_ = ordered(size) - header_.size();
-    header_bytes_ = 0;
-  }
-
-  std::array<uint8_t, 12> header_{};
-  size_t header_bytes_ = 0;
-  uint64_t body_left_bytes_ = 0;
-  size_t interfaces_ = 0;
-  std::optional<bool> swapped_;
-  bool following_ = true;
-};
+/// libpcap's name for the number that a file gives. Of those that we read, only one differs.
+int link_type_in_libpcap(uint16_t in_file) { return in_file == 101 ? DLT_RAW : in_file; }
 
 Instant time_of_packet(const pcap_pkthdr& header) {
   const auto seconds = std::clamp<int64_t>(header.ts.tv_sec, INT32_MIN, UINT32_MAX);
@@ -65,10 +24,14 @@ Instant time_of_packet(const pcap_pkthdr& header) {
 
 bool is_capture(Bytes head) {
   const uint32_t magic = Reader(head).u32();
-  for (const uint32_t known : {0xa1b2c3d4U, 0xa1b23c4dU, 0xa1b2cd34U, kSectionBlock}) {
+  for (const uint32_t known : {0xa1b2c3d4U, 0xa1b23c4dU, 0xa1b2cd34U, 0x0a0d0d0aU}) {
     if (magic == known || magic == __builtin_bswap32(known)) return true;
   }
   return false;
+}
+
+std::string link_type_name(int link_type) {
+  return pcap_datalink_val_to_description_or_dlt(link_type);
 }
 
 struct CaptureReader::Source {
@@ -76,13 +39,13 @@ struct CaptureReader::Source {
   static constexpr uint64_t kMaxBytesBetweenPackets = 32 << 20;
 
   Input input;
-  BlockWatch blocks;
+  InterfaceWatch interfaces;
   StallGuard stall_guard;
   uint64_t bytes_since_packet = 0;
   /// What reading threw; it cannot pass through libpcap.
   std::exception_ptr fault;
   std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap{nullptr, pcap_close};
-  PacketParser parser{DLT_RAW};
+  PacketParser parser;
   uint64_t packets = 0;
   bool cut_short = false;
 
@@ -92,7 +55,7 @@ struct CaptureReader::Source {
       const std::span bytes(reinterpret_cast<uint8_t*>(out), size);
       size = source.input.read(bytes);
       source.bytes_since_packet += size;
-      if (!source.blocks.watch(bytes.first(size))) {
+      if (!source.interfaces.watch(bytes.first(size))) {
         source.input.fail("it describes more than " + std::to_string(kMaxInterfaces) +
                           " interfaces");
       }
@@ -108,8 +71,7 @@ struct CaptureReader::Source {
 
   [[noreturn]] void fail(const std::string& cause) const {
     if (fault) std::rethrow_exception(fault);
-    const bool mixed = cause.find("the first interface") != std::string::npos;
-    input.fail(cause + (mixed ? "; save the game's interface alone" : ""));
+    input.fail(cause);
   }
 };
 
@@ -122,13 +84,6 @@ CaptureReader::CaptureReader(Input input) : source_(new Source{std::move(input)}
     std::fclose(stream);
     source_->fail(error.data());
   }
-  const int link_type = pcap_datalink(source_->pcap.get());
-  if (!PacketParser::supports(link_type)) {
-    source_->fail(std::string("its link type, ") +
-                  pcap_datalink_val_to_description_or_dlt(link_type) +
-                  ", is not supported; capture on Ethernet, on loopback or with tcpdump -i any");
-  }
-  source_->parser = PacketParser(link_type);
 }
 
 CaptureReader::~CaptureReader() = default;
@@ -145,7 +100,11 @@ std::optional<Datagram> CaptureReader::next() {
     if (!source.stall_guard.admit(time.time_since_epoch().count(), header->caplen)) {
       source.fail(StallGuard::kCause);
     }
-    if (auto datagram = source.parser.parse({data, header->caplen}, time)) return datagram;
+    PacketParser::Origin origin{pcap_datalink(source.pcap.get())};
+    if (const auto interface = source.interfaces.next_packet()) {
+      origin = {link_type_in_libpcap(interface->link_type), interface->number};
+    }
+    if (auto datagram = source.parser.parse({data, header->caplen}, origin, time)) return datagram;
   }
   if (result == PCAP_ERROR || source.fault) {
     if (source.fault || std::feof(pcap_file(source.pcap.get())) == 0) {

@@ -5,11 +5,11 @@
 
 namespace snaprelay::analyze {
 
-/// libpcap keeps a description of each in memory.
-inline constexpr size_t kMaxInterfaces = 65536;
-
 /// Whether content that starts like this is a pcap or pcapng file.
 bool is_capture(Bytes head);
+
+/// Such as "802.11", for one of libpcap's DLT_ values.
+std::string link_type_name(int link_type);
 
 /// Reads the UDP datagrams of a pcap or pcapng file. Throws if it is damaged.
 class CaptureReader {

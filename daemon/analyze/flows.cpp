@@ -67,7 +67,7 @@ size_t FlowCensus::server_side(const Ends& ends, const Flow& flow, const Partner
     int points = 0;
     if (partners_of(side) > std::max<size_t>(1, partners_of(other))) points += 20;
     if (ends[side].port < 1024) points += 20;
-    if (ends[side].port < kFirstEphemeralPort) points += 10;
+    if (ends[side].port < kFirstEphemeralPort) points += 14;
     if (flow.bytes[side] > flow.bytes[other]) points += 4;
     if (flow.bytes[side] > 2 * flow.bytes[other]) points += 4;
     if (flow.bytes[side] > 8 * flow.bytes[other]) points += 4;

@@ -43,27 +43,27 @@ std::string Peer::text() const {
   return (ipv6 ? "[" + std::string(host.data()) + "]" : host.data()) + ":" + std::to_string(port);
 }
 
-bool PacketParser::supports(int link_type) {
-  constexpr std::array kTypes = {DLT_EN10MB, DLT_NULL, DLT_LOOP,      DLT_RAW,
-                                 DLT_IPV4,   DLT_IPV6, DLT_LINUX_SLL, DLT_LINUX_SLL2};
-  return std::find(kTypes.begin(), kTypes.end(), link_type) != kTypes.end();
-}
-
-std::optional<Datagram> PacketParser::parse(Bytes packet, Instant time) {
+std::optional<Datagram> PacketParser::parse(Bytes packet, Origin origin, Instant time) {
+  const int link_type = origin.link_type;
+  interface_ = origin.interface;
   Reader in(packet);
   bool is_ip = true;
-  if (link_type_ == DLT_EN10MB) {
+  if (link_type == DLT_EN10MB) {
     in.raw(12);
     is_ip = reaches_ip(network_u16(in), in);
-  } else if (link_type_ == DLT_LINUX_SLL) {
-    interface_ = hash_bytes(in.raw(14));
+  } else if (link_type == DLT_LINUX_SLL) {
+    interface_ = hash_bytes(in.raw(14), interface_);
     is_ip = reaches_ip(network_u16(in), in);
-  } else if (link_type_ == DLT_LINUX_SLL2) {
+  } else if (link_type == DLT_LINUX_SLL2) {
     const uint16_t ether_type = network_u16(in);
-    interface_ = hash_bytes(in.raw(18));
+    interface_ = hash_bytes(in.raw(18), interface_);
     is_ip = reaches_ip(ether_type, in);
-  } else if (link_type_ == DLT_NULL || link_type_ == DLT_LOOP) {
+  } else if (link_type == DLT_NULL || link_type == DLT_LOOP) {
     in.raw(4);  // The address family, which each system numbers in its own way.
+  } else if (link_type != DLT_RAW && link_type != DLT_IPV4 && link_type != DLT_IPV6) {
+    ++skipped_.foreign;
+    skipped_.foreign_link_type = link_type;
+    is_ip = false;
   }
   const Bytes ip = in.rest();
   if (!is_ip || ip.empty()) return std::nullopt;
@@ -173,17 +173,16 @@ bool PacketParser::reassemble(Datagram& datagram, Fragment fragment) {
 
 /// Left in, a copy of the frame before would flatter every codec.
 bool PacketParser::seen_elsewhere(const Datagram& datagram, Fragment fragment) {
-  if (!interface_) return false;
   const uint64_t route = hash_bytes(datagram.from.address, hash_bytes(datagram.to.address));
   const uint64_t content =
       hash_bytes(datagram.payload, route + (uint64_t{fragment.id} << 16) + fragment.offset_bytes);
   for (const Sighting& sighting : sightings_) {
-    if (sighting.content == content && sighting.interface != *interface_ &&
+    if (sighting.content == content && sighting.interface != interface_ &&
         datagram.time - sighting.time < kForwardingTime) {
       return true;
     }
   }
-  sightings_[next_sighting_++ % sightings_.size()] = {content, *interface_, datagram.time};
+  sightings_[next_sighting_++ % sightings_.size()] = {content, interface_, datagram.time};
   return false;
 }
 

@@ -38,6 +38,9 @@ struct Skipped {
   uint64_t incomplete = 0;
   /// Seen again on another interface.
   uint64_t repeated = 0;
+  /// Packets of a link type that we do not read, and the last such type.
+  uint64_t foreign = 0;
+  int foreign_link_type = 0;
 };
 
 /// Finds the UDP datagrams in captured packets, and joins IP fragments.
@@ -45,12 +48,14 @@ class PacketParser {
  public:
   static constexpr size_t kMaxUnfinished = 256;
 
-  /// `link_type` is one of libpcap's DLT_ values.
-  static bool supports(int link_type);
-  explicit PacketParser(int link_type) : link_type_(link_type) {}
+  struct Origin {
+    /// One of libpcap's DLT_ values.
+    int link_type = 0;
+    uint32_t interface = 0;
+  };
 
   /// The payload is valid until the next call, while `packet` is.
-  std::optional<Datagram> parse(Bytes packet, Instant time);
+  std::optional<Datagram> parse(Bytes packet, Origin origin, Instant time);
   Skipped skipped() const;
 
  private:
@@ -79,9 +84,8 @@ class PacketParser {
   bool reassemble(Datagram& datagram, Fragment fragment);
   bool seen_elsewhere(const Datagram& datagram, Fragment fragment);
 
-  int link_type_;
-  /// Tells apart the interfaces of a `tcpdump -i any` capture; nothing in any other.
-  std::optional<uint64_t> interface_;
+  /// Tells apart the interfaces that packets were seen on.
+  uint64_t interface_ = 0;
   std::array<Sighting, 16> sightings_{};
   size_t next_sighting_ = 0;
   std::list<Unfinished> unfinished_;

@@ -30,6 +30,10 @@ std::string why_no_game(const CaptureReader& reader, const Game& game,
     cause += "; the snapshot length cut off " + format_count(reader.skipped().clipped, "datagram") +
              ", so capture again with tcpdump -s 0";
   }
+  if (reader.skipped().foreign > 0) {
+    cause += "; the link type " + link_type_name(reader.skipped().foreign_link_type) +
+             " is not supported, so capture on Ethernet, on loopback or with tcpdump -i any";
+  }
   if (reader.cut_short()) cause += "; the file is cut short";
   return cause;
 }
@@ -112,6 +116,7 @@ void Recording::survey_capture(Input input) {
                 "that the snapshot length cut off; capture with tcpdump -s 0");
   note_left_out(notes, skipped.incomplete, "datagram", "with an IP fragment missing");
   note_left_out(notes, skipped.repeated, "packet", "seen again on another interface");
+  note_left_out(notes, skipped.foreign, "packet", "of a link type that is not supported");
   game.players.resize(kept);
   survey_.players = std::move(game.players);
   survey_.cut_short = reader.cut_short();

@@ -76,7 +76,7 @@ class TextReport {
                         : schema->name.empty() ? "a schema"
                                                : "schema " + schema->name;
     if (analysis_.profile)
-      given += " (a profile of " + format_count(analysis_.profile->bytes().size(), "byte") + ")";
+      given += ", profile of " + format_count(analysis_.profile->bytes().size(), "byte");
     paragraph(
         given + ", ACK distance " +
             (analysis_.ack_distance ? std::to_string(*analysis_.ack_distance) : "as recorded"),
@@ -167,10 +167,14 @@ class TextReport {
       effect += " (to the client it " + as_change(saving_of(down)) + ", to the server it " +
                 as_change(saving_of(up)) + ")";
     }
+    if (down.native) {
+      effect += ". Against the game's own codec it " +
+                as_change(1 - down.coded.network_bytes / down.native->network_bytes);
+    }
     if (analysis_.verdict() == Verdict::helps) return "The relay would help: " + effect + ".";
 
     const double raw_bytes = down.raw.payload_bytes + up.raw.payload_bytes;
-    const bool shrinks = down.coded.payload_bytes + up.coded.payload_bytes < 0.9 * raw_bytes;
+    const bool shrinks = down.coded.payload_bytes + up.coded.payload_bytes < 0.75 * raw_bytes;
     const bool tiny = raw_bytes < 16.0 * (down.counted_frames + up.counted_frames);
     const std::string reason =
         shrinks || tiny

@@ -1,0 +1,2 @@
+pkg_check_modules(PACKERS REQUIRED IMPORTED_TARGET libzstd zlib)
+snaprelay_test(analyze snaprelay_analyze snaprelay_config snaprelay_world PkgConfig::PACKERS)
