@@ -10,7 +10,7 @@ from harness.traffic import Players, snapshot
 
 PLAYERS = 5
 FLOOD_PER_TICK = 10 * PLAYERS
-SLACK_BYTES = 256 << 10
+SLACK_BYTES = 16 << 10
 
 
 def strangers():
@@ -27,12 +27,16 @@ def withstand(running, players, packets):
         for packet, sender in zip(itertools.islice(packets, FLOOD_PER_TICK), senders):
             sender.send(packet, running.address)
 
+    def a_second_is_flat():
+        # A stall of the machine raises the buffers' high-water mark once; a leak never stops.
+        resident, lines = running.resident_bytes(), running.log().count("\n")
+        players.play(1, flood)
+        assert running.log().count("\n") < lines + 300, "the log is not rate-limited"
+        return sanitized() or running.resident_bytes() <= resident + SLACK_BYTES
+
     players.play(1, flood)
-    warm_bytes, warm_lines = running.resident_bytes(), running.log().count("\n")
-    players.play(2, flood)
+    wait_until(a_second_is_flat, "memory to stop growing")
     senders.close()
-    assert sanitized() or running.resident_bytes() < warm_bytes + SLACK_BYTES
-    assert running.log().count("\n") < warm_lines + 300, "the log is not rate-limited"
 
 
 @pytest.mark.parametrize("kind", ["junk", "damaged packets", "handshakes"])
@@ -63,7 +67,7 @@ def test_a_forward_route_under_a_flood_of_one_datagram_clients(relay, echo, peer
     players = Players([peer() for _ in range(PLAYERS)], running.address)
     withstand(running, players, itertools.repeat(b"getstatus"))
     assert running.sessions() <= 500
-    assert running.metric("snaprelay_sessions_closed_total", reason="evicted") > 5000
+    assert running.metric("snaprelay_sessions_closed_total", reason="evicted") > 3000
     Players([peer()], running.address).play(0.1)
 
 

@@ -85,13 +85,16 @@ def test_a_game_plays_through_a_forward_route(game, relay, name):
     assert running.metric("snaprelay_datagrams_sent_total", direction="to_client") > 50
 
 
-@pytest.mark.parametrize("name", GAMES)
-def test_a_game_plays_through_a_bad_coded_link(game, relay, name):
+@pytest.mark.parametrize("name, environment", [
+    pytest.param("godot", {}, id="godot"),
+    pytest.param("godot", {"BOTS": "24"}, id="godot-split-snapshots", marks=pytest.mark.slow),
+    *(pytest.param(name, {}, id=name, marks=pytest.mark.slow) for name in list(PROGRAMS)[1:])])
+def test_a_game_plays_through_a_bad_coded_link(game, relay, name, environment):
     # A route of its own stands in for the network, so that the ends' counters see no impairment.
     encoder = relay(route("encode", SERVER))
     network = relay(route("forward", encoder.address, impair=BAD_NETWORK))
     decoder = relay(route("decode", network.address))
-    game(name).play(decoder.address)
+    game(name, **environment).play(decoder.address)
 
     plain_bytes, coded_bytes = usage(encoder, decoder, "to_client")
     usage(encoder, decoder, "to_server")

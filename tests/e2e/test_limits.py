@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import free_port, need_ipv6, need_program, route, sanitized, wait_until
+from harness import free_address, free_port, need_ipv6, need_program, route, sanitized, wait_until
 from harness.traffic import Ledger, Players, join, noise, settle, snapshot, ticks
 
 
@@ -166,6 +166,24 @@ def test_running_out_of_ports_refuses_newcomers_only(namespace, relay, echo, pee
     players = Players([peer(port=8000 + n) for n in range(10)], running.address)
     expect_refusal(peer(port=9000), running.address, running, server, "no_ports")
     players.play(0.1)
+
+
+@pytest.mark.parametrize("listen, upstream", [
+    ("127.0.0.1", "127.0.0.1"), ("0.0.0.0", "127.0.0.2"), ("::", "127.0.0.1"),
+    ("0.0.0.0", "localhost")])
+def test_a_route_that_loops_into_itself_is_refused(relay, cli, listen, upstream):
+    port = free_port()
+    looping = relay(route("forward", (upstream, port), listen=(listen, port)), start=False)
+    result = cli("run", "-c", looping.config_path, timeout=20)
+    assert result.returncode > 0 and "loop" in result.stderr
+
+
+def test_routes_that_loop_into_each_other_are_refused(relay, cli):
+    first, second = free_address(), free_address()
+    looping = relay(route("encode", second, listen=first), route("decode", first, listen=second),
+                    start=False)
+    result = cli("run", "-c", looping.config_path, timeout=20)
+    assert result.returncode > 0 and "loop" in result.stderr
 
 
 def test_what_the_kernel_drops_is_counted(relay, peer):

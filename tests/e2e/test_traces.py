@@ -35,10 +35,35 @@ def test_a_trace_arrives_bit_exact(relay, tap, peer, trace, with_schema, limit, 
         down.collect()
         up.collect()
     for ledger in down, up:
-        ledger.collect(quiet=0.3)
-        assert (1 - 4 * LOSS) * len(frames) < ledger.arrived < len(frames)
+        ledger.expect((1 - 3 * LOSS) * len(frames))
+        ledger.collect(quiet=0.1)
+        assert ledger.arrived < len(frames)
 
     assert link.bytes("to_client") < sum(map(len, frames)) / 8
     assert max(map(len, link.packets["to_client"])) <= 1200
     assert encoder.metric("snaprelay_schema_misses_total") == 0
     assert not {"bad_frame", "bad_check", "malformed"} & {*encoder.drops(), *decoder.drops()}
+
+
+def test_a_schema_given_to_the_encoder_alone_shrinks_a_running_session(coded, peer):
+    need_program("zstd")
+    frames = read_trace(need_shared("traces/cubes_push.trace.zst"), 200)
+    server, client = peer(), peer()
+    encoder, decoder = coded(server.address)
+    player = join(client, decoder.address, server)
+
+    def wire_bytes():
+        before = encoder.metric("snaprelay_wire_bytes_total", direction="to_client")
+        for frame in frames:
+            server.send(frame, player)
+            assert client.receive()[0] == frame
+            client.send(b"input", decoder.address)
+            assert server.receive()[0] == b"input"
+        return encoder.metric("snaprelay_wire_bytes_total", direction="to_client") - before
+
+    wire_bytes()  # The codec learns meanwhile.
+    without = wire_bytes()
+    encoder.routes[0]["schema"] = ROOT / "config/schemas/cubes.yaml"
+    encoder.reload()
+    wire_bytes()  # The schema crosses the link meanwhile.
+    assert wire_bytes() < 0.9 * without

@@ -70,8 +70,11 @@ class Ledger:
             self.arrived += 1
 
     def expect_all(self):
+        self.expect(self.sent)
+
+    def expect(self, count):
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while self.arrived < self.sent:
+        while self.arrived < count:
             assert time.monotonic() < deadline, f"only {self.arrived} of {self.sent} arrived"
             self.collect(0.005)
 
