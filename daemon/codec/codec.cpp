@@ -1,7 +1,5 @@
 #include "codec/codec.hpp"
 
-#include <bit>
-
 #include "codec/bytes/byte_codec.hpp"
 #include "codec/profile_parts.hpp"
 #include "codec/state.hpp"
@@ -12,18 +10,11 @@ namespace {
 constexpr unsigned kMethods = 3;
 /// Smaller frames hold too few records to find a layout in.
 constexpr size_t kLeastInferredBytes = 256;
-constexpr uint32_t kLongestLayoutWaitFrames = 512;
-
-/// Frames before this one in its chain of references.
-uint32_t age_of(const Basis& basis) {
-  return basis.reference ? Reader(Bytes(*basis.reference).subspan(4)).u32() + 1 : 0;
-}
+/// A layout that shrinks frames this many times over needs no second opinion.
+constexpr size_t kConvincingRatio = 16;
 
 void start_state(const Basis& basis, Method method, State& next) {
-  next.clear();
-  Writer out(next);
-  out.u32(static_cast<uint8_t>(method));
-  out.u32(age_of(basis));
+  Lineage::after(basis.reference, method).start(next);
 }
 
 /// The method of a payload that starts with no escape.
@@ -64,14 +55,6 @@ records::Basis record_basis(const Basis& basis, Method method) {
   return result;
 }
 
-/// The search costs more than coding does, so a stream without records is searched ever less often.
-bool seeks_layout(const Basis& basis, Bytes frame) {
-  if (continues(basis, Method::inferred)) return true;
-  const uint32_t age = age_of(basis);
-  return frame.size() >= kLeastInferredBytes &&
-         (std::has_single_bit(age) || age % kLongestLayoutWaitFrames == 0);
-}
-
 }  // namespace
 
 struct Codec::Scratch {
@@ -86,21 +69,50 @@ struct Codec::Scratch {
                     State& next) {
     start_payload(basis, Method::bytes, payload);
     start_state(basis, Method::bytes, next);
+    if (!continues(basis, Method::bytes)) distance = 0;
     return bytes.encode(byte_reference(basis), frame, distance, payload, next);
+  }
+
+  /// Whether the record codec, starting from nothing, takes at most `sixteenths` of what the byte
+  /// codec does. That foretells well enough how the two will do with a reference.
+  bool layout_pays(Bytes frame, size_t sixteenths) {
+    unsent.clear();
+    unkept.clear();
+    if (!records.encode({}, frame, 1, unsent, unkept)) return false;
+    const size_t record_bytes = unsent.size();
+    unsent.clear();
+    unkept.clear();
+    const bool shrinks = bytes.encode({}, frame, 0, unsent, unkept);
+    return record_bytes * 16 <= (shrinks ? unsent.size() : frame.size()) * sixteenths;
+  }
+
+  /// The record codec is the faster, so it may start a little behind, and stay when more so.
+  bool encode_inferred(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
+                       State& next) {
+    const bool has_layout = continues(basis, Method::inferred);
+    const bool is_due =
+        Lineage::after(basis.reference, has_layout ? Method::inferred : Method::bytes)
+            .is_due_for_trial();
+    if (!has_layout && !(is_due && frame.size() >= kLeastInferredBytes && layout_pays(frame, 17))) {
+      return false;
+    }
+    if (!encode_records(basis, Method::inferred, frame, distance, payload, next)) return false;
+    const bool is_doubted =
+        has_layout && is_due && payload.size() * kConvincingRatio > frame.size();
+    return payload.size() < frame.size() && (!is_doubted || layout_pays(frame, 19));
   }
 
   bytewise::ByteCodec bytes;
   records::RecordCodec records;
   records::Costs* costs = nullptr;
   Buffer unsent;
+  State unkept;
 };
 
 Codec::Codec() : scratch_(std::make_unique<Scratch>()) {}
 Codec::~Codec() = default;
 
-Method method_of(const State& state) {
-  return state.empty() ? Method::bytes : static_cast<Method>(state[0]);
-}
+Method method_of(const State& state) { return Lineage::of(state).method; }
 
 Form Codec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
                    State& next) {
@@ -109,9 +121,7 @@ Form Codec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& p
       scratch.encode_records(basis, Method::schema, frame, distance, payload, next,
                              scratch.costs)) {
     if (payload.size() < frame.size()) return Form::coded;
-  } else if ((seeks_layout(basis, frame) &&
-              scratch.encode_records(basis, Method::inferred, frame, distance, payload, next) &&
-              payload.size() < frame.size()) ||
+  } else if (scratch.encode_inferred(basis, frame, distance, payload, next) ||
              scratch.encode_bytes(basis, frame, distance, payload, next)) {
     return Form::coded;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/hash.hpp"
 #include "codec/profile_parts.hpp"
 #include "codec/sketch.hpp"
 #include "codec/thrift.hpp"
@@ -93,7 +94,12 @@ struct LaneSorter::Lanes {
       }
     };
     for (const SortedLane& lane : lanes) consider(lane.last);
-    if (nearest.frame != nullptr && nearest.difference <= 2) return nearest;
+    if (nearest.frame != nullptr && nearest.difference < kUnrelated) {
+      // Older frames could only reveal a lane that wants splitting, which a sample will show.
+      const bool is_watched =
+          lanes[nearest.frame->lane].votes > 0 || mix_bits(frame.number) % 4 == 0;
+      if (nearest.difference <= 2 || !is_watched) return nearest;
+    }
     for (const SeenFrame& other : recent) consider(other);
     return nearest;
   }

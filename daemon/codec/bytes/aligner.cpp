@@ -9,6 +9,10 @@ constexpr size_t kLookaheadBytes = 32;
 constexpr size_t kNearbyBytes = 4;
 /// After this many searches in a frame, each follows fewer links of a chain.
 constexpr size_t kThoroughSearches = 256;
+constexpr int kThoroughLinks = 24;
+constexpr int kHastyLinks = 4;
+/// Half of the most that agreement() gives.
+constexpr int kAlignedAgreement = 24;
 
 uint32_t four_bytes(const uint8_t* at) {
   return at[0] | at[1] << 8 | at[2] << 16 | uint32_t{at[3]} << 24;
@@ -70,8 +74,10 @@ std::optional<size_t> Aligner::better_lag(size_t at, size_t lag, std::array<size
   const bool from_reference = at - lag >= memory.reference_at && at - lag < memory.frame_at;
   const int staying = agreement(at, lag);
   const bool often_changes = (memory.notes[at - lag] >> kNoteSpreadBits & 3) != 0;
-  if (from_reference && often_changes && staying >= 24) return std::nullopt;
+  if (from_reference && often_changes && staying >= kAlignedAgreement) return std::nullopt;
 
+  // The bytes of a bit stream agree by chance, and its own model finds most of what a jump would.
+  const int price_scale = memory.statistics.favour_stream() ? 6 : 1;
   int best = staying;
   std::optional<size_t> best_lag;
   const auto consider = [&](size_t candidate, int price) {
@@ -79,21 +85,21 @@ std::optional<size_t> Aligner::better_lag(size_t at, size_t lag, std::array<size
       return;
     // Only the reference has velocities.
     const size_t source = at - candidate;
-    if (source < memory.reference_at || source >= memory.frame_at) price += 4;
-    const int score = agreement(at, candidate) - price;
+    if (source < memory.reference_at || source >= memory.frame_at) ++price;
+    const int score = agreement(at, candidate) - price * price_scale;
     if (score <= best) return;
     best = score;
     best_lag = candidate;
   };
-  for (const size_t cheap : cheap_lags) consider(cheap, 2);
+  for (const size_t cheap : cheap_lags) consider(cheap, 1);
   for (size_t step = 1; step <= kNearbyBytes; ++step) {
-    consider(lag + step, 3);
-    consider(lag - step, 3);
+    consider(lag + step, 2);
+    consider(lag - step, 2);
   }
   index_up_to(at);
-  int links = ++searches_ < kThoroughSearches ? 24 : 4;
+  int links = ++searches_ < kThoroughSearches ? kThoroughLinks : kHastyLinks;
   for (size_t source = newest_[slot_of(at)]; source != 0 && links-- > 0; source = older_[source]) {
-    consider(at - source, 5);
+    consider(at - source, 2);
   }
   return best_lag;
 }

@@ -22,8 +22,8 @@ bool ByteCodec::encode(Bytes reference, Bytes frame, uint32_t distance, Buffer& 
   const size_t start = payload.size();
   RangeEncoder coder(payload);
   FrameCoder walk(coder, memory_, &aligner_);
-  if (!walk.begin(std::clamp(distance, 1U, kMaxDistance), frame.size(), kMaxFrameBytes))
-    return false;
+  distance = distance == 0 ? memory_.distance : std::min(distance, kMaxDistance);
+  if (!walk.begin(distance, frame.size(), kMaxFrameBytes)) return false;
   std::copy(frame.begin(), frame.end(), &memory_.window[memory_.frame_at]);
   aligner_.start(memory_);
   while (!walk.done()) {

@@ -10,7 +10,7 @@ namespace snaprelay::codec::bytewise {
 class ByteCodec {
  public:
   /// False, with no state and the payload unfinished, unless `payload` ends up shorter than the
-  /// frame.
+  /// frame. Frame -1 has the distance 0.
   bool encode(Bytes reference, Bytes frame, uint32_t distance, Buffer& payload, Buffer& state);
 
   /// Replaces `frame`. False if the payload is malformed or claims more than `limit_bytes`.

@@ -9,12 +9,9 @@
 namespace snaprelay::codec::bytewise {
 
 /// Past this much work, the rest of a frame is coded without mixing.
-inline constexpr size_t kMixingWork = 32768;
+inline constexpr size_t kMixingWork = 65536;
 /// After this many guesses in a row hit an unchanged byte, the match's length is coded instead.
 inline constexpr size_t kStreakBytes = 16;
-
-/// Below this, missed bytes are too seldom near their extrapolation to be parts of numbers.
-inline constexpr uint16_t kStreamNearness = 10000;
 
 /// Walks a frame, for the encoder and the decoder alike. The encoder's window holds the frame from
 /// the start; the decoder's fills as it goes.
@@ -38,12 +35,12 @@ class FrameCoder {
     const size_t old_size = memory_.frame_at - memory_.reference_at;
     size_bytes = symbols_.flag(statistics_.same_size, size_bytes == old_size)
                      ? old_size
-                     : other_than(old_size, statistics_.larger, statistics_.size_change[first()],
+                     : other_than(old_size, statistics_.larger, statistics_.size_change[is_first()],
                                   size_bytes);
     if (distance > kMaxDistance || size_bytes > limit_bytes) return false;
 
     motion_.set_distances(memory_.distance, static_cast<uint32_t>(distance));
-    streams_ = statistics_.nearness < kStreamNearness;
+    streams_ = statistics_.favour_stream();
     memory_.distance = static_cast<uint32_t>(distance);
     memory_.open_frame(size_bytes);
     window_ = memory_.window.data();
@@ -80,7 +77,7 @@ class FrameCoder {
  private:
   size_t source() const { return at_ - lag_; }
   uint32_t place() const { return static_cast<uint32_t>(source() - memory_.reference_at); }
-  bool first() const { return memory_.frame_at == memory_.reference_at; }
+  bool is_first() const { return memory_.frame_at == memory_.reference_at; }
   size_t left() const { return memory_.frame_end - at_; }
   bool from_reference() const {
     return source() >= memory_.reference_at && source() < memory_.frame_at;
@@ -108,7 +105,7 @@ class FrameCoder {
   bool quiet_run(size_t length) {
     size_t same = matching(length);
     last_run_held_ = symbols_.run_holds(site_, place(), length, last_run_held_, same == length);
-    same = last_run_held_ ? length : symbols_.number(statistics_.run_break[first()], same);
+    same = last_run_held_ ? length : symbols_.number(statistics_.run_break[is_first()], same);
     if (!last_run_held_ && same >= length) return false;
     copy(same);
     return last_run_held_ || miss(gather_clues(), window_[source()]);
@@ -161,8 +158,8 @@ class FrameCoder {
     if (symbols_.flag(statistics_.jump_aligns_ends, wanted_lag_ == end_lag())) {
       lag = end_lag();
     } else if (!symbols_.flag(statistics_.jump_returns, wanted_lag_ == last_lag_)) {
-      lag = other_than(lag_, statistics_.jump_goes_forward[first()],
-                       statistics_.jump_length[first()], wanted_lag_);
+      lag = other_than(lag_, statistics_.jump_goes_forward[is_first()],
+                       statistics_.jump_length[is_first()], wanted_lag_);
     }
     last_lag_ = lag_;
     lag_ = lag;
@@ -179,8 +176,8 @@ class FrameCoder {
     const uint8_t byte = streams_ ? symbols_.stream_byte(clues, excluded, window_[at_])
                                   : symbols_.number_byte(clues, excluded, window_[at_]);
     if (clues.from_reference) {
-      const bool near = spread_of(static_cast<int8_t>(byte - clues.extrapolated)) <= 3;
-      statistics_.nearness += (near * 65535 - statistics_.nearness) >> 8;
+      const bool is_near = spread_of(static_cast<int8_t>(byte - clues.extrapolated)) <= 3;
+      statistics_.nearness += (is_near * 65535 - statistics_.nearness) >> 8;
     }
     put(clues, byte, true);
     return true;

@@ -17,7 +17,10 @@ struct NumberModel {
 /// All that is learned without regard to which bytes follow which, so it reveals no content. It is
 /// made of 16-bit words only.
 struct Statistics {
-  /// How often a missed byte was near its extrapolation, in 65536ths: seldom, in a bit stream.
+  /// Whether missed bytes are too seldom near their extrapolation to be parts of numbers.
+  bool favour_stream() const { return nearness < 10000; }
+
+  /// How often a missed byte was near its extrapolation, in 65536ths.
   uint16_t nearness = 20000;
   Counter same_distance;
   Counter same_size;

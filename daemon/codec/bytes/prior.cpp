@@ -35,7 +35,6 @@ Buffer make_prior(Bytes state, size_t limit_bytes) {
   Memory blank;
   blank.reset();
   blank.statistics = learned.statistics;
-  blank.distance = learned.distance;
   const Buffer prior = saved(blank);
   return prior.size() <= limit_bytes ? prior : Buffer();
 }
@@ -45,6 +44,8 @@ Buffer make_content_prior(Bytes state, size_t limit_bytes) {
   if (!memory.load(state)) return {};
   const size_t frame_bytes = memory.frame_at - memory.reference_at;
   memory.mean_misses = 0;
+  // How a first frame differs from this one is no velocity, and this scales it to nothing.
+  memory.distance = kMaxDistance;
   keep_reference(memory, std::min(frame_bytes, limit_bytes / 6));
   while (saved(memory).size() > limit_bytes) {
     if (memory.table_bits == kLeastTableBits) return make_prior(state, limit_bytes);

@@ -1,0 +1,94 @@
+#include <fstream>
+#include <sstream>
+
+#include "codec/channel.hpp"
+#include "codec/state.hpp"
+#include "codec/traffic.hpp"
+#include "codec/train.hpp"
+
+// docs/bitstream.md describes the files in golden/, and how to write them anew.
+namespace snaprelay::codec::testing {
+namespace {
+
+std::string golden_hex(Bytes bytes) {
+  std::string text = bytes.empty() ? "-" : "";
+  for (const uint8_t byte : bytes)
+    text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  return text;
+}
+
+/// FNV-1a, which a second decoder can compute in three lines.
+uint32_t golden_digest(Bytes bytes) {
+  uint32_t digest = 2166136261;
+  for (const uint8_t byte : bytes) digest = (digest ^ byte) * 16777619;
+  return digest;
+}
+
+void expect_golden(const std::string& name, const Frames& frames,
+                   const Profile* profile = nullptr) {
+  std::ostringstream text;
+  if (profile != nullptr) text << "profile " << golden_hex(profile->bytes()) << '\n';
+  Channel channel(1, profile);
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const auto distance = static_cast<uint32_t>(1 + i % 7 / 3);
+    const Sent& sent = channel.send(frames[i], distance);
+    text << (sent.form == Form::coded ? "coded " : "stored ") << distance << ' '
+         << golden_digest(frames[i]) << ' ' << golden_digest(body_of(sent.state)) << ' '
+         << golden_hex(sent.payload) << '\n';
+  }
+  const std::string path = SNAPRELAY_SOURCE_DIR "/tests/codec/golden/" + name + ".txt";
+  if (std::getenv("SNAPRELAY_WRITE_GOLDEN") != nullptr) std::ofstream(path) << text.str();
+  std::ostringstream golden;
+  golden << std::ifstream(path).rdbuf();
+  EXPECT_TRUE(golden.str() == text.str())
+      << "the bitstream no longer matches " << path
+      << "; if that is meant, run this test with SNAPRELAY_WRITE_GOLDEN=1";
+}
+
+std::shared_ptr<const Profile> golden_profile(Fleet::Format format, TrainingOptions options) {
+  Trainer trainer(std::move(options));
+  for (const Buffer& frame : Fleet(5, 9).fly(format, 20))
+    trainer.add(Direction::to_client, frame, {});
+  std::string fault;
+  return trainer.finish(fault);
+}
+
+TEST(Golden, BytesOfMovingNumbers) {
+  expect_golden("bytes_numbers", Fleet(12, 1).fly(&Fleet::as_tagged, 60));
+}
+
+TEST(Golden, BytesOfABitStream) {
+  expect_golden("bytes_bit_stream", Fleet(30, 2).fly(&Fleet::as_bit_stream, 40));
+}
+
+TEST(Golden, BytesAtTheExtremes) {
+  Random random(3);
+  const Buffer stored = noise(random, 260);
+  Buffer coarse = noise(random, 2400);
+  for (uint8_t& byte : coarse) byte &= 3;
+  Buffer drifted = coarse;
+  for (size_t i = 0; i < drifted.size(); i += 1 + i % 3) drifted[i] += 1 + random.below(2);
+  expect_golden("bytes_extremes",
+                {{}, stored, stored, {7}, Buffer(200, 0xff), {}, stored, coarse, drifted});
+}
+
+TEST(Golden, BytesUnderAProfile) {
+  expect_golden("bytes_profile", Fleet(5, 4).fly(&Fleet::as_json, 12),
+                golden_profile(&Fleet::as_json, {.include_content = true}).get());
+}
+
+TEST(Golden, InferredRecords) {
+  const Frames frames = Fleet(40, 5).fly(&Fleet::as_structs, 20);
+  ASSERT_EQ(Channel().send(frames[0]).method, Method::inferred);
+  expect_golden("records_inferred", frames);
+}
+
+TEST(Golden, RecordsOfATrainedSchemaAndAMiss) {
+  Frames frames = Fleet(12, 6).fly(&Fleet::as_records, 40);
+  frames[20].pop_back();
+  expect_golden("records_schema", frames,
+                golden_profile(&Fleet::as_records, {Fleet::schema()}).get());
+}
+
+}  // namespace
+}  // namespace snaprelay::codec::testing
