@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from processes import Bench, Figures, listen_port, pinned
-from tables import Series, Targets, in_turn, print_table, ratios, spread
+from tables import Series, Targets, in_turn, players_per_core, print_table, ratios, spread
 
 SCHEMAS = Path(__file__).resolve().parents[2] / "config" / "schemas"
 TRACE_FRAMES = 4000
@@ -65,7 +65,8 @@ def codec_alone_us(bench: Bench, path: Path, case: Case, distance: int) -> float
 
 def measure(bench: Bench, path: Path, case: Case) -> Figures:
     players = case.players()
-    options = {"clients": players, "trace": path, "pattern": "burst", "inputs": int(case.inputs)}
+    options = {"clients": players, "trace": path, "pattern": "burst", "inputs": int(case.inputs),
+               "warm_up_seconds": 1}
     if case.subject == "floor":
         with bench.floor() as floor:
             figures = bench.load(floor.port, bench.load_core, **options, pid_encode=floor.pid)
@@ -86,11 +87,13 @@ def measure(bench: Bench, path: Path, case: Case) -> Figures:
     return figures
 
 
-def players_per_core(cpu_us: list[float]) -> float:
-    return float(f"{1e6 / 60 / median(cpu_us):.2g}")
+def cost_columns(cpu_us: list[float]) -> list[str]:
+    return [spread(cpu_us, 1), f"{players_per_core(median(cpu_us)):,.0f}"]
 
 
-def compare(bench: Bench, traces: Path, names: list[str], rounds: int, targets: Targets) -> None:
+def compare(bench: Bench, traces: Path, names: list[str], rounds: int,
+            targets: Targets) -> dict[str, float]:
+    """Returns the CPU per player and tick, in µs, of each game's heaviest trace."""
     cases = []
     for name in names:
         cases += [Case(name, "schema", True), Case(name, "no schema", True)]
@@ -106,11 +109,16 @@ def compare(bench: Bench, traces: Path, names: list[str], rounds: int, targets: 
         ["trace", "given", "players", "encode, µs per frame", "players per core",
          "decode, µs per frame", "players per core", "loss, %", "encode memory per session, KiB"],
         [[case.trace, case.subject, str(case.players()),
-          spread(own["encode_us"], 1), f"{players_per_core(own['encode_us']):,.0f}",
-          spread(own["decode_us"], 1), f"{players_per_core(own['decode_us']):,.0f}",
+          *cost_columns(own["encode_us"]), *cost_columns(own["decode_us"]),
           spread(own["loss_percent"], 2), spread(own["session_kib"])]
          for case, own in results.items() if case.inputs and case.subject != "floor"], labels=2)
     print_overhead(results, targets)
+    costs: dict[str, float] = defaultdict(float)
+    for case, own in results.items():
+        if case.subject != "floor":
+            workload = f"`encode`, {TRACES[case.trace].schema}, {case.subject}"
+            costs[workload] = max(costs[workload], median(own["encode_us"]))
+    return costs
 
 
 def print_overhead(results: dict[Case, Series], targets: Targets) -> None:

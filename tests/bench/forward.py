@@ -1,6 +1,7 @@
 """A forward route against nginx and the floor, and the precision of injected delay."""
 
 from collections import defaultdict
+from statistics import median
 from typing import NamedTuple
 
 from processes import Bench, Figures
@@ -39,7 +40,8 @@ def measure(bench: Bench, scenario: Scenario, subject: str) -> Figures:
     return figures
 
 
-def compare(bench: Bench, names: list[str], rounds: int, targets: Targets) -> None:
+def compare(bench: Bench, names: list[str], rounds: int, targets: Targets) -> dict[str, float]:
+    """Returns the CPU per player and tick, in µs: a datagram each way."""
     results: dict[str, dict[str, Series]] = {name: defaultdict(Series) for name in names}
     for turn, subject in enumerate(in_turn(RELAYS, rounds)):
         for name in names:
@@ -60,6 +62,8 @@ def compare(bench: Bench, names: list[str], rounds: int, targets: Targets) -> No
                                "added round trip p50, µs", "p99, µs", "loss, %",
                                "memory per session, B"], rows, labels=2)
     check_targets(results, targets)
+    busy = results.get("500-spread")
+    return {"`forward`": 2 * median(busy["snaprelay"]["cpu_us"])} if busy else {}
 
 
 def check_targets(results: dict[str, dict[str, Series]], targets: Targets) -> None:

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measures the relay from outside and prints Markdown tables; docs/performance.md has the method.
 
-    relay_bench.py                          everything, in about five minutes
+    relay_bench.py                          everything, in about six minutes
     relay_bench.py 500-burst --rounds 1     one scenario, in a few seconds
 """
 
@@ -18,7 +18,7 @@ from pathlib import Path
 import coded
 import forward
 from processes import Bench
-from tables import Targets
+from tables import Targets, print_capacity
 
 ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = [*forward.SCENARIOS, *coded.TRACES, "workers", "release"]
@@ -69,18 +69,20 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
     targets, start, foreign_before = Targets(), time.monotonic(), foreign_cpu_seconds()
+    costs: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as folder:
         binary = arguments.binary or arguments.build / "snaprelay"
         bench = Bench(arguments.build, binary, Path(folder), arguments.seconds)
         print(describe_machine(bench), flush=True)
         if names := [name for name in chosen if name in forward.SCENARIOS]:
-            forward.compare(bench, names, rounds or 5, targets)
+            costs |= forward.compare(bench, names, rounds or 5, targets)
         if names := [name for name in chosen if name in coded.TRACES]:
-            coded.compare(bench, arguments.traces, names, rounds or 3, targets)
+            costs |= coded.compare(bench, arguments.traces, names, rounds or 3, targets)
         if "workers" in chosen:
             coded.scale(bench, arguments.traces, rounds or 3)
         if "release" in chosen:
             forward.release_error(bench, rounds or 3, targets)
+    print_capacity(costs)
     targets.print()
     foreign_cores = (foreign_cpu_seconds() - foreign_before) / (time.monotonic() - start)
     print(f"Other programs used {max(foreign_cores, 0):.2f} cores meanwhile.",

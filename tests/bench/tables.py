@@ -68,3 +68,18 @@ class Targets:
     def print(self) -> None:
         if self.rows:
             print_table("Targets", ["", "target", "measured", ""], self.rows, labels=2)
+
+
+def players_per_core(cpu_us_per_tick: float, busy: float = 1) -> float:
+    """At 60 Hz, to two figures."""
+    return float(f"{busy * 1e6 / 60 / cpu_us_per_tick:.2g}")
+
+
+def print_capacity(cpu_us_per_tick: dict[str, float]) -> None:
+    rows = []
+    for workload, cpu_us in cpu_us_per_tick.items():
+        players = players_per_core(cpu_us, busy=0.5)
+        rows.append([workload, *(f"{players * cores:,.0f}" for cores in (1, 8, 80))])
+    if rows:
+        print_table("Capacity, calculated: players at 60 Hz with the cores half busy",
+                    ["route", "per core", "per machine of 8 cores", "per fleet of 10"], rows)
