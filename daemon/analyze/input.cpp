@@ -26,6 +26,7 @@ class Unpacker {
   /// Whether the stream may end here.
   bool complete = true;
   std::string fault;
+  uint64_t max_expansion = kMaxZstdExpansion;
 };
 
 class PlainUnpacker final : public Unpacker {
@@ -64,6 +65,7 @@ class ZstdUnpacker final : public Unpacker {
 class GzipUnpacker final : public Unpacker {
  public:
   GzipUnpacker() {
+    max_expansion = kMaxGzipExpansion;
     if (inflateInit2(&stream_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
   GzipUnpacker(const GzipUnpacker&) = delete;
@@ -169,8 +171,9 @@ struct Input::Stream {
     }
     unread = Bytes(chunk).first(size);
     unpacked_bytes += size;
-    if (unpacked_bytes > kFreeExpansionBytes + kMaxExpansion * (read_bytes - packed.size())) {
-      fail("it unpacks to more than " + std::to_string(kMaxExpansion) +
+    if (unpacked_bytes >
+        kFreeExpansionBytes + unpacker->max_expansion * (read_bytes - packed.size())) {
+      fail("it unpacks to more than " + std::to_string(unpacker->max_expansion) +
            " times its size; if that is right, unpack it first");
     }
   }
@@ -184,6 +187,8 @@ Input::Input(const std::filesystem::path& path) : stream_(std::make_unique<Strea
     fail("not a regular file; it is read more than once, so save it to one first");
   }
   if (error) fail(error.message());
+  if (stream_->file_bytes > kMaxFileBytes)
+    fail("it is larger than the limit of 64 GiB; use a part of it");
   stream_->file.reset(std::fopen(path.c_str(), "rbe"));
   if (!stream_->file) fail(std::strerror(errno));
   stream_->start();

@@ -9,9 +9,12 @@
 
 namespace snaprelay::analyze {
 
-/// A compressed file may unpack to this much, plus kMaxExpansion times what has been read of it.
+inline constexpr uint64_t kMaxFileBytes = uint64_t{64} << 30;
+/// A compressed file may unpack to this much, plus a multiple of what has been read of it.
 inline constexpr uint64_t kFreeExpansionBytes = 128 << 20;
-inline constexpr uint64_t kMaxExpansion = 2000;
+inline constexpr uint64_t kMaxZstdExpansion = 2000;
+/// gzip sees too little of the frame before to do nearly as well.
+inline constexpr uint64_t kMaxGzipExpansion = 300;
 /// What `zstd --ultra -22` and `zstd --long` use.
 inline constexpr int kMaxZstdWindowLog = 27;
 

@@ -6,7 +6,7 @@
 namespace snaprelay::analyze {
 
 /// Notices a file that goes on while its clock stands still, as one of zeros or of a single record
-/// repeated does. gzip cannot expand enough for the limit on expansion to catch these.
+/// repeated does. The limit on expansion misses these when they are not compressed.
 class StallGuard {
  public:
   static constexpr uint64_t kMaxRecords = 100'000;

@@ -20,6 +20,29 @@ void check_schema_version(const yaml::Node& root) {
   }
 }
 
+/// The size that all of a message's frames have, if they have one.
+std::optional<size_t> only_size(const codec::Kind& kind) {
+  size_t size_bytes = 0;
+  for (const codec::Table& table : kind.tables) {
+    if (table.parent || table.count != codec::Count::fixed) return std::nullopt;
+    size_bytes += size_t{table.fixed_count} * table.record_bytes;
+  }
+  return size_bytes;
+}
+
+/// Catches the tag that was copied along with a message, or forgotten.
+void check_reachable(const codec::Kind& kind, const yaml::Node& key, const codec::Schema& earlier) {
+  for (const codec::Kind& other : earlier.kinds) {
+    const bool same_tag = other.tag == kind.tag && other.tag_mask == kind.tag_mask &&
+                          other.tag_offset_bytes == kind.tag_offset_bytes;
+    if (other.direction == kind.direction && (same_tag || other.tag.empty()) && only_size(kind) &&
+        only_size(kind) == only_size(other)) {
+      key.fail("every " + quote(kind.name) + " would be taken for " + quote(other.name) +
+               ", which has the same size; give each a tag of its own");
+    }
+  }
+}
+
 void add_messages(const yaml::Node& messages, Direction direction, schema::Types& types,
                   size_t& fields_left, codec::Schema& result) {
   for (const yaml::Entry& entry : messages.entries()) {
@@ -29,6 +52,7 @@ void add_messages(const yaml::Node& messages, Direction direction, schema::Types
     const codec::Schema alone{"",
                               {schema::lay_out(types.read_member(entry), direction, fields_left)}};
     if (const std::string fault = codec::find_fault(alone); !fault.empty()) entry.key.fail(fault);
+    check_reachable(alone.kinds[0], entry.key, result);
     result.kinds.push_back(alone.kinds[0]);
   }
 }

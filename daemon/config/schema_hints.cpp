@@ -162,6 +162,8 @@ void check_hint_names(const std::vector<Hint>& hints) {
       meaning = &hint;
     } else if (!index_of_word(kOtherHintWords, name.text) &&
                !name.text.starts_with(kInnerTagPrefix)) {
+      if (name.text[0] >= '0' && name.text[0] <= '9')
+        name.fail("a hint's value follows \"=\", as in tag=1");
       yaml::Words known = kMeaningWords;
       known.insert(known.end(), kOtherHintWords.begin(), kOtherHintWords.end());
       name.fail("unknown hint " + quote(name.text) + suggest(name.text, known));

@@ -66,6 +66,7 @@ class LineParser {
     if (!word.text.empty()) return word;
     if (at_ == text_.size()) word.fail("expected a name");
     if (text_[at_] == '=') word.fail("\"=\" needs a hint before it, as in tag=1");
+    if (text_[at_] == '/') word.fail("a comment starts with \"#\"");
     word.fail("unexpected " + quote(text_.substr(at_)));
   }
 

@@ -29,6 +29,9 @@ Buffer tag_string(const Word& word, size_t size_bytes) {
 uint64_t tag_number(const Word& word, const codec::Field& field) {
   if (!codec::is_integer(field)) word.fail("a tag is an integer or a byte string");
   const uint32_t width = codec::width_bits(field);
+  if (word.text[0] == '"' && word.text.size() == 3 && width == 8) return as_bytes(word.text)[1];
+  if (word.text.find(',') != std::string::npos)
+    word.fail("a tag has one value; write a message for each");
   const bool negative = word.text[0] == '-';
   const uint64_t bits = negative ? static_cast<uint64_t>(word.parse(parse_integer, word.text))
                                  : word.parse(parse_unsigned, word.text);

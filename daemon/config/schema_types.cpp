@@ -40,12 +40,30 @@ std::optional<codec::Field> built_in_type(std::string_view spelling, bool big_en
   return field;
 }
 
-/// Our word for a type of C or C#; empty if it is not one.
+/// Our words for a type of C, C# or an engine; empty if it is not one.
 std::string our_spelling(const std::string& foreign) {
-  static const std::map<std::string, std::string> kSpellings = {
-      {"bool", "u8"},   {"byte", "u8"},    {"char", "bytes"},  {"string", "bytes"},
-      {"short", "i16"}, {"ushort", "u16"}, {"int", "i32"},     {"uint", "u32"},
-      {"float", "f32"}, {"double", "f64"}, {"float32", "f32"}, {"float64", "f64"}};
+  static const std::map<std::string, std::string> kSpellings = {{"bool", "u8"},
+                                                                {"byte", "u8"},
+                                                                {"char", "bytes"},
+                                                                {"string", "bytes[LENGTH]"},
+                                                                {"short", "i16"},
+                                                                {"ushort", "u16"},
+                                                                {"int", "i32"},
+                                                                {"uint", "u32"},
+                                                                {"long", "i64"},
+                                                                {"ulong", "u64"},
+                                                                {"sbyte", "i8"},
+                                                                {"half", "u16"},
+                                                                {"vec2", "f32[2]"},
+                                                                {"vec3", "f32[3]"},
+                                                                {"vector2", "f32[2]"},
+                                                                {"vector3", "f32[3]"},
+                                                                {"quat", "f32[4] quaternion"},
+                                                                {"quaternion", "f32[4] quaternion"},
+                                                                {"float", "f32"},
+                                                                {"double", "f64"},
+                                                                {"float32", "f32"},
+                                                                {"float64", "f64"}};
   std::string name = lower(foreign);
   if (const auto found = kSpellings.find(name); found != kSpellings.end()) return found->second;
   if (name.ends_with("_t")) name.resize(name.size() - 2);
@@ -150,6 +168,8 @@ const Shape* Types::find(const Word& name) {
   }
   const auto found = named_.find(name.text);
   if (found == named_.end()) {
+    if (is_number_word(name))
+      name.fail("expected a type; a field is one line, such as \"type: u8 tag=1\"");
     const std::string spelling = our_spelling(name.text);
     yaml::Words known = {"u8",  "u16", "u32", "u64", "i8",   "i16",
                          "i32", "i64", "f32", "f64", "bytes"};

@@ -35,11 +35,11 @@ Buffer with_zstd(const Buffer& content) {
   return packed;
 }
 
-Buffer with_gzip(Buffer content) {
+Buffer with_gzip(Buffer content, int level = 1) {
   Buffer packed(content.size() + 1024);
   z_stream stream{content.data(), static_cast<uInt>(content.size()), 0, packed.data(),
                   static_cast<uInt>(packed.size())};
-  deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
+  deflateInit2(&stream, level, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
   deflate(&stream, Z_FINISH);
   packed.resize(stream.total_out);
   deflateEnd(&stream);
@@ -222,7 +222,10 @@ TEST(Capture, FilesThatGoOnWithoutContentAreRefused) {
       "without a packet");
   const Buffer two_records =
       join({trace_record(Buffer(65000), 1, 0), trace_record(Buffer(65000), 2, 0)});
-  refused_for(repeated(with_zstd(repeated(two_records, 64)), 100), "unpacks to more than");
+  refused_for(repeated(with_zstd(repeated(two_records, 64)), 100),
+              "unpacks to more than 2000 times");
+  refused_for(repeated(with_gzip(repeated(two_records, 8), 9), 1000),
+              "unpacks to more than 300 times");
 }
 
 }  // namespace

@@ -160,7 +160,10 @@ def test_reads_a_compressed_capture_that_was_cut_short(analyze, capture):
 
 
 def test_bad_arguments_name_their_cause(cli, capture, schema, tmp_path):
+    with open(tmp_path / "sparse", "wb") as sparse:
+        sparse.truncate(65 << 30)
     for arguments, cause in [([tmp_path / "none"], "none: No such file"),
+                             ([tmp_path / "sparse"], "larger than the limit of 64 GiB"),
                              ([tmp_path], "Is a directory"),
                              ([schema], "not a pcap, pcapng or .trace file"),
                              ([capture, "--port", 9], "it has UDP on port 7777"),
@@ -170,6 +173,7 @@ def test_bad_arguments_name_their_cause(cli, capture, schema, tmp_path):
         result = cli("analyze", *arguments)
         assert (result.returncode, result.stdout) == (1, "")
         assert cause in result.stderr
+    (tmp_path / "sparse").unlink()
 
 
 @pytest.mark.parametrize("link", [["lo"], ["any"], ["any", "-y", "LINUX_SLL"]], ids=" ".join)
@@ -194,8 +198,8 @@ def test_reads_what_tcpdump_writes(analyze, namespace, cleanup, tmp_path, link):
 
 
 def test_a_long_file_shows_progress_on_a_terminal(binary, cleanup, tmp_path):
-    second = b"".join(struct.pack("<4I", 303, 33 * tick, 1, 0) + state(tick, 0) for tick in range(30))
-    (tmp_path / "long.trace").write_bytes(gzip.compress(second * 100) * 300)
+    lap = b"".join(struct.pack("<4I", 303, 33 * n, 1, 0) + state(n, 0) for n in range(3000))
+    (tmp_path / "long.trace").write_bytes(gzip.compress(lap) * 50)
     screen, terminal = pty.openpty()
     cleanup.callback(os.close, screen)
     with subprocess.Popen([binary, "analyze", tmp_path / "long.trace"], stderr=terminal) as process:
