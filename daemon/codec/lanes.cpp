@@ -118,7 +118,10 @@ struct LaneSorter::Lanes {
            now - lane.last_time > kIdleTime;
   }
 
-  uint8_t open(uint8_t index) {
+  uint8_t open_lane(Instant now) {
+    const uint8_t index = stalest();
+    // Streams that only crowd each other out must not restart the trials each time.
+    if (is_free(index, now)) lanes[index].thrift = {};
     for (SeenFrame& frame : recent) {
       if (frame.lane == index) frame.number = 0;
     }
@@ -128,7 +131,7 @@ struct LaneSorter::Lanes {
 
   uint8_t choose(const SeenFrame& frame, Instant now) {
     const Nearest nearest = find_nearest(frame);
-    if (nearest.frame == nullptr) return open(stalest());
+    if (nearest.frame == nullptr) return open_lane(now);
     SortedLane& lane = lanes[nearest.frame->lane];
     // In one stream the last frame is the best likeness. If an older one is far better, time after
     // time, then the lane holds several.
@@ -136,7 +139,7 @@ struct LaneSorter::Lanes {
     lane.votes = std::clamp(lane.votes + (interleaved ? 3 : -2), 0, kSplitVotes);
     if (lane.votes < kSplitVotes || !is_free(stalest(), now)) return nearest.frame->lane;
     lane.votes -= 3;
-    return open(stalest());
+    return open_lane(now);
   }
 
   std::array<SortedLane, kLanes> lanes;

@@ -67,6 +67,20 @@ TEST(Codec, AStreamMayChangeItsNatureAtAnyFrame) {
   }
 }
 
+TEST(Codec, AStreamThatKeepsLosingItsLayoutSettlesOnBytes) {
+  Fleet fleet(100, 3);
+  Channel channel;
+  int inferred = 0;
+  for (int round = 0; round < 30; ++round) {
+    for (const Buffer& frame : fleet.fly(&Fleet::as_structs, 2)) {
+      if (channel.send(frame).method == Method::inferred) ++inferred;
+    }
+    channel.send(Buffer(9, 'x'));
+  }
+  EXPECT_GT(inferred, 0);
+  EXPECT_LT(inferred, 16);
+}
+
 TEST(Codec, APayloadMayNotClaimMoreThanTheLimit) {
   const auto profile = fleet_profile();
   const Basis basis{profile.get()};

@@ -114,11 +114,11 @@ Buffer draw_frame(const Kind& kind, std::vector<Buffer>& records, Random& random
 
 template <typename Property>
 void check_seeded(int cases, Property property) {
-  rc::detail::TestParams parameters = rc::detail::configuration().testParams;
-  if (std::getenv("RC_PARAMS") == nullptr) {
-    parameters.seed = 1;
-    parameters.maxSuccess = cases;
-  }
+  rc::detail::TestParams parameters;
+  parameters.seed = 1;
+  parameters.maxSuccess = cases;
+  // For a longer run: RC_PARAMS=max_success=10000.
+  if (std::getenv("RC_PARAMS") != nullptr) parameters = rc::detail::configuration().testParams;
   rc::detail::TestListenerAdapter silent;
   const auto result =
       rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, silent);
