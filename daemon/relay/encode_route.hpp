@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "base/random.hpp"
 #include "link/acceptor.hpp"
 #include "relay/route.hpp"

@@ -44,12 +44,11 @@ void Route::apply(Plan plan, Instant now) {
   const Plan before = std::exchange(plan_, std::move(plan));
   if (settings().name != before.settings->name) log_.rename(settings().name);
   attach_metrics();
-  for (auto next = sessions_.begin(); next != sessions_.end();) {
-    Session& session = *(next++)->second;
-    if (settings().admits(session.path().client.ip)) {
-      session.reconfigure(*before.settings, now);
+  for (Session* session : sessions_.items()) {
+    if (settings().admits(session->path().client.ip)) {
+      session->reconfigure(*before.settings, now);
     } else {
-      close(session, metrics::CloseReason::denied, now);
+      close(*session, metrics::CloseReason::denied, now);
     }
   }
 }
@@ -111,13 +110,8 @@ void Route::count_from_upstream(size_t datagrams) {
   metrics_->datagrams_received[Direction::to_client].add(datagrams);
 }
 
-Session* Route::find(const Path& path) const {
-  const auto found = sessions_.find(path);
-  return found == sessions_.end() ? nullptr : found->second.get();
-}
-
 void Route::list(std::vector<SessionInfo>& sessions, Instant now) const {
-  for (const auto& entry : sessions_) sessions.push_back(entry.second->info(now));
+  for (const Session* session : sessions_.items()) sessions.push_back(session->info(now));
 }
 
 }  // namespace snaprelay::relay

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "relay/evicted_clients.hpp"
 #include "relay/link_observer.hpp"
 #include "relay/net/dial.hpp"
+#include "relay/path_table.hpp"
 #include "relay/plan.hpp"
 #include "relay/route_log.hpp"
 #include "relay/session/session.hpp"
@@ -43,6 +42,7 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   // For sessions.
   Workbench& bench() const { return bench_; }
   metrics::RouteMetrics& metrics() const { return *metrics_; }
+  size_t session_count() const { return sessions_.size(); }
   RouteLog& log() { return log_; }
   UpstreamPool& upstreams() const { return plan_.commons->upstreams; }
   SendBatch& upstream_batch() { return to_upstream_; }
@@ -64,7 +64,7 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   virtual std::unique_ptr<Session> revive(Opening opening, const SavedSession& saved,
                                           Instant now) = 0;
 
-  Session* find(const Path& path) const;
+  Session* find(const Path& path) const { return sessions_.find(path); }
   /// These two count and log a refusal.
   bool admits(const Path& path, Instant now);
   std::optional<Opening> reserve(const Arrival& arrival, Instant now);
@@ -97,7 +97,7 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   /// Since the listener was last read.
   size_t upstream_datagrams_ = 0;
   bool awaits_flush_ = false;
-  std::unordered_map<Path, std::unique_ptr<Session>, SecretHash> sessions_;
+  PathTable<Session> sessions_;
 };
 
 }  // namespace snaprelay::relay

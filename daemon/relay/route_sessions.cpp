@@ -129,7 +129,7 @@ Dialled Route::dial_for(const Address& client, const Address& upstream,
 
 Session& Route::adopt(std::unique_ptr<Session> session, Instant now) {
   Session& adopted = *session;
-  sessions_.emplace(adopted.path(), std::move(session));
+  sessions_.insert(std::move(session));
   adopted.count_frames(evicted_.recall(adopted.path()));
   adopted.schedule();
   metrics_->session_opened();
@@ -148,10 +148,9 @@ void Route::move(Session& session, const Path& path, Instant now) {
     log_.print(log::Level::info, "{} moved to {}", session.path().client.text(),
                path.client.text());
   }
-  auto entry = sessions_.extract(session.path());
-  entry.key() = path;
-  sessions_.insert(std::move(entry));
-  session.set_path(path, now);
+  std::unique_ptr<Session> moving = sessions_.extract(session);
+  moving->set_path(path, now);
+  sessions_.insert(std::move(moving));
   metrics_->address_changes.add();
 }
 
@@ -162,11 +161,11 @@ void Route::close(Session& session, metrics::CloseReason reason, Instant now) {
     log_.print(log::Level::info, "{} left after {:.1f} s: {}", session.path().client.text(),
                to_seconds(session.info(now).age), explain(reason));
   }
-  sessions_.erase(sessions_.find(session.path()));
+  sessions_.extract(session);
 }
 
 void Route::close_all(metrics::CloseReason reason, Instant now) {
-  while (!sessions_.empty()) close(*sessions_.begin()->second, reason, now);
+  for (Session* session : sessions_.items()) close(*session, reason, now);
 }
 
 void Route::evict_from(size_t worker, Instant now) {
@@ -184,15 +183,14 @@ void Route::close_evicted(Instant now) {
 void Route::save(std::vector<SavedSession>& sessions, std::vector<Descriptor>& sockets,
                  Instant now) {
   close_evicted(now);
-  for (const auto& entry : sessions_) {
-    Session& session = *entry.second;
-    session.hurry(now);
-    sessions.push_back(session.save(now));
-    sockets.push_back(session.release_socket());
+  for (Session* session : sessions_.items()) {
+    session->hurry(now);
+    sessions.push_back(session->save(now));
+    sockets.push_back(session->release_socket());
     sessions.back().socket = socket_inode(sockets.back().get());
+    metrics_->sessions.add(-1);
+    sessions_.extract(*session);
   }
-  metrics_->sessions.add(-static_cast<int64_t>(sessions_.size()));
-  sessions_.clear();
 }
 
 bool Route::restore(const SavedSession& saved, Descriptor socket, Instant now) {
@@ -212,7 +210,7 @@ bool Route::restore(const SavedSession& saved, Descriptor socket, Instant now) {
   if (!session) return false;
   session->resume(saved, now);
   session->schedule();
-  sessions_.emplace(saved.path, std::move(session));
+  sessions_.insert(std::move(session));
   metrics_->sessions.add(1);
   return true;
 }

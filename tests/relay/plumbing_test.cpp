@@ -8,7 +8,9 @@
 #include "relay/net/proxy_header.hpp"
 #include "relay/net/send_batch.hpp"
 #include "relay/net/steering.hpp"
+#include "relay/path_table.hpp"
 #include "relay/session/delay_queue.hpp"
+#include "relay/session/work_budget.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -39,6 +41,29 @@ TEST(TimerQueue, AgreesWithAPlainSearchThroughRandomChanges) {
     for (const auto& entry : expected) earliest = std::min(earliest, entry.second);
     ASSERT_EQ(queue.earliest(), earliest) << step;
   }
+}
+
+TEST(PathTable, FindsExactlyWhatIsInItThroughRandomChanges) {
+  struct Item {
+    const Path& path() const { return own; }
+    Path own;
+  };
+  PathTable<Item> table;
+  std::array<Item*, 300> expected{};
+  Random dice(1);
+  for (int step = 0; step < 20000; ++step) {
+    const auto port = static_cast<uint32_t>(dice.below(expected.size()));
+    const Path path{{{}, port}};
+    ASSERT_EQ(table.find(path), expected.at(port)) << step;
+    if (const Item* held = std::exchange(expected.at(port), nullptr)) {
+      ASSERT_EQ(table.extract(*held).get(), held);
+    } else {
+      auto item = std::make_unique<Item>(Item{path});
+      expected.at(port) = item.get();
+      table.insert(std::move(item));
+    }
+  }
+  EXPECT_EQ(table.items().size(), table.size());
 }
 
 TEST(EventLoop, ADeadlineNeverRingsEarly) {
@@ -73,6 +98,19 @@ TEST(DelayQueue, EmptyDatagramsFillItToo) {
   DelayQueue queue;
   for (int i = 0; i < 4096; ++i) queue.push({kStart, Direction::to_client}, {}, 4096, workspace);
   EXPECT_LT(queue.size(), 100U);
+}
+
+TEST(WorkBudget, HoldsAGreedyClientToAQuarterAndForgivesAStalledThread) {
+  WorkBudget budget;
+  budget.charge(10s, kStart);
+  EXPECT_TRUE(budget.allows(kStart));
+  Duration used{};
+  for (Instant now = kStart; now < kStart + 100s; now += 10ms) {
+    if (!budget.allows(now)) continue;
+    budget.charge(10ms, now);
+    used += 10ms;
+  }
+  EXPECT_NEAR(to_seconds(used), 25, 0.5);
 }
 
 TEST(SendBatch, PacketsThatCrossTheKernelAsOneArriveAsTheyWereAdded) {

@@ -1,7 +1,5 @@
 #include "relay/net/address.hpp"
 
-#include <cstring>
-
 #include "base/hash.hpp"
 #include "relay/entropy.hpp"
 

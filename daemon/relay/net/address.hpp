@@ -2,6 +2,8 @@
 
 #include <netinet/in.h>
 
+#include <cstring>
+
 #include "base/bytes.hpp"
 #include "config/address.hpp"
 
@@ -45,7 +47,7 @@ struct Path {
   Address client;
 
   Bytes bytes() const { return {reinterpret_cast<const uint8_t*>(this), sizeof *this}; }
-  bool operator==(const Path&) const = default;
+  bool operator==(const Path& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
 
 /// For tables whose keys come from the network: the seed is secret, so nobody can aim at a bucket.

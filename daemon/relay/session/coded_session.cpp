@@ -22,6 +22,23 @@ std::string_view status_name(link::Status status) {
 }  // namespace
 
 void CodedSession::handle(Direction direction, Bytes datagram, Instant now) {
+  // The other way has a socket of its own, which is read in fair shares.
+  if (direction == Direction::to_client) return code(direction, datagram, now);
+  if (!within_work_budget(now)) return;
+  const Instant began = read_clock();
+  code(direction, datagram, now);
+  charge_work(began);
+}
+
+bool CodedSession::within_work_budget(Instant now) {
+  if (work_.allows(now) || route().session_count() == 1) return true;
+  drop(metrics::DropReason::work_limit);
+  return false;
+}
+
+void CodedSession::charge_work(Instant began) { work_.charge(read_clock() - began, began); }
+
+void CodedSession::code(Direction direction, Bytes datagram, Instant now) {
   if (direction == inbound()) {
     handle_packet(datagram, now);
     pump(now);

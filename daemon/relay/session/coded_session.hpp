@@ -2,6 +2,7 @@
 
 #include "link/endpoint.hpp"
 #include "relay/session/session.hpp"
+#include "relay/session/work_budget.hpp"
 
 namespace snaprelay::relay {
 
@@ -25,15 +26,21 @@ class CodedSession : public Session {
   /// Sends what the link has ready.
   void pump(Instant now, Instant received_at = kNever);
 
+  /// Whether the client may have more of the worker's time; if not, that is counted.
+  bool within_work_budget(Instant now);
+  void charge_work(Instant began);
+
   link::Endpoint& link() { return link_; }
 
  private:
   void handle(Direction direction, Bytes datagram, Instant now) final;
+  void code(Direction direction, Bytes datagram, Instant now);
   Instant next_deadline() const final;
   void advance(Instant now) final { pump(now); }
   bool peer_has_left() const final { return link_.status() == link::Status::closed; }
 
   link::Endpoint link_;
+  WorkBudget work_;
 };
 
 }  // namespace snaprelay::relay
