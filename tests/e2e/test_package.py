@@ -1,5 +1,7 @@
 """The Debian package, made from the build that is being tested."""
 
+import fcntl
+import os
 import re
 import shutil
 import subprocess
@@ -26,8 +28,14 @@ def package(binary, tmp_path_factory):
     need_program("dh", "debhelper")
     if sanitized() or not (binary.parent / "cmake_install.cmake").exists():
         pytest.skip("needs a plain build in its build folder")
-    return output(ROOT / "packaging/build-deb.sh", binary.parent,
-                  tmp_path_factory.mktemp("package")).strip()
+    # Parallel workers share one package.
+    base = tmp_path_factory.getbasetemp()
+    folder = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with open(folder / "package.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not any(folder.glob("*.deb")):
+            output(ROOT / "packaging/build-deb.sh", binary.parent, folder)
+    return next(folder.glob("*.deb"))
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +56,13 @@ def test_it_holds_everything(files):
 def test_the_files_that_the_install_guide_names_are_there(files):
     named = re.findall(r"/(usr/share/[\w./-]*\w)", (ROOT / "docs/install.md").read_text())
     assert named and [name for name in named if not (files / name).exists()] == []
+
+
+def test_the_example_client_builds_against_it(files, tmp_path):
+    flags = output(need_program("pkg-config"), "--cflags", "--libs",
+                   files / "usr/lib/pkgconfig/snaprelay.pc")
+    output("cc", files / "usr/share/doc/snaprelay/examples/client.c", *flags.split(),
+           "-o", tmp_path / "client")
 
 
 @pytest.mark.slow

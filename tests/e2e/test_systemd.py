@@ -41,6 +41,12 @@ def start(machine):
     return run
 
 
+def crash(machine):
+    victim = machine.show("MainPID")
+    machine.run("kill", "-KILL", victim)
+    wait_until(lambda: machine.show("MainPID") not in (victim, "0"))
+
+
 def metric(name):
     return sum(map(float, re.findall(rf"^{name}\b.* (\S+)$", http_get(METRICS, "/metrics")[1],
                                      re.MULTILINE)))
@@ -104,6 +110,17 @@ def test_instances_run_side_by_side(machine, echo, peer):
     machine.run("snaprelay", "impair", "us", "--delay", "1ms")
     machine.run("systemctl", "reload", "snaprelay@eu")
     assert "1ms" in machine.run("snaprelay", "impair", "us").stdout
+
+
+def test_relays_started_by_hand_are_found_too(machine, echo):
+    upstream = host_port(echo().address)
+    machine.run("sh", "-c", f"""for port in 7001 7002; do
+        snaprelay run --name r$port --listen :$port --upstream {upstream} > /dev/null 2>&1 &
+        done""")
+    wait_until(lambda: machine.run("snaprelay", "top", check=False).stdout.count("forward on") == 2)
+    assert "without a file" in machine.run(
+        "snaprelay", "reload", "--socket", "/tmp/snaprelay-0/admin-2.sock", check=False).stderr
+    assert machine.path("/tmp/snaprelay-0").stat().st_mode & 0o777 == 0o700
 
 
 def test_without_an_admin_socket_a_reload_still_reports(machine, start, echo):
@@ -191,9 +208,7 @@ def test_a_crash_replays_no_state_and_the_link_heals(machine, start, relay, echo
     settle(client, entry)
     assert metric("snaprelay_sessions_restored_total") == 1
 
-    victim = machine.show("MainPID")
-    machine.run("kill", "-KILL", victim)
-    wait_until(lambda: machine.show("MainPID") not in (victim, "0"))
+    crash(machine)
     client.insist(b"again", entry)
     assert metric("snaprelay_sessions_restored_total") == 0
     assert len(server.sources()) == 1
@@ -245,6 +260,23 @@ def test_a_real_game_plays_through_restarts(machine, start, relay, cleanup, name
         match.result()
     print(name, mode, "longest wait for a snapshot:", in_ms(gaps))
     assert statistics.median(gaps) < 0.25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["forward", "encode", "decode"])
+@pytest.mark.parametrize("name", ["godot", "teeworlds"])
+def test_a_real_game_plays_through_a_crash(machine, start, relay, cleanup, name, mode):
+    entry = LOOPBACK, 7001
+    start(route(mode, relay(route("encode", SERVER)).address if mode == "decode" else SERVER,
+                entry))
+    if mode == "encode":
+        entry = relay(route("decode", entry)).address
+    watcher = cleanup.enter_context(TimedTap(entry))
+    with ThreadPoolExecutor() as pool:
+        match = pool.submit(Game(name, cleanup, seconds=15).play, watcher.address)
+        wait_until(lambda: len(watcher.arrivals) > 100, "the match", timeout=60)
+        crash(machine)
+        match.result()
 
 
 @pytest.mark.slow
