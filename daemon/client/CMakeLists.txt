@@ -32,7 +32,7 @@ set_target_properties(snaprelay_shared PROPERTIES EXPORT_NAME snaprelay SOVERSIO
 # It exports the header's functions and nothing else.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS snaprelay.h)
 file(READ snaprelay.h header)
-string(REGEX MATCHALL "SNAPRELAY_API [a-z0-9_* ]+\\(" exports "${header}")
+string(REGEX MATCHALL "\nSNAPRELAY_API [a-z0-9_* ]+\\(" exports "${header}")
 list(TRANSFORM exports REPLACE ".* ([a-z_]+)\\($" "\\1")
 if(WIN32)
   list(JOIN exports "\n" exports)

@@ -27,7 +27,7 @@ Struct read_struct(const Struct* theirs) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(theirs);
   const size_t known = std::min(theirs->struct_size, sizeof(Struct));
   require(std::all_of(bytes + known, bytes + theirs->struct_size,
-                      [](uint8_t byte) { return byte == 0; }),
+                      [](uint8_t each) { return each == 0; }),
           SNAPRELAY_ERROR_UNSUPPORTED);
   Struct ours{};
   std::memcpy(&ours, theirs, known);

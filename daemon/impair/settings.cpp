@@ -18,8 +18,8 @@ std::string figure(double value, const char* unit) {
 std::string percent_text(double chance) { return figure(chance * 100, "%"); }
 
 std::string time_text(Duration duration) {
-  const double seconds = to_seconds(duration);
-  return seconds < 1 ? figure(seconds * 1000, "ms") : figure(seconds, "s");
+  const double count = to_seconds(duration);
+  return count < 1 ? figure(count * 1000, "ms") : figure(count, "s");
 }
 
 std::string episode_text(const Episode& episode) {
