@@ -17,6 +17,8 @@ find_package(PkgConfig)
 find_package(Threads)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# False alarms of g++ 12: it takes a unity build's sources for headers, and misreads std::string.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage;-Wno-restrict>")
 if(SNAPRELAY_WERROR)
   add_compile_options(-Werror)
 endif()
