@@ -1,0 +1,204 @@
+// The codec's size, time and memory on the shared traces. docs/codec.md explains the table.
+#include <benchmark/benchmark.h>
+
+#include <cstdio>
+#include <map>
+
+#include "analyze/stream_coder.hpp"
+#include "analyze/trace.hpp"
+#include "config/schema_file.hpp"
+#include "sim/world/world.hpp"
+
+namespace snaprelay::bench {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds kRoundTrip{100};
+constexpr uint32_t kMostAckDistance = 16;
+
+struct Trace {
+  const char* name;
+  const char* schema;
+  /// What the game's hand-written codec takes per frame; 0 if the records carry that.
+  double baseline_bytes;
+};
+
+/// The cubes' baselines are those of Giesen's codec, from the traces' README.
+constexpr Trace kTraces[] = {{"cubes_push", "cubes", 361.1},
+                             {"cubes_katamari", "cubes", 427.8},
+                             {"q3_ctf", "quake3", 0},
+                             {"q3_2v2", "quake3", 0},
+                             {"q3_duel", "quake3", 0}};
+
+using ProfilePointer = std::shared_ptr<const codec::Profile>;
+
+std::filesystem::path path_of(const Trace& trace) {
+  const char* shared = std::getenv("SNAPRELAY_SHARED");
+  return std::filesystem::path(shared != nullptr ? shared : SNAPRELAY_SOURCE_DIR "/../shared") /
+         "traces" / (std::string(trace.name) + ".trace.zst");
+}
+
+ProfilePointer profile_of(const Trace& trace) {
+  const std::string path = SNAPRELAY_SOURCE_DIR "/config/schemas/" + std::string(trace.schema);
+  std::string fault;
+  ProfilePointer profile = codec::Profile::from_schema(config::load_schema(path + ".yaml"), fault);
+  if (profile == nullptr) throw std::runtime_error(fault);
+  return profile;
+}
+
+double microseconds(Duration time) {
+  return std::chrono::duration<double, std::micro>(time).count();
+}
+
+/// Sums over the frames that have a reference.
+struct Totals {
+  double frames = 0;
+  double bytes = 0;
+  double baseline_bytes = 0;
+  double zstd_bytes = 0;
+  double encode_us = 0;
+  double decode_us = 0;
+  double zstd_us = 0;
+};
+
+/// Throws if a frame does not decode to itself.
+Totals code_trace(const Trace& trace, const codec::Profile* profile) {
+  analyze::Workbench bench;
+  bench.profile = profile;
+  analyze::StreamCoder coder(bench, Direction::to_client, kMostAckDistance);
+  analyze::TraceReader reader(path_of(trace));
+  Totals totals;
+  for (analyze::TraceRecord record; reader.next(record);) {
+    const analyze::Outcome outcome =
+        coder.code({.bytes = record.frame, .time = Instant(milliseconds(record.time_ms))},
+                   record.ack_distance);
+    if (record.ack_distance == 0) continue;
+    ++totals.frames;
+    totals.bytes += static_cast<double>(outcome.payload_bytes);
+    totals.baseline_bytes += trace.baseline_bytes + record.native_bits / 8.0;
+    totals.zstd_bytes += static_cast<double>(outcome.zstd_prefix_bytes);
+    totals.encode_us += microseconds(outcome.encode_time);
+    totals.decode_us += microseconds(outcome.decode_time);
+    totals.zstd_us += microseconds(outcome.zstd_prefix_time);
+  }
+  return totals;
+}
+
+/// The most that the encoding end of a real link holds while the trace crosses it at its own pace.
+size_t peak_session_bytes(const Trace& trace, ProfilePointer profile) {
+  sim::World world({.server = {.profile = std::move(profile)}});
+  world.set_transit(kRoundTrip / 2);
+  world.on_frame = [](Direction, const link::Frame&) {};
+  world.run(10 * kRoundTrip);
+  analyze::TraceReader reader(path_of(trace));
+  size_t peak_bytes = 0;
+  std::optional<uint32_t> last_ms;
+  for (analyze::TraceRecord record; reader.next(record); last_ms = record.time_ms) {
+    world.run(milliseconds(record.time_ms - last_ms.value_or(record.time_ms)));
+    world.send(Direction::to_client, record.frame);
+    peak_bytes = std::max(peak_bytes, world.end(Direction::to_client)->memory_bytes());
+  }
+  return peak_bytes;
+}
+
+void measure(benchmark::State& state, const Trace& trace, bool with_schema) {
+  const ProfilePointer profile = with_schema ? profile_of(trace) : nullptr;
+  Totals totals;
+  for ([[maybe_unused]] auto pass : state) {
+    totals = code_trace(trace, profile.get());
+    state.SetIterationTime(totals.encode_us / 1e6);
+  }
+  state.counters = {
+      {"bytes", totals.bytes / totals.frames},
+      {"baseline_ratio", totals.bytes / totals.baseline_bytes},
+      {"zstd_bytes", totals.zstd_bytes / totals.frames},
+      {"encode_us", totals.encode_us / totals.frames},
+      {"decode_us", totals.decode_us / totals.frames},
+      {"encode_ratio", totals.encode_us / totals.zstd_us},
+      {"decode_ratio", totals.decode_us / totals.zstd_us},
+      {"session_kib", static_cast<double>(peak_session_bytes(trace, profile)) / 1024}};
+}
+
+/// Markdown: a row per run, or per median if there are repetitions, then each game's means.
+class TableReporter final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override {
+    std::puts(
+        "| trace | given | bytes | × hand-written | zstd bytes | encode µs | × zstd | decode µs | "
+        "× zstd | session KiB |\n|---|---|---:|---:|---:|---:|---:|---:|---:|---:|");
+    return true;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.repetitions == 1 || run.aggregate_name == "median") print_row(run);
+    }
+  }
+
+  void Finalize() override {
+    for (const auto& [game, sums] : means_) {
+      std::printf("| **mean of %s** | %s | | **%.3f** | | | **%.2f** | | **%.2f** | |\n",
+                  game.first.c_str(), game.second.c_str(), sums.size / sums.traces,
+                  sums.encode / sums.traces, sums.decode / sums.traces);
+    }
+  }
+
+ private:
+  struct Ratios {
+    double traces = 0;
+    double size = 0;
+    double encode = 0;
+    double decode = 0;
+  };
+
+  void print_row(const Run& run) {
+    const std::string& name = run.run_name.function_name;
+    const std::string trace = name.substr(0, name.find('/'));
+    const std::string given = name.substr(trace.size() + 1);
+    const auto of = [&](const char* counter) { return run.counters.at(counter).value; };
+    std::printf("| %s | %s | %.1f | %.3f | %.1f | %.1f | %.2f | %.1f | %.2f | %.0f |\n",
+                trace.c_str(), given.c_str(), of("bytes"), of("baseline_ratio"), of("zstd_bytes"),
+                of("encode_us"), of("encode_ratio"), of("decode_us"), of("decode_ratio"),
+                of("session_kib"));
+    std::fflush(stdout);
+    Ratios& sums = means_[{trace.substr(0, trace.find('_')), given}];
+    ++sums.traces;
+    sums.size += of("baseline_ratio");
+    sums.encode += of("encode_ratio");
+    sums.decode += of("decode_ratio");
+  }
+
+  std::map<std::pair<std::string, std::string>, Ratios> means_;
+};
+
+void run_all() {
+  for (const Trace& trace : kTraces) {
+    if (!std::filesystem::exists(path_of(trace))) {
+      throw std::runtime_error(path_of(trace).string() +
+                               " is missing; SNAPRELAY_SHARED names the folder");
+    }
+    for (const bool with_schema : {true, false}) {
+      const std::string name = std::string(trace.name) + (with_schema ? "/schema" : "/nothing");
+      benchmark::RegisterBenchmark(name.c_str(), measure, trace, with_schema)
+          ->Iterations(1)
+          ->UseManualTime();
+    }
+  }
+  TableReporter reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter);
+}
+
+}  // namespace
+}  // namespace snaprelay::bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  try {
+    snaprelay::bench::run_all();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "codec_bench: %s\n", error.what());
+    return 1;
+  }
+}
