@@ -73,7 +73,8 @@ FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payloa
   ++reporter_.stats.frames_received;
   reporter_.stats.payload_bytes_received += workspace_.frame.size();
   return {.taken = true,
-          .frame = Frame{.bytes = workspace_.frame, .lane = head.lane, .late = late}};
+          .frame =
+              Frame{.bytes = workspace_.frame, .number = head.id, .lane = head.lane, .late = late}};
 }
 
 std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes payload,

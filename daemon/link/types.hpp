@@ -112,6 +112,8 @@ struct Frame {
   /// When the peer's game sent it, on the peer's clock: only differences mean anything, and only
   /// within one Endpoint::generation(). Good to 125 us towards the client.
   Duration sent_at{};
+  /// Grows in the order of sending, within one generation.
+  uint64_t number = 0;
   uint8_t lane = 0;
   /// A newer frame of its lane came first.
   bool late = false;

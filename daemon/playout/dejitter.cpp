@@ -12,31 +12,47 @@ constexpr Duration kFirstHold = std::chrono::milliseconds(15);
 /// The most by which slewing changes one gap of a steady stream.
 constexpr Duration kMaxGapChange = std::chrono::milliseconds(1);
 constexpr Duration kIdleGap = std::chrono::milliseconds(500);
+/// For each frame number: too little to matter as time, and enough to survive rounding.
+constexpr Duration kTieBreak = std::chrono::nanoseconds(4);
 
 }  // namespace
 
-Dejitter::Release Dejitter::schedule(Duration sent_at, Instant now) {
+Dejitter::Release Dejitter::schedule(Duration sent_at, Instant now, uint64_t number) {
+  sent_at += kTieBreak * static_cast<int64_t>(number);
   const bool first = transit_.empty();
   const Duration transit = now.time_since_epoch() - sent_at;
   transit_.add(transit, now);
   if (first) {
     offset_ = transit + fixed_.value_or(kFirstHold);
-    newest_stamp_ = sent_at;
+    marks_[0].sent_at = sent_at;
   }
-  const bool in_order = sent_at >= newest_stamp_;
-  if (in_order) slew(sent_at - newest_stamp_);
+  const bool in_order = sent_at >= marks_[0].sent_at;
+  if (in_order) slew(sent_at - marks_[0].sent_at);
 
-  const Duration hold = offset_ - transit;
+  const Duration hold = in_order ? offset_ - transit : between_neighbours(sent_at) - now;
   const Duration longest = fixed_.value_or(Duration{}) + kMaxAutoDelay;
   Release release{now + std::clamp(hold, Duration{}, longest), hold < Duration{}};
   if (in_order) {
-    release.at = std::max(release.at, newest_release_);
-    newest_release_ = release.at;
-    newest_stamp_ = sent_at;
+    release.at = std::max(release.at, marks_[0].release);
+    std::shift_right(marks_.begin(), marks_.end(), 1);
+    marks_[0] = {sent_at, release.at};
+    if (first) marks_.fill(marks_[0]);
   }
   release.underrun = release.underrun && release.at == now;
   underruns_ += release.underrun;
   return release;
+}
+
+// The offset has slewed since its neighbours came, and by today's it could pass one of them.
+Instant Dejitter::between_neighbours(Duration sent_at) const {
+  for (size_t i = 1; i < marks_.size(); ++i) {
+    const Mark &newer = marks_[i - 1], &older = marks_[i];
+    if (older.sent_at > sent_at) continue;
+    const double share =
+        to_seconds(sent_at - older.sent_at) / to_seconds(newer.sent_at - older.sent_at);
+    return older.release + std::chrono::round<Duration>((newer.release - older.release) * share);
+  }
+  return marks_.back().release - (marks_.back().sent_at - sent_at);
 }
 
 Duration Dejitter::delay() const {

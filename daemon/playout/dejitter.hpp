@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "playout/transit.hpp"
@@ -26,7 +27,8 @@ class Dejitter {
   /// A fixed delay counts from the fastest recent transit. Without one it follows the jitter.
   explicit Dejitter(std::optional<Duration> fixed_delay = std::nullopt) : fixed_(fixed_delay) {}
 
-  Release schedule(Duration sent_at, Instant now);
+  /// `number` orders frames that share a stamp, as the pieces of one snapshot do.
+  Release schedule(Duration sent_at, Instant now, uint64_t number = 0);
   /// Forgets the sender's clock. Frames already scheduled stay ahead of later ones.
   void reset() { transit_ = {}; }
   /// The schedule slews to the new setting.
@@ -37,6 +39,12 @@ class Dejitter {
   uint64_t underruns() const { return underruns_; }
 
  private:
+  struct Mark {
+    Duration sent_at;
+    Instant release;
+  };
+
+  Instant between_neighbours(Duration sent_at) const;
   Duration target_offset() const;
   void slew(Duration gap);
 
@@ -44,8 +52,8 @@ class Dejitter {
   TransitWindow transit_;
   /// Release time minus stamp.
   Duration offset_{};
-  Duration newest_stamp_{};
-  Instant newest_release_ = Instant::min();
+  /// The latest frames that came in order, the newest first.
+  std::array<Mark, 16> marks_{Mark{{}, Instant::min()}};
   uint64_t underruns_ = 0;
 };
 

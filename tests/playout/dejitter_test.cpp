@@ -102,6 +102,26 @@ TEST(Dejitter, FollowsClockDrift) {
   }
 }
 
+TEST(Dejitter, PiecesOfATickLeaveInTheOrderOfSending) {
+  for (uint64_t seed = 1; seed <= 20; ++seed) {
+    Random random(seed);
+    const auto stamp = [](uint64_t number) { return static_cast<int>(number / 3) * 16ms; };
+    std::vector<std::pair<Instant, uint64_t>> arrivals(600);
+    for (uint64_t number = 0; number < arrivals.size(); ++number) {
+      arrivals[number] = {Instant{stamp(number) + from_seconds(0.03 * random.unit())}, number};
+    }
+    std::sort(arrivals.begin(), arrivals.end());
+    Dejitter dejitter(100ms);
+    std::vector<Instant> releases(arrivals.size());
+    for (const auto& [now, number] : arrivals) {
+      releases[number] = dejitter.schedule(stamp(number), now, number).at;
+    }
+    EXPECT_EQ(std::adjacent_find(releases.begin(), releases.end(), std::greater_equal()),
+              releases.end())
+        << "seed " << seed;
+  }
+}
+
 TEST(Dejitter, WildStampsNeverHoldAFrameForLong) {
   Dejitter dejitter;
   Random random(1);

@@ -18,7 +18,7 @@ void DecodeSession::handle_packet(Bytes packet, Instant now) {
 
 void DecodeSession::pace(const link::Frame& frame, Instant now) {
   if (std::exchange(generation_, link().generation()) != link().generation()) dejitter_->reset();
-  const playout::Dejitter::Release release = dejitter_->schedule(frame.sent_at, now);
+  const playout::Dejitter::Release release = dejitter_->schedule(frame.sent_at, now, frame.number);
   route().metrics().dejitter_delay.observe(release.at - now);
   if (release.underrun) route().metrics().dejitter_underruns.add();
   // Even one that is due goes through the queue, behind those that were due before it.
