@@ -69,8 +69,10 @@ def test_the_page_replays_the_run_in_chromium(run, tmp_path):
     page = run[1].read_text()
     assert not re.search(r"https?:|src=|@import", page)
     (tmp_path / "probed.html").write_text(page + PROBE)
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
     done = subprocess.run(
-        [chromium, "--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr",
+        [chromium, "--headless", *as_root, "--disable-gpu", "--enable-logging=stderr",
+         "--no-first-run", "--disable-component-update", "--disable-sync", "--disable-quic",
          "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
          f"--user-data-dir={tmp_path}/profile", "--dump-dom", (tmp_path / "probed.html").as_uri()],
         capture_output=True, text=True, timeout=120)
