@@ -92,7 +92,7 @@ snaprelay_stats gather_stats(const Client& client) {
           .payload_bytes_received = link.payload_bytes_received,
           .wire_bytes_sent = link.wire_bytes_sent,
           .wire_bytes_received = link.wire_bytes_received,
-          .playout_delay_us = to_us(playout.clock().delay()),
+          .playout_delay_us = to_us(playout.delay()),
           .snapshot_interval_us = to_us(playout.clock().interval()),
           .snapshots = playout.stats().snapshots,
           .snapshots_too_late = playout.stats().snapshots_too_late,

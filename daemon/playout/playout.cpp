@@ -20,6 +20,15 @@ Duration projection_lead(Duration age, Duration limit) {
   return from_seconds(to_seconds(limit) * std::max(1 - returned, 0.0));
 }
 
+/// Whatever the hints say of the fields under it, the game must still know the frame for a
+/// snapshot.
+void restore_tag(const codec::Kind& kind, Buffer& frame) {
+  for (size_t i = 0; i < kind.tag.size(); ++i) {
+    uint8_t& bits = frame[kind.tag_offset_bytes + i];
+    bits ^= (bits ^ kind.tag[i]) & (kind.tag_mask.empty() ? 0xff : kind.tag_mask[i]);
+  }
+}
+
 }  // namespace
 
 void Playout::update(Settings settings) {
@@ -166,6 +175,7 @@ std::optional<Sample> Playout::sample(Instant now) {
   corrections_.apply(*layout_, base, numbers_);
   base.write(*layout_, numbers_, frame_);
   predictor_.draw(*layout_, base, elapsed, frame_);
+  restore_tag(layout_->kind(), frame_);
   const bool starved = snapshots_.size() == 1 && time > base.stamp;
   stats_.samples_starved += starved;
   return Sample{frame_, time, starved};

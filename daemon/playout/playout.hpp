@@ -55,6 +55,10 @@ class Playout {
   const Layout* layout() const { return layout_ ? &*layout_ : nullptr; }
   const Settings& settings() const { return settings_; }
   const Clock& clock() const { return clock_; }
+  /// What playout adds to a snapshot with the fastest transit.
+  Duration delay() const {
+    return settings_.strategy == Strategy::latest ? Duration{} : clock_.delay();
+  }
   const Stats& stats() const { return stats_; }
   size_t pending_inputs() const { return predictor_.pending_inputs(); }
 

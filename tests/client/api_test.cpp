@@ -145,6 +145,7 @@ TEST(ClientApi, DrawsByTheSchemaThatCameOverTheLink) {
   EXPECT_NEAR(game.stats().playout_delay_us, 30'000, 200);
   EXPECT_EQ(snaprelay_set(game.client, SNAPRELAY_SET_STRATEGY, SNAPRELAY_LATEST), SNAPRELAY_OK);
   EXPECT_EQ(game.drawn_x(), 1000);
+  EXPECT_EQ(game.stats().playout_delay_us, 0);
 }
 
 TEST(ClientApi, TheFirstSampleHasTheLastSnapshot) {

@@ -82,6 +82,15 @@ TEST(Smoothing, TheGamesOwnLayoutIsKept) {
       (Buffer{0x01, 0x10, 0b1'111110'1}));
 }
 
+TEST(Smoothing, ATagIsNeverProjected) {
+  Screen screen({.strategy = Strategy::extrapolate},
+                schema_from("  m:\n    type: u8 tag=7 position rate=v\n"
+                            "    x: u8 position rate=v\n    v: u8\n"));
+  ASSERT_TRUE(screen.playout.push(Buffer{7, 0, 100}, ms(0), player_time(0)));
+  EXPECT_EQ(items_of<uint8_t>(screen.playout.sample(player_time(50)).value().frame),
+            (Buffer{7, 5, 100}));
+}
+
 TEST(Smoothing, NestedRecordsFollowTheirParent) {
   EXPECT_EQ(
       halfway<uint8_t>(
