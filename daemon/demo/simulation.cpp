@@ -85,6 +85,14 @@ impair::Conditions bursty_network() {
   return network;
 }
 
+std::shared_ptr<const codec::Schema> pong_schema_without_rates() {
+  const auto schema = std::make_shared<codec::Schema>(*pong_schema());
+  for (codec::Table& table : schema->kinds[0].tables) {
+    for (codec::Field& field : table.fields) field.rate_field.reset();
+  }
+  return schema;
+}
+
 std::vector<Score> simulate(const Scenario& scenario, const std::vector<Style>& styles) {
   const double pace = 1 + scenario.drift_ppm * 1e-6;
   const auto player_clock = [&](Duration time) {
@@ -137,7 +145,14 @@ void print_simulated_table(Duration length, std::ostream& out) {
   const std::vector<Style> strategies = strategy_styles();
   const std::vector<Style> presets = {strategies[1], low_latency_style()};
   const std::vector<Style> all = {
-      strategies[1], low_latency_style(), strategies[2], strategies[3], {"hold", {.hold = true}}};
+      strategies[1], low_latency_style(),      strategies[2],
+      strategies[3], {"hold", {.hold = true}}, {"hold, 300%", {.buffer_ticks = 3, .hold = true}}};
+  const std::vector<Style> for_bursts = {
+      strategies[1],
+      low_latency_style(),
+      {"up to 500 ms", {.max_extrapolation = std::chrono::milliseconds(500)}}};
+  std::vector<Scenario> without_rates = runs(jittery_network(0.05));
+  for (Scenario& scenario : without_rates) scenario.schema = pong_schema_without_rates();
   out << "| network         | style         |   delay |  frozen |   jumps | out of field |    "
          "error | paddle lag |\n"
          "|-----------------|---------------|--------:|--------:|--------:|-------------:|---------"
@@ -146,7 +161,8 @@ void print_simulated_table(Duration length, std::ostream& out) {
   print_rows("no loss", runs(jittery_network(0)), presets, out);
   print_rows("2% loss", runs(jittery_network(0.02)), presets, out);
   print_rows("5% loss", runs(jittery_network(0.05)), all, out);
-  print_rows("5% in bursts", runs(bursty_network()), presets, out);
+  print_rows("5%, no `rate`", without_rates, presets, out);
+  print_rows("5% in bursts", runs(bursty_network()), for_bursts, out);
   print_rows("2%, 200 ppm", runs(jittery_network(0.02), {-200, 200}), presets, out);
 }
 

@@ -12,6 +12,9 @@ impair::Conditions jittery_network(double loss);
 /// The same transit; 5% is lost in bursts of three packets on average.
 impair::Conditions bursty_network();
 
+/// As for a game that sends no velocities.
+std::shared_ptr<const codec::Schema> pong_schema_without_rates();
+
 /// Pong on a virtual clock.
 struct Scenario {
   impair::Conditions network = jittery_network(0);

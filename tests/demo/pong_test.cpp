@@ -94,13 +94,9 @@ TEST(Pong, BurstsOfLossFreezeTheBallOnlyOnceProjectionEnds) {
 }
 
 TEST(Pong, IsSmoothWithoutAVelocityField) {
-  codec::Schema schema = *pong_schema();
-  for (codec::Table& table : schema.kinds[0].tables) {
-    for (codec::Field& field : table.fields) field.rate_field.reset();
-  }
-  const Score score = simulate(
-      {.network = jittery_network(0.05), .schema = std::make_shared<codec::Schema>(schema)},
-      {{"default", {}}})[0];
+  const Score score =
+      simulate({.network = jittery_network(0.05), .schema = pong_schema_without_rates()},
+               {{"default", {}}})[0];
   EXPECT_LE(score.frozen_percent, 0.01);
   EXPECT_LE(score.jump_percent, 0.02);
   EXPECT_EQ(score.out_of_field_percent, 0);
