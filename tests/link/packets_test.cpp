@@ -75,7 +75,9 @@ TEST_P(Packets, OnlyAnEncryptedLinkHidesTheFrame) {
   Random random(1);
   const Buffer frame = sim::noise(32, random);
   link.send(kUp, frame);
-  EXPECT_EQ(std::ranges::search(link.up.packets.back(), frame).empty(), GetParam());
+  const Buffer& packet = link.up.packets.back();
+  const auto found = std::search(packet.begin(), packet.end(), frame.begin(), frame.end());
+  EXPECT_EQ(found == packet.end(), GetParam());
 }
 
 TEST_P(Packets, NoneIsTakenAgainAfterAHandover) {
