@@ -87,6 +87,8 @@ class Connection {
   Instant ping_deadline() const;
   Instant control_deadline() const;
   bool needs_full_number() const;
+  /// Resends, the profile and releases; false if none is due.
+  bool write_upkeep(Instant now);
   void begin_packet(Header header, Instant stamped, Instant now);
   void end_packet(Cargo cargo, bool wants_ack, Instant now);
   void write_fragment(const FrameSender::Fragment& fragment, Instant now);

@@ -34,9 +34,14 @@ bool Connection::poll(Instant now) {
     write_notice(MessageType::restarted, now);
   } else if (control_deadline() <= now) {
     write_control(now);
-  } else if (silent_) {
-    return false;
-  } else if (const auto fragment = sender_.next_resend(now)) {
+  } else {
+    return !silent_ && write_upkeep(now);
+  }
+  return true;
+}
+
+bool Connection::write_upkeep(Instant now) {
+  if (const auto fragment = sender_.next_resend(now)) {
     write_fragment(*fragment, now);
   } else if (profiles_.next_chunk_at() <= now) {
     write_profile_chunk(now);

@@ -11,7 +11,10 @@ Worker::Worker(Commons& commons, size_t index)
   bench_.loop.timers().set(*this, read_clock());
 }
 
-Worker::~Worker() { apply({}, metrics::CloseReason::shutdown); }
+Worker::~Worker() {
+  const Instant now = bench_.loop.tick();
+  for (const auto& route : routes_) route->close_all(metrics::CloseReason::shutdown, now);
+}
 
 void Worker::start() {
   thread_ =

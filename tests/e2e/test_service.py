@@ -207,9 +207,9 @@ def test_top_shows_which_player_is_lagging(relay, echo, peer, tap, admin):
     for entry, client in clients.items():
         client.ask(b"hello", entry)
     bad_network.loss = 0.2
-    for tick in ticks(300, 200):
+    for tick in ticks(300, 100):
         for entry, client in clients.items():
-            client.send(snapshot(tick), entry)
+            client.send(snapshot(tick, 10), entry)
 
     report = json.loads(admin(encoder, "top", "--json"))
     bad, good = report["sessions"]

@@ -4,6 +4,7 @@
 
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "config/load.hpp"
 
@@ -26,7 +27,7 @@ SettingsLoader::SettingsLoader(uv_loop_s* loop, const std::string& path, Done do
   result_ = load.get_future();
   // Detached, unlike libuv's pool, so that a load which hangs cannot hold up the exit.
   std::thread([task = std::move(load), finished = finished_]() mutable {
-    task();
+    std::exchange(task, {})();  // Lets go of the result before the loop hears of it.
     eventfd_write(finished->get(), 1);
   }).detach();
 }
