@@ -17,7 +17,10 @@ ROOT = Path(__file__).resolve().parents[2]
 TICK_SECONDS = 1 / 60
 WARM_UP_TICKS = 120
 SO_TIMESTAMPNS = 35
-TRANSIT = {"delay": "15.5ms", "jitter": "10.5ms"}
+TRANSITS = {"5–26 ms": {"delay": "15.5ms", "jitter": "10.5ms"}, "steady": {"delay": "15.5ms"}}
+# The steady link shows how evenly this machine can deliver at all.
+CASES = [("steady", "0%", "off"), ("5–26 ms", "0%", "off"), ("5–26 ms", "0%", "auto"),
+         ("5–26 ms", "2%", "auto")]
 
 
 def read_arrivals(player: socket.socket, arrived: dict[int, float]) -> None:
@@ -53,12 +56,13 @@ def stream(server: socket.socket, entry_port: int, seconds: float) -> Figures:
     return {"even_percent": 100 * fmean(even), "delay_ms": 1000 * fmean(delays)}
 
 
-def measure(bench: Bench, dejitter: str, loss: str) -> Figures:
+def measure(bench: Bench, transit: str, loss: str, dejitter: str) -> Figures:
+    network = TRANSITS[transit]
     with socket.socket(type=socket.SOCK_DGRAM) as server:
         server.bind(("127.0.0.1", 0))
         server.settimeout(10)
         encode = bench.route("encode", server.getsockname()[1],
-                             impair={"to_client": {**TRANSIT, "loss": loss}, "to_server": TRANSIT})
+                             impair={"to_client": {**network, "loss": loss}, "to_server": network})
         decode = bench.route("decode", listen_port(encode), dejitter=dejitter)
         with bench.snaprelay([encode], None), bench.snaprelay([decode], None) as decoder:
             figures = stream(server, decoder.port, bench.seconds)
@@ -77,15 +81,15 @@ def main() -> None:
         subprocess.run([arguments.binary, "demo", "--simulate"], check=True)
     if arguments.only == "simulator":
         return
-    results = {case: Series() for case in [("off", "0%"), ("auto", "0%"), ("auto", "2%")]}
+    results = {case: Series() for case in CASES}
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.binary.parent, arguments.binary, Path(folder), arguments.seconds)
         for case in in_turn(list(results), arguments.rounds):
             results[case].add(measure(bench, *case))
     print_table("De-jitter over real sockets",
-                ["dejitter", "loss", "gaps within 2 ms, %", "mean delay, ms", "underruns"],
+                ["transit", "loss", "dejitter", "gaps within 2 ms, %", "delay, ms", "underruns"],
                 [[*case, spread(own["even_percent"], 1), spread(own["delay_ms"], 1),
-                  spread(own["underruns"])] for case, own in results.items()], labels=2)
+                  spread(own["underruns"])] for case, own in results.items()], labels=3)
 
 
 if __name__ == "__main__":
