@@ -8,7 +8,7 @@ package_packages=(debhelper dpkg-dev lintian)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest
   python3-pytest-xdist python3-yaml python3-dissononce python3-xxhash zstd curl iproute2 procps
   prometheus nginx-light libnginx-mod-stream godot3-server systemd chromium fonts-dejavu-core
-  man-db tcpdump time
+  man-db tcpdump time g++-mingw-w64-x86-64-posix
   "${package_packages[@]}")
 slow_test_packages=(debootstrap teeworlds teeworlds-server cube2 cube2-server cube2-data openarena
   openarena-server libegl1 libgl1-mesa-dri)
