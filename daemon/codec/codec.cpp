@@ -86,6 +86,16 @@ struct Codec::Scratch {
     return record_bytes * 16 <= (shrinks ? unsent.size() : frame.size()) * sixteenths;
   }
 
+  /// What the byte codec takes if it knows only the frame of an inferred reference.
+  size_t bytes_after(const State& reference, Bytes frame, uint32_t distance) {
+    State start;
+    records.recall(body_of(reference), unsent);
+    bytes.absorb({}, unsent, start);
+    unsent.clear();
+    unkept.clear();
+    return bytes.encode(start, frame, distance, unsent, unkept) ? unsent.size() : frame.size();
+  }
+
   /// The record codec is the faster, so it may start a little behind, and stay when more so.
   bool encode_inferred(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
                        State& next) {
@@ -99,7 +109,10 @@ struct Codec::Scratch {
     if (!encode_records(basis, Method::inferred, frame, distance, payload, next)) return false;
     const bool is_doubted =
         has_layout && is_due && payload.size() * kConvincingRatio > frame.size();
-    return payload.size() < frame.size() && (!is_doubted || layout_pays(frame, 19));
+    return payload.size() < frame.size() &&
+           (!is_doubted ||
+            8 * payload.size() < 7 * bytes_after(*basis.reference, frame, distance) ||
+            layout_pays(frame, 19));
   }
 
   bytewise::ByteCodec bytes;

@@ -5,6 +5,7 @@
 #include "codec/state.hpp"
 #include "codec/traffic.hpp"
 #include "codec/train.hpp"
+#include "codec/yard.hpp"
 
 // docs/bitstream.md describes the files in golden/, and how to write them anew.
 namespace snaprelay::codec::testing {
@@ -81,6 +82,24 @@ TEST(Golden, InferredRecords) {
   const Frames frames = Fleet(40, 5).fly(&Fleet::as_structs, 20);
   ASSERT_EQ(Channel().send(frames[0]).method, Method::inferred);
   expect_golden("records_inferred", frames);
+}
+
+TEST(Golden, InferredBodies) {
+  expect_golden("records_inferred_bodies", Yard(40, 0, 2).play(&Yard::packed_crates, 50));
+}
+
+TEST(Golden, RecordsOfBodiesAndFloatsThatTurnToNoise) {
+  Yard yard(16, 13, 8);
+  Frames frames = yard.play(&Yard::snapshot, 90);
+  Random random(8);
+  for (size_t at = 65; at < frames.size(); ++at) {
+    for (int count = 0; count < 12; ++count) {
+      const size_t place = random.below(frames[at].size());
+      frames[at][place] ^= 1 << random.below(8);
+    }
+  }
+  std::string fault;
+  expect_golden("records_physics", frames, Profile::from_schema(yard.schema(), fault).get());
 }
 
 TEST(Golden, RecordsOfATrainedSchemaAndAMiss) {

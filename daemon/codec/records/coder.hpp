@@ -39,9 +39,8 @@ struct Distribution {
   static constexpr Shorts kLow = {0, 1, 2, 3, 4, 5, 6, 7};
   static constexpr Shorts kHigh = {8, 9, 10, 11, 12, 13, 14, 15};
 
-  alignas(16) std::array<int16_t, 16> starts = {0,     2047,  4094,  6141,  8188,  10235,
-                                                12282, 14329, 16376, 18423, 20470, 22517,
-                                                24564, 26611, 28658, 30705};
+  std::array<int16_t, 16> starts = {0,     2047,  4094,  6141,  8188,  10235, 12282, 14329,
+                                    16376, 18423, 20470, 22517, 24564, 26611, 28658, 30705};
 
   uint32_t start(uint32_t symbol) const { return symbol == 0 ? 0 : starts[symbol] + symbol; }
   uint32_t end(uint32_t symbol) const {
@@ -130,7 +129,7 @@ class Encoder {
   }
 
   /// For accounts only; it plays no part in coding.
-  double bits_spent() const {
+  [[gnu::noinline]] double bits_spent() const {
     return 32.0 * static_cast<double>(words_.size()) + 64 - std::log2(static_cast<double>(range_));
   }
 

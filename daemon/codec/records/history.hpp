@@ -25,6 +25,17 @@ struct Move {
   int16_t mean_error = 0;
 };
 
+/// A body's last step. The fourth lanes are 0.
+struct BodyTrack {
+  Words turn{};
+  /// In 16 parts of a unit: the step, and how far that was from carrying on as before.
+  Words step{};
+  Words step_change{};
+  Quaternion orientation = {};
+  /// Logarithms of the errors of turn and step, and of their sizes. 0 if the body was still.
+  std::array<int16_t, 4> logs = {};
+};
+
 struct TrackHead {
   /// How long the step took, in 16 parts of a frame.
   uint32_t duration = 0;
@@ -33,14 +44,17 @@ struct TrackHead {
 };
 
 /// A track is kept for a record that changed in its last step: a TrackHead, a byte per column with
-/// a bit for each step in which it changed, and a Move per Motion of the table.
+/// a bit for each step in which it changed, a BodyTrack if the table has a Body, and a Move per
+/// Motion of the table.
 struct TrackShape {
+  uint32_t body_at = 0;
   uint32_t moves_at = 0;
   uint32_t size_bytes = 0;
 
   TrackShape() = default;
-  TrackShape(size_t columns, size_t motions)
-      : moves_at(sizeof(TrackHead) + ((columns + 15) & ~size_t{15})),
+  TrackShape(const TablePlan& plan, size_t motions)
+      : body_at(sizeof(TrackHead) + ((plan.columns.size() + 15) & ~size_t{15})),
+        moves_at(body_at + (plan.body ? sizeof(BodyTrack) : 0)),
         size_bytes(moves_at + motions * sizeof(Move)) {}
 
   uint32_t move_at(size_t slot) const { return moves_at + slot * sizeof(Move); }
@@ -49,7 +63,7 @@ struct TrackShape {
 /// Records past this much of a table's tracks have none.
 inline constexpr size_t kMaxTrackBytes = 64 * 1024;
 inline constexpr size_t kMaxDeparted = 32;
-inline constexpr size_t kMaxDepartedBytes = 4096;
+inline constexpr size_t kMaxDepartedBytes = 3072;
 
 struct HistorySizes {
   uint16_t records = 0;
@@ -80,7 +94,7 @@ struct History {
     sizes = load_as<HistorySizes>(take(sizeof sizes));
     records = take(size_t{sizes.records} * plan.record_bytes);
     lively = take(sizes.lively * sizeof(Lively));
-    tracks = take(size_t{sizes.tracks} * TrackShape(plan.columns.size(), sizes.motions).size_bytes);
+    tracks = take(size_t{sizes.tracks} * TrackShape(plan, sizes.motions).size_bytes);
     departed = take(size_t{sizes.departed} * plan.record_bytes);
   }
 };

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "codec/records/infer_body.hpp"
 #include "codec/records/strides.hpp"
 
 namespace snaprelay::codec::records {
@@ -129,6 +130,8 @@ bool is_key(const Evidence& evidence, const Column& column, bool is_early) {
     return false;
   std::ranges::sort(values);
   if (std::ranges::adjacent_find(values) != values.end()) return false;
+  // Nothing shows that they last, and any wide amounts are distinct.
+  if (evidence.earlier.empty()) return rises || values.back() - values[0] < 16 * values.size();
   const std::vector<uint64_t> earlier = values_of(column, evidence.earlier, evidence.record_bytes);
   const size_t lasting = std::ranges::count_if(
       earlier, [&](uint64_t key) { return std::ranges::binary_search(values, key); });
@@ -165,6 +168,7 @@ Proposal propose(const std::vector<Evidence>& parts, Cut cut) {
     proposal.counts[index] = part.count();
     if (part.count() > 1) {
       mark_key(part, cells);
+      mark_body(columns_of_cells(cells), part.records, part.record_bytes, cells);
       auto counter = std::ranges::find(counters, part.count(), &Counter::value);
       if (has_several && counter != counters.end()) proposal.cells[counter++->cell] |= cell::kCount;
       counters.erase(counters.begin(), counter);
@@ -180,7 +184,30 @@ Proposal propose(const std::vector<Evidence>& parts, Cut cut) {
   return proposal;
 }
 
+/// The first body is often the player's, and so unlike the rest that it passes for a header.
+std::optional<Proposal> propose_bodies_alone(Bytes frame, Bytes earlier,
+                                             const std::vector<Run>& runs) {
+  if (runs.size() != 2 || runs[0].end() != runs[1].record_bytes) return std::nullopt;
+  const Run all{0, runs[1].record_bytes, runs[1].count + 1};
+  Proposal proposal = propose({gather_evidence(frame, earlier, all)}, Cut::words);
+  return has_body(proposal.cells) ? std::optional(proposal) : std::nullopt;
+}
+
 }  // namespace
+
+Buffer with_bodies_marked(Bytes cells, std::span<const Bytes> tables) {
+  Buffer marked;
+  for (const Bytes records : tables) {
+    const auto end = std::ranges::find_if(cells, cell::is_end);
+    Buffer part(cells.begin(), end);
+    const std::vector<Column> columns = columns_of_cells(part);
+    mark_body(columns, records, columns.back().offset_bytes + columns.back().size_bytes, part);
+    marked.insert(marked.end(), part.begin(), part.end());
+    marked.push_back(*end);
+    cells = cells.subspan(part.size() + 1);
+  }
+  return marked;
+}
 
 std::vector<Proposal> propose_layouts(Bytes frame, Bytes earlier) {
   const size_t growth_bytes =
@@ -190,10 +217,14 @@ std::vector<Proposal> propose_layouts(Bytes frame, Bytes earlier) {
     if (std::ranges::any_of(
             runs, [](const Run& run) { return run.record_bytes > 4 * kMaxFieldsPerTable; }))
       continue;
+    if (const std::optional<Proposal> bodies = propose_bodies_alone(frame, earlier, runs))
+      return {*bodies};
     std::vector<Evidence> parts;
     parts.reserve(runs.size());
     for (const Run& run : runs) parts.push_back(gather_evidence(frame, earlier, run));
-    for (const Cut cut : {Cut::words, Cut::little_endian, Cut::big_endian}) {
+    std::array cuts = {Cut::words, Cut::little_endian, Cut::big_endian};
+    if (std::ranges::max(runs, {}, &Run::count).record_bytes % 4 != 0) std::swap(cuts[0], cuts[1]);
+    for (const Cut cut : cuts) {
       Proposal proposal = propose(parts, cut);
       if (std::ranges::find(proposals, proposal.cells, &Proposal::cells) == proposals.end()) {
         proposals.push_back(std::move(proposal));

@@ -14,4 +14,7 @@ struct Proposal {
 /// `earlier` is a frame of the same stream, or empty.
 std::vector<Proposal> propose_layouts(Bytes frame, Bytes earlier);
 
+/// The layout, with hints at the rigid bodies that the records of its parts show.
+Buffer with_bodies_marked(Bytes cells, std::span<const Bytes> tables);
+
 }  // namespace snaprelay::codec::records

@@ -5,9 +5,19 @@ namespace {
 
 constexpr size_t kRecentLayouts = 16;
 
+void make_component(Field& field, uint8_t hint) {
+  const double most = (1 << (cell::kLeastRotationBits + (hint - cell::kRotation) / 16)) - 1;
+  const bool is_signed = (hint & 8) != 0;
+  field.meaning = Meaning::quaternion;
+  field.type = is_signed ? Type::signed_integer : Type::unsigned_integer;
+  field.bounds = is_signed ? Range{(1 - most) / 2, (most - 1) / 2} : Range{0, most};
+}
+
 Table table_of_cells(Bytes cells) {
   Table table;
   std::array<uint8_t, 2> components = {};
+  uint8_t rotation = 0;
+  size_t parts_left = 0;
   for (const uint8_t cell : cells) {
     Field& field = table.fields.emplace_back();
     field.type = Type::signed_integer;
@@ -16,6 +26,16 @@ Table table_of_cells(Bytes cells) {
     field.big_endian = (cell & cell::kBigEndian) != 0;
     table.record_bytes += field.size_bytes;
     const uint8_t hint = cell & cell::kHintBits;
+    if (parts_left != 0) {
+      --parts_left;
+      make_component(field, rotation);
+      continue;
+    }
+    if (hint >= cell::kRotation) {
+      field.meaning = Meaning::quaternion_largest;
+      rotation = hint;
+      parts_left = 3;
+    }
     if (hint == cell::kKey) table.key = table.fields.size() - 1;
     if (hint == cell::kTime) field.meaning = Meaning::time;
     if (hint == cell::kPosition || hint == cell::kVelocity) {
@@ -32,8 +52,7 @@ bool prepare_layout(Bytes cells, Layout& layout) {
   Kind kind;
   std::vector<Bytes> parts;
   while (!cells.empty()) {
-    const auto end =
-        std::ranges::find_if(cells, [](uint8_t cell) { return cell >= cell::kEndOfRecord; });
+    const auto end = std::ranges::find_if(cells, cell::is_end);
     const size_t count = end - cells.begin();
     if (end == cells.end() || *end > cell::kEndOfArray || count == 0 ||
         count > kMaxFieldsPerTable || parts.size() == kMaxParts) {

@@ -11,7 +11,7 @@ namespace cell {
 /// A field has 2 to the power of these bits in bytes.
 inline constexpr uint8_t kSizeBits = 3;
 inline constexpr uint8_t kBigEndian = 4;
-inline constexpr uint8_t kHintBits = 0x38;
+inline constexpr uint8_t kHintBits = 0xf8;
 inline constexpr uint8_t kKey = 0x08;
 inline constexpr uint8_t kTime = 0x10;
 inline constexpr uint8_t kPosition = 0x18;
@@ -20,6 +20,15 @@ inline constexpr uint8_t kVelocity = 0x20;
 inline constexpr uint8_t kCount = 0x28;
 inline constexpr uint8_t kEndOfRecord = 0x30;
 inline constexpr uint8_t kEndOfArray = 0x31;
+/// From here up, a field leads a smallest-three quaternion, and its hint gives the range of that.
+inline constexpr uint8_t kRotation = 0x40;
+inline constexpr int kLeastRotationBits = 5;
+inline constexpr int kMostRotationBits = 16;
+
+constexpr uint8_t rotation_hint(int bits, bool is_signed) {
+  return static_cast<uint8_t>(kRotation + 16 * (bits - kLeastRotationBits) + 8 * is_signed);
+}
+constexpr bool is_end(uint8_t cell) { return cell >= kEndOfRecord && cell < kRotation; }
 }  // namespace cell
 
 inline constexpr size_t kMaxParts = 16;
@@ -62,8 +71,8 @@ void code_layout(Coder& coder, Buffer& cells) {
   Bit repeats;
   uint8_t usual = 2;
   for (uint8_t& cell : cells) {
-    cell = coder.bit(repeats, cell == usual) ? usual : coder.uniform(cell, cell::kEndOfArray + 1);
-    if (cell < cell::kEndOfRecord) usual = cell & ~cell::kHintBits;
+    cell = coder.bit(repeats, cell == usual) ? usual : coder.uniform(cell, 256);
+    if (!cell::is_end(cell)) usual = cell & ~cell::kHintBits;
   }
 }
 

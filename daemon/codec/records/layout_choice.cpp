@@ -1,6 +1,7 @@
 #include "codec/records/layout_choice.hpp"
 
 #include "codec/records/infer.hpp"
+#include "codec/records/infer_body.hpp"
 
 namespace snaprelay::codec::records {
 namespace {
@@ -43,21 +44,40 @@ bool LayoutChooser::choose(const StateView* last, Bytes frame, Buffer& cells,
     if (!fits && last->head.age < kLeastLayoutLife && !last->histories.empty()) return false;
     recall_frame(layout->plan, last->histories, &earlier_);
   }
-  const std::vector<Proposal> proposals = propose_layouts(frame, earlier_);
+  std::vector<Proposal> proposals = propose_layouts(frame, earlier_);
+  if (fits && !has_body(cells)) {
+    // Bodies show only once some have tumbled.
+    Buffer marked = with_bodies_marked(cells, tables);
+    if (marked != cells) proposals.insert(proposals.begin(), {std::move(marked), counts});
+  }
+  if (fits && proposals.size() == 1 && proposals[0].cells == cells) return true;
   if (fits && (proposals.empty() || (proposals[0].cells == cells && last->head.age > 8)))
     return true;
+  if (!fits && proposals.size() == 1) {
+    cells = proposals[0].cells;
+    layout = layouts_.find(cells);
+    return layout != nullptr && layout->split(frame, proposals[0].counts, tables);
+  }
   // A change forgets all that was learned, and two frames are thin evidence, so it must win
   // clearly.
   size_t bar = fits ? try_layout(cells, counts, frame) / 8 * 7 : SIZE_MAX;
   for (const Proposal& proposal : proposals) {
     const size_t bits = try_layout(proposal.cells, proposal.counts, frame);
-    if (bits >= bar) continue;
+    // A body's model needs more than two frames to show its worth.
+    const int favour = fits ? has_body(proposal.cells) - has_body(cells) : 0;
+    if (bits == SIZE_MAX || bits - favour * static_cast<int64_t>(bits / 4) >= bar) continue;
     bar = bits / 8 * 7;
     cells = proposal.cells;
     counts = proposal.counts;
     fits = true;
   }
   return fits && layouts_.find(cells)->split(frame, counts, tables);
+}
+
+void LayoutChooser::recall(const StateView& state, Buffer& frame) {
+  const Layout* layout = layouts_.find(state.layout);
+  frame.clear();
+  if (layout != nullptr) recall_frame(layout->plan, state.histories, &frame);
 }
 
 size_t LayoutChooser::try_layout(Bytes cells, const Counts& counts, Bytes frame) {

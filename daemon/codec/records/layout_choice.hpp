@@ -15,6 +15,9 @@ class LayoutChooser {
   /// and the frame's parts in `tables`. False if the frame is not made of records.
   bool choose(const StateView* last, Bytes frame, Buffer& cells, std::vector<Bytes>& tables);
 
+  /// The frame that left this state.
+  void recall(const StateView& state, Buffer& frame);
+
  private:
   /// The bits that `frame` takes after the earlier one, plus a part of that one's; SIZE_MAX if it
   /// does not fit.

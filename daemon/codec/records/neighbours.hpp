@@ -9,8 +9,8 @@ namespace snaprelay::codec::records {
 /// Finds, among the records already coded in this frame, those nearest in place and velocity.
 class Neighbours {
  public:
-  /// Three coordinates and three velocities, which wrap around.
-  using Point = std::array<int16_t, 6>;
+  /// Three coordinates in lanes 0 to 2 and three velocities in lanes 4 to 6. They wrap around.
+  using Point = Shorts;
   /// Only this many of the latest are searched, which bounds the work.
   static constexpr size_t kCapacity = 256;
 
@@ -22,26 +22,25 @@ class Neighbours {
 
   void clear() { added_ = 0; }
 
-  void add(const Point& point, const uint8_t* track) {
+  void add(Point point, const uint8_t* track) {
     const size_t at = added_++ % kCapacity;
-    for (size_t axis = 0; axis < point.size(); ++axis) blocks_[at / 8][axis][at % 8] = point[axis];
+#pragma GCC unroll 6
+    for (size_t axis = 0; axis < 6; ++axis) blocks_[at / 8][axis][at % 8] = point[axis + axis / 3];
     tracks_[at] = track;
   }
 
-  Found latest() const {
-    Found found;
-    for (size_t back = 0; back < std::min<size_t>(added_, 2); ++back) {
-      found.tracks[back] = tracks_[(added_ - 1 - back) % kCapacity];
-    }
-    return found;
+  /// Null if there is none.
+  const uint8_t* latest() const {
+    return added_ == 0 ? nullptr : tracks_[(added_ - 1) % kCapacity];
   }
 
   /// The nearest of each of the eight lanes compete, so the second may not be the true second.
-  Found nearest(const Point& point) const {
+  Found nearest(Point point) const {
     static constexpr Shorts kLanes = {0, 1, 2, 3, 4, 5, 6, 7};
     const auto count = static_cast<int>(std::min(added_, kCapacity));
     std::array<Shorts, 6> own;
-    for (size_t axis = 0; axis < own.size(); ++axis) own[axis] = splat(point[axis]);
+#pragma GCC unroll 6
+    for (size_t axis = 0; axis < own.size(); ++axis) own[axis] = splat(point[axis + axis / 3]);
     // A lane holds a distance in its top bits, and in its low 5 which block that was in.
     Shorts best = splat(kFar);
     Shorts left = splat(count) - kLanes;

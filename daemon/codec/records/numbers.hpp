@@ -54,15 +54,14 @@ constexpr int64_t scale_by(int64_t value, int shift) {
   return std::clamp(value, -(kMaxFixed >> shift), kMaxFixed >> shift) * (int64_t{1} << shift);
 }
 
-/// Rounded down, and exact whatever the hardware's estimate was. `value` is below 2^52.
-inline int64_t square_root(int64_t value) {
-  auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(value)));
-  while (root * root > value) --root;
-  while ((root + 1) * (root + 1) <= value) ++root;
-  return root;
+/// Rounded down. A double's root of so small a number is never rounded up to a whole one.
+inline int32_t square_root(int32_t value) {
+  return static_cast<int32_t>(std::sqrt(static_cast<double>(static_cast<uint32_t>(value))));
 }
 
-/// A float's value is mantissa * 2^exponent.
+inline constexpr int kMantissaTop = 59;
+
+/// A float's value is mantissa * 2^exponent, and the mantissa's highest bit is kMantissaTop.
 struct FloatParts {
   uint64_t mantissa = 0;
   int exponent = 0;
@@ -82,7 +81,8 @@ struct FloatFormat {
     const int biased = static_cast<int>(bits >> fraction_bits) & top_exponent();
     const uint64_t one = uint64_t{1} << fraction_bits;
     const bool normal = biased != 0 && biased != top_exponent();
-    return {normal ? (bits & (one - 1)) | one : 0, biased - bias(),
+    const int spare = kMantissaTop - fraction_bits;
+    return {normal ? ((bits & (one - 1)) | one) << spare : 0, biased - bias() - spare,
             (bits >> (fraction_bits + exponent_bits) & 1) != 0, normal};
   }
 
@@ -90,7 +90,7 @@ struct FloatFormat {
   constexpr uint64_t join(bool negative, uint64_t size, int exponent) const {
     if (size == 0) return 0;
     const int excess = top_bit(size) - fraction_bits;
-    const uint64_t mantissa = excess > 0 ? size >> excess : size << -excess;
+    const uint64_t mantissa = size << (63 - top_bit(size)) >> (63 - fraction_bits);
     const auto biased = static_cast<uint64_t>((exponent + excess + bias()) & top_exponent());
     return (uint64_t{negative} << exponent_bits | biased) << fraction_bits |
            (mantissa & ((uint64_t{1} << fraction_bits) - 1));
@@ -100,9 +100,10 @@ struct FloatFormat {
 inline constexpr FloatFormat kFloat32{23, 8};
 inline constexpr FloatFormat kFloat64{52, 11};
 
-/// The value in units of 2^unit, rounded towards zero, saturating at kMaxFixed.
+/// The value in units of 2^unit, rounded towards zero. From kMaxFixed / 2 up it is too small.
 constexpr int64_t to_fixed(const FloatParts& parts, int unit) {
-  const int64_t size = scale_by(static_cast<int64_t>(parts.mantissa), parts.exponent - unit);
+  const auto size =
+      static_cast<int64_t>(parts.mantissa >> std::clamp(unit - parts.exponent, 0, 63));
   return parts.negative ? -size : size;
 }
 

@@ -44,7 +44,7 @@ bool leads_rotation(const Table& table, size_t index) {
   if (index + 4 > table.fields.size()) return false;
   for (size_t part = index; part < index + 4; ++part) {
     const Field& field = table.fields[part];
-    if (!is_integer(field) || table.key == part) return false;
+    if (!is_integer(field) || width_bits(field) > 32 || table.key == part) return false;
     if (part != index && field.meaning != Meaning::quaternion) return false;
   }
   return width_bits(table.fields[index]) >= 2;
@@ -118,14 +118,43 @@ void apply_hints(const Table& table, const std::vector<uint16_t>& rates,
     if (field.meaning == Meaning::position && field.type != Type::bytes && axes < 3) {
       plan.position[axes++] = at;
     }
-    if (plan.rotation != kNone || !leads_rotation(table, index)) continue;
+    if (plan.body || !leads_rotation(table, index)) continue;
     const Range range = component_range(table.fields[index + 1]);
     if (range.min < -kMaxComponentBound || range.max > kMaxComponentBound) continue;
-    plan.rotation = at;
-    plan.rotation_scale = {static_cast<int64_t>(range.min), static_cast<int64_t>(range.max)};
+    plan.body = Body{at, {static_cast<int64_t>(range.min), static_cast<int64_t>(range.max)}};
   }
   if (table.key) plan.key = column_of[*table.key];
   if (find_clock(table) != kNone) plan.clock = 0;
+}
+
+/// A position that has a rate is better predicted from that.
+bool position_joins_body(const TablePlan& plan) {
+  return std::ranges::all_of(plan.position, [&](uint16_t at) {
+    if (at == kNone || at == plan.key) return false;
+    const Column& column = plan.columns[at];
+    return column.content != Content::floating && column.width <= 32 && column.rate == kNone;
+  });
+}
+
+void mark_loose_columns(TablePlan& plan) {
+  if (plan.body) plan.body->has_position = position_joins_body(plan);
+  plan.loose.resize(plan.words());
+  if (std::ranges::all_of(plan.columns, &Column::plain)) plan.loose_words.resize(plan.words());
+  for (size_t at = 0; at < plan.columns.size(); ++at) {
+    if (plan.body && (at - plan.body->rotation < 4 ||
+                      (plan.body->has_position && std::ranges::count(plan.position, at) != 0))) {
+      continue;
+    }
+    plan.loose[at / 64] |= uint64_t{1} << at % 64;
+    const size_t word = plan.columns[at].offset_bytes / 4;
+    if (!plan.loose_words.empty()) plan.loose_words[word / 64] |= uint64_t{1} << word % 64;
+  }
+  // The body is coded last, so its columns are not known in time to be rates.
+  for (Column& column : plan.columns) {
+    if (column.rate != kNone && (plan.loose[column.rate / 64] >> column.rate % 64 & 1) == 0) {
+      column.rate = kNone;
+    }
+  }
 }
 
 TablePlan make_table_plan(const Table& table, bool inferred) {
@@ -144,6 +173,7 @@ TablePlan make_table_plan(const Table& table, bool inferred) {
   if (table.count == Count::fixed && !plan.nested) plan.fixed_count = table.fixed_count;
   index_bytes(plan);
   apply_hints(table, rates, column_of, plan);
+  mark_loose_columns(plan);
   return plan;
 }
 
@@ -157,6 +187,7 @@ Plan make_plan(const Kind& kind, bool inferred) {
     added.first_word = plan.words;
     plan.columns += added.columns.size();
     plan.words += added.words();
+    if (added.body) added.body->index = plan.bodies++;
     for (const Field& field : table.fields) plan.has_strings |= field.type == Type::bytes;
   }
   return plan;

@@ -51,6 +51,10 @@ struct Column {
 
   FloatFormat format() const { return width == 32 ? kFloat32 : kFloat64; }
 
+  FloatParts split(uint64_t bits) const {
+    return width == 32 ? kFloat32.split(bits) : kFloat64.split(bits);
+  }
+
   int64_t as_integer(uint64_t bits) const {
     return is_signed ? sign_extend(bits, width) : static_cast<int64_t>(bits);
   }
@@ -68,6 +72,17 @@ struct Column {
   }
 };
 
+/// The columns of a rigid body, which are integers of at most 32 bits and are coded as one.
+struct Body {
+  /// The first of the four columns of a smallest-three quaternion.
+  uint16_t rotation = 0;
+  RotationScale scale;
+  /// Whether the table's position belongs to it.
+  bool has_position = false;
+  /// Its number among the bodies of the kind.
+  uint32_t index = 0;
+};
+
 struct TablePlan {
   std::vector<Column> columns;
   /// Columns by offset, and for each byte of a record the first of those that covers it.
@@ -82,9 +97,11 @@ struct TablePlan {
   /// The column that says how much time a change took.
   uint16_t clock = kNone;
   std::array<uint16_t, 3> position = {kNone, kNone, kNone};
-  /// The first of the four columns of a smallest-three quaternion.
-  uint16_t rotation = kNone;
-  RotationScale rotation_scale;
+  std::optional<Body> body;
+  /// A bit for each column that is not the body's.
+  std::vector<uint64_t> loose;
+  /// If every column is a plain word: a bit for each word that is not the body's. Else empty.
+  std::vector<uint64_t> loose_words;
   /// Where its columns and its words of column bits start among those of the kind.
   uint32_t first_column = 0;
   uint32_t first_word = 0;
@@ -96,6 +113,7 @@ struct Plan {
   std::vector<TablePlan> tables;
   uint32_t columns = 0;
   uint32_t words = 0;
+  uint32_t bodies = 0;
   bool has_strings = false;
 };
 

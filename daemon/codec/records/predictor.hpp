@@ -11,9 +11,9 @@ struct Cues {
   /// The change if the record carried on as it was.
   int32_t expected = 0;
   /// Changes that may be worth adding to that, in part.
-  std::array<int32_t, 16> changes = {};
+  std::array<Ints, 2> changes = {};
   /// Logarithms of sizes that the error may grow with.
-  std::array<int16_t, 16> sizes = {};
+  Shorts sizes = {};
 };
 
 /// How the errors of the record being coded compare with what was expected.
@@ -28,26 +28,16 @@ struct Surprise {
 class Predictor {
  public:
   Predictor(Motion& motion, size_t regime, const Cues& cues)
-      : motion_(motion), regime_(motion.regimes[regime]) {
-    int32_t log_error = 0;
-    for (size_t half = 0; half < 2; ++half) {
-      sizes_[half] = load_as<Shorts>(&cues.sizes[8 * half]);
-      log_error += dot(sizes_[half], regime_.error[half]) >> 12;
-    }
+      : motion_(motion), regime_(motion.regimes[regime]), sizes_(cues.sizes) {
+    const int32_t log_error = dot(sizes_, load_as<Shorts>(&regime_.error)) >> 12;
     estimate_.log_error = std::clamp(motion.error_level + (regime_.error_bias >> 3) + log_error,
                                      2 * kOctave, 26 * kOctave);
     // Scales the expected error to 64 or so.
     shift_ = (estimate_.log_error >> 8) - 2;
-    int64_t sum = 0;
-    for (size_t half = 0; half < 2; ++half) {
-      const auto scaled = [&](size_t at) {
-        return (load_as<Ints>(&cues.changes[at]) * 16) >> shift_;
-      };
-      changes_[half] = narrow(scaled(8 * half), scaled(8 * half + 4));
-      sum += dot(changes_[half], regime_.change[half]);
-    }
-    estimate_.change =
-        limit_change(cues.expected + regime_.drift + (sum * (int64_t{1} << shift_) >> 16));
+    const auto scaled = [&](Ints changes) { return Ints(shift_down(Words(changes) << 4, shift_)); };
+    changes_ = narrow(scaled(cues.changes[0]), scaled(cues.changes[1]));
+    const int64_t sum = dot(changes_, load_as<Shorts>(&regime_.change));
+    estimate_.change = limit_change(cues.expected + (sum * (int64_t{1} << shift_) >> 16));
   }
 
   Estimate estimate() const { return estimate_; }
@@ -55,36 +45,32 @@ class Predictor {
   /// Returns the logarithm of the error.
   int learn(int32_t change, Surprise& surprise) {
     const int32_t error = change - estimate_.change;
-    const int pace = 8 + (24 >> (regime_.seen >> 6));
-    regime_.seen += regime_.seen < (8 << 6);
-
-    const auto pull =
-        static_cast<int>(std::clamp<int64_t>(int64_t{error} * 16 >> shift_, -96, 96)) * pace;
+    const int youth = 5 - top_bit(regime_.seen / 16 + 1);
+    regime_.seen += regime_.seen < 512;
     const int log_error = log_of(size_of(error) + 6 + (8 << shift_ >> 4));
     const int miss = log_error - estimate_.log_error;
-    const int push = std::clamp(miss, -640, 640) * pace;
-    for (size_t half = 0; half < 2; ++half) {
-      regime_.change[half] = saturating_sum(
-          regime_.change[half],
-          rounded_product(lane_clamp(changes_[half], 400) * (int16_t)32, splat(pull)));
-      regime_.error[half] =
-          saturating_sum(regime_.error[half], rounded_product(sizes_[half], splat(push * 8 >> 3)));
-    }
-    regime_.drift = limit_change(regime_.drift + ((pull * (int64_t{1} << shift_) >> 14) + 1) / 2);
-    regime_.error_bias = static_cast<int16_t>(
-        std::clamp(regime_.error_bias + ((push + (1 << 6 >> 1)) >> 6), -32000, 32000));
+    const int push = std::clamp(miss, -640, 640) * (7 + 4 * youth);
+    // Normalised least mean squares. Errors have long tails, so only a small one pulls in
+    // proportion.
+    const Shorts changes = lane_clamp(changes_, 2047);
+    const int pace = (3 + 4 * youth) * 1024 >> (top_bit(dot(changes, changes) + 4096) / 2);
+    const auto pull = static_cast<int>(std::clamp<int64_t>(int64_t{error} * 16 >> shift_, -16, 16));
+    nudge(regime_.change, changes * 16, splat(pull * pace));
+    nudge(regime_.error, sizes_, splat(push));
+    regime_.error_bias =
+        static_cast<int16_t>(std::clamp(regime_.error_bias + ((push + 32) >> 6), -32000, 32000));
     surprise.latest = miss;
     surprise.sum += (miss - (surprise.sum >> 2));
     surprise.roughness += (log_error - motion_.error_level - surprise.roughness) >> 1;
-    motion_.error_level += (log_error - motion_.error_level + (1 << 7 >> 1)) >> 7;
+    motion_.error_level += (log_error - motion_.error_level + 64) >> 7;
     return log_error;
   }
 
  private:
   Motion& motion_;
   Regime& regime_;
-  std::array<Shorts, 2> changes_;
-  std::array<Shorts, 2> sizes_;
+  Shorts sizes_;
+  Shorts changes_;
   int shift_;
   Estimate estimate_;
 };

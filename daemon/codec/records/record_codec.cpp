@@ -124,6 +124,12 @@ bool RecordCodec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buf
   return true;
 }
 
+void RecordCodec::recall(Bytes state, Buffer& frame) {
+  StateView view;
+  view.load(state);
+  scratch_->chooser.recall(view, frame);
+}
+
 bool RecordCodec::decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame,
                          Buffer& state) {
   Scratch& scratch = *scratch_;

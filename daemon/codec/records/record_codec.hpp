@@ -63,6 +63,9 @@ class RecordCodec {
   /// Replaces `frame`. False if the payload is malformed or claims more than `limit_bytes`.
   bool decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame, Buffer& state);
 
+  /// The frame that left this state, which was made without a model.
+  void recall(Bytes state, Buffer& frame);
+
  private:
   struct Scratch;
   std::unique_ptr<Scratch> scratch_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/records/stats.hpp"
+#include "codec/records/scale.hpp"
 
 // Codes an amount as its distance from a prediction, given how far off that is expected to be.
 namespace snaprelay::codec::records {
@@ -48,9 +48,8 @@ class AmountCoder {
   AmountCoder(Coder& coder, TableStats& table, Motion& motion)
       : coder_(coder), table_(table), motion_(motion) {}
 
-  /// `wrap` is what wrapping around took off the value. With `differs`, `bits` is not `old`.
-  uint64_t code_integer(uint64_t old, uint64_t bits, int width, int64_t wrap, Estimate estimate,
-                        bool differs) {
+  /// `wrap` is what wrapping around took off the value. `bits` is not `old`.
+  uint64_t code_integer(uint64_t old, uint64_t bits, int width, int64_t wrap, Estimate estimate) {
     const int unit = motion_.unit;
     const int64_t halves =
         unit == kIntegerUnit ? estimate.change >> 3 : scale_by(estimate.change, unit + 1);
@@ -59,15 +58,28 @@ class AmountCoder {
     const auto fold = [&](uint64_t miss) {
       return fold_sign(sign_extend((miss ^ flip) - flip, width));
     };
-    const uint64_t folded =
-        code_except(fold(bits - old - change), differs ? fold(0 - change) : UINT64_MAX,
-                    estimate.log_error + unit * kOctave);
+    const uint64_t folded = code_except(fold(bits - old - change), fold(0 - change),
+                                        estimate.log_error + unit * kOctave);
     return (old + change + ((unfold_sign(folded) ^ flip) - flip)) & low_bits(width);
   }
 
   /// `target` is the predicted value, in the motion's units.
   uint64_t code_float(FloatFormat format, uint64_t old, uint64_t bits, int64_t target,
                       int log_error) {
+    bits = code_float_bits(format, old, bits, target, log_error);
+    const FloatParts parts = format.split(bits);
+    if (parts.normal) sample_grid(motion_, parts);
+    return bits;
+  }
+
+  [[gnu::noinline]] uint64_t code_double(uint64_t old, uint64_t bits, int64_t target,
+                                         int log_error) {
+    return code_float(kFloat64, old, bits, target, log_error);
+  }
+
+ private:
+  uint64_t code_float_bits(FloatFormat format, uint64_t old, uint64_t bits, int64_t target,
+                           int log_error) {
     const FloatParts parts = format.split(bits);
     int64_t steps = 0;
     const bool fits = Coder::kEncodes && (bits == 0 || count_steps(parts, steps));
@@ -86,11 +98,10 @@ class AmountCoder {
     const uint64_t folded = code_error(fold_sign(steps - centre), log_error - coarser * kOctave);
     steps = static_cast<int64_t>(centre + unfold_sign(folded));
     const int finer = std::max(format.fraction_bits - top_bit(magnitude(steps) | 1), 0);
-    const uint64_t size = magnitude(steps) << finer | code_bits(coder_, parts.mantissa, finer);
+    const uint64_t size = magnitude(steps) << finer | code_bits(coder_, bits, finer);
     return format.join(steps < 0, size, exponent - finer);
   }
 
- private:
   /// Whether the value is on the grid, and if so how many steps from 0.
   bool count_steps(const FloatParts& parts, int64_t& steps) const {
     const Grid& grid = motion_.grid;

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <array>
-
-#include "codec/records/numbers.hpp"
+#include "codec/records/vector.hpp"
 
 // Smallest-three quaternions, in fixed point. A turn is the vector part of the quaternion that
-// leads from one orientation to the next, in 16 parts of a component's step.
+// leads from one orientation to the next.
 namespace snaprelay::codec::records {
 
-inline constexpr int kRotationBits = 24;
-inline constexpr int64_t kWholeRotation = int64_t{1} << kRotationBits;
+inline constexpr int kRotationBits = 14;
+inline constexpr int32_t kWholeRotation = 1 << kRotationBits;
 
 /// x, y, z, w, in kWholeRotation parts.
-using Quaternion = std::array<int64_t, 4>;
-using Turn = std::array<int64_t, 3>;
+using Quaternion = std::array<int16_t, 4>;
 
-/// Converts between a table's integer components and fixed point.
+/// Converts between a table's integer components, in 16 parts of a step, and fixed point.
 class RotationScale {
  public:
   RotationScale() = default;
@@ -23,57 +20,71 @@ class RotationScale {
       : middle_(8 * (least + most)),
         // 16 / sqrt(2) in 2^16 parts.
         one_(std::max<int64_t>(most - least, 1) * 741455 >> 16),
-        inverse_((int64_t{1} << (kRotationBits + 24)) / one_) {}
+        inverse_((int64_t{1} << (kRotationBits + 24)) / one_),
+        log_of_part_(kRotationBits * kOctave - log_of(one_)) {}
 
-  /// From the middle of the range, in 16 parts of a step.
-  int64_t centred(int64_t component) const {
-    return std::clamp(16 * int64_t{limit_change(component)} - middle_, -one_, one_);
-  }
-  int64_t to_rotation(int64_t parts) const {
-    return std::clamp(parts, -one_, one_) * inverse_ >> 24;
-  }
-  int64_t to_parts(int64_t rotation) const { return rotation * one_ >> kRotationBits; }
+  int64_t middle() const { return middle_; }
+  /// The logarithm of a part in fixed point.
+  int log_of_part() const { return log_of_part_; }
 
-  Quaternion unpack(size_t largest, const Turn& centred) const {
-    const Turn three = {to_rotation(centred[0]), to_rotation(centred[1]), to_rotation(centred[2])};
-    Quaternion whole;
-    for (size_t i = 0; i < 3; ++i) whole[i + (i >= largest)] = three[i];
-    whole[largest] = missing_component(three);
-    return whole;
+  int32_t to_rotation(int32_t component) const {
+    const int64_t parts = std::clamp(16 * int64_t{component} - middle_, -one_, one_);
+    return static_cast<int32_t>((parts * inverse_ + (1 << 23)) >> 24);
   }
-
-  static int64_t missing_component(const Turn& three) {
-    const int64_t used = three[0] * three[0] + three[1] * three[1] + three[2] * three[2];
-    return square_root(std::max<int64_t>(kWholeRotation * kWholeRotation - used, 0));
-  }
+  int64_t to_parts(int32_t rotation) const { return rotation * one_ >> kRotationBits; }
 
  private:
   int64_t middle_ = 0;
   int64_t one_ = 1;
   int64_t inverse_ = 0;
+  int log_of_part_ = 0;
 };
 
-/// Row i, times a turn, is how much that turn adds to component i of `q`.
-inline std::array<Turn, 4> turn_rows(const Quaternion& q) {
-  return {{{q[3], q[2], -q[1]}, {-q[2], q[3], q[0]}, {q[1], -q[0], q[3]}, {-q[0], -q[1], -q[2]}}};
+inline int32_t missing_component(int32_t a, int32_t b, int32_t c) {
+  return square_root(std::max(kWholeRotation * kWholeRotation - a * a - b * b - c * c, 0));
 }
 
-inline int64_t apply_row(const Turn& row, const Turn& turn) {
-  return (row[0] * turn[0] + row[1] * turn[1] + row[2] * turn[2]) >> kRotationBits;
+/// The quaternion product a b.
+inline Words product(Shorts a, Shorts b) {
+  static constexpr Shorts kFirstSigns = {1, 1, -1, 1, 1, -1, -1, -1};
+  static constexpr Shorts kSecondSigns = {-1, 1, 1, 1, 1, 1, -1, 1};
+  const auto pair = [&](int at) { return Shorts(Words{} + Words(a)[at]); };
+  const Shorts twice = Shorts(__builtin_shufflevector(Words(b), Words(b), 0, 1, 0, 1));
+  const Shorts first = __builtin_shufflevector(twice, twice, 3, 2, 2, 3, 5, 4, 4, 5);
+  const Shorts second = __builtin_shufflevector(twice, twice, 1, 0, 0, 1, 7, 6, 6, 7);
+  const Words sums = pair_products(pair(0), wrapping_product(first, kFirstSigns)) +
+                     pair_products(pair(1), wrapping_product(second, kSecondSigns));
+  return shift_down(sums + kWholeRotation / 2, kRotationBits);
 }
 
-/// The shorter way from one orientation to another, in kWholeRotation parts.
-inline Turn turn_between(const Quaternion& from, const Quaternion& to) {
-  const bool opposed = from[0] * to[0] + from[1] * to[1] + from[2] * to[2] + from[3] * to[3] < 0;
-  const std::array<Turn, 4> rows = turn_rows(from);
-  Turn turn;
-#pragma GCC unroll 3
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const int64_t sum = rows[0][axis] * to[0] + rows[1][axis] * to[1] + rows[2][axis] * to[2] +
-                        rows[3][axis] * to[3];
-    turn[axis] = (opposed ? -sum : sum) >> kRotationBits;
-  }
-  return turn;
+inline Shorts lanes_of(Quaternion q) {
+  using Halves = uint64_t __attribute__((vector_size(16)));
+  return Shorts(Halves{std::bit_cast<uint64_t>(q), 0});
+}
+
+/// Where an orientation ends up after a turn.
+inline Ints turned(Quaternion from, Words turn) {
+  Shorts by = lane_clamp(narrow(Ints(turn), Ints{}), kWholeRotation);
+  // The first terms of the square root's series.
+  const int32_t half = std::min(dot(by, by) >> (kRotationBits + 1), kWholeRotation / 2);
+  by[3] = static_cast<int16_t>(kWholeRotation - half - (half * half >> (kRotationBits + 1)));
+  return Ints(product(by, lanes_of(from)));
+}
+
+/// The shorter way from one orientation to another.
+inline Words turn_between(Quaternion from, Quaternion to) {
+  const Words turn = product(lanes_of(to), wrapping_product(lanes_of(from), Shorts{-1, -1, -1, 1}));
+  const Words sign = shift_down(__builtin_shufflevector(turn, turn, 3, 3, 3, 3), 31);
+  return ((turn ^ sign) - sign) & Words{~0U, ~0U, ~0U, 0};
+}
+
+/// How much further a tilted cube reaches along z than a flat one, in 2^12 parts of that.
+inline int32_t tilt_of(Quaternion q) {
+  const auto [x, y, z, w] = q;
+  const int32_t half = kWholeRotation * kWholeRotation / 2;
+  const int32_t reach =
+      std::abs(z * x - w * y) + std::abs(z * y + w * x) + std::abs(half - x * x - y * y);
+  return (reach - half) >> 15;
 }
 
 }  // namespace snaprelay::codec::records

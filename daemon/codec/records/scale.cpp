@@ -1,7 +1,5 @@
 #include "codec/records/scale.hpp"
 
-#include <numeric>
-
 namespace snaprelay::codec::records {
 namespace {
 
@@ -17,9 +15,7 @@ void set_unit(Motion& motion, int wanted) {
   for (int16_t* level : {&motion.change_level, &motion.error_level}) {
     *level = static_cast<int16_t>(std::clamp(*level + shift * kOctave, 0, kMaxLog));
   }
-  for (Regime& regime : motion.regimes) regime.drift = 0;
-  motion.least = motion.most = motion.floor = 0;
-  motion.floor_votes = 0;
+  motion.least = motion.most = 0;
   motion.rate_gain = 0;
   motion.unit = static_cast<int16_t>(unit);
 }
@@ -34,21 +30,6 @@ void review_grid(Motion& motion) {
 }
 
 }  // namespace
-
-void sample_grid(Motion& motion, FloatParts value) {
-  Grid& grid = motion.next_grid;
-  const int zeros = __builtin_ctzll(value.mantissa);
-  const uint64_t odd = value.mantissa >> zeros;
-  const auto exponent = static_cast<int16_t>(value.exponent + zeros);
-  const auto top = static_cast<int16_t>(value.exponent + top_bit(value.mantissa));
-  if (motion.samples == 0) {
-    grid = {odd > UINT32_MAX ? 1 : static_cast<uint32_t>(odd), exponent, top};
-    return;
-  }
-  if (grid.odd != 1 && odd % grid.odd != 0) grid.odd = std::gcd<uint64_t>(grid.odd, odd);
-  grid.exponent = std::min(grid.exponent, exponent);
-  grid.top = std::max(grid.top, top);
-}
 
 void review_scale(const Column& column, ColumnStats& stats, Motion& motion, uint64_t bits) {
   int finest = kIntegerUnit;

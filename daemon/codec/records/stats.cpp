@@ -6,8 +6,9 @@ namespace {
 static_assert(std::has_unique_object_representations_v<ColumnStats> &&
               std::has_unique_object_representations_v<ColumnEntry> &&
               std::has_unique_object_representations_v<TableStats> &&
-              std::has_unique_object_representations_v<ByteStats>);
-static_assert(sizeof(Motion) == kRegimes * sizeof(Regime) + 3 * 32 + 128 + 64);
+              std::has_unique_object_representations_v<ByteStats> &&
+              std::has_unique_object_representations_v<Motion> &&
+              std::has_unique_object_representations_v<BodyStats>);
 
 struct PoolSizes {
   uint32_t columns;
@@ -15,7 +16,7 @@ struct PoolSizes {
 };
 
 size_t successor_count(const Plan& plan) {
-  return std::clamp<size_t>(std::bit_ceil(4 * plan.columns), 32, 512);
+  return std::clamp<size_t>(std::bit_ceil(4 * plan.columns), 32, 256);
 }
 
 template <typename Item>
@@ -37,6 +38,7 @@ void visit_pools(const Stats& stats, Visit visit) {
   visit(stats.motions);
   visit(stats.successors);
   visit(stats.strings);
+  visit(stats.bodies);
 }
 
 bool all_sound(std::span<const Distribution> distributions) {
@@ -52,9 +54,6 @@ bool is_sound_grid(const Grid& grid) {
 bool is_sound_motion(const Motion& motion, const Column& column) {
   const auto is_log = [](int level) { return level >= 0 && level <= kMaxLog; };
   const auto is_change = [](int32_t change) { return magnitude(change) <= kMaxChange; };
-  for (const Regime& regime : motion.regimes) {
-    if (!is_change(regime.drift)) return false;
-  }
   const bool type_fits = column.content == Content::word
                              ? motion.is_float <= 1
                              : motion.is_float == (column.content == Content::floating ? 1 : 0);
@@ -62,22 +61,19 @@ bool is_sound_motion(const Motion& motion, const Column& column) {
          motion.fine_errors.is_sound() && std::abs(motion.unit) <= kMaxExponent &&
          is_log(motion.change_level) && is_log(motion.error_level) && motion.was_on_grid <= 1 &&
          is_sound_grid(motion.grid) && is_sound_grid(motion.next_grid) &&
-         motion.rate_gain <= INT32_MAX && is_change(motion.least) && is_change(motion.most) &&
-         is_change(motion.floor);
+         motion.rate_gain <= INT32_MAX && is_change(motion.least) && is_change(motion.most);
 }
 
 bool is_sound_table(const Stats& stats, const TablePlan& plan, const TableStats& table) {
   size_t motions = 0;
   for (size_t at = 0; at < plan.columns.size(); ++at) {
     const ColumnEntry& entry = stats.entries[plan.first_column + at];
-    const bool is_component = at > plan.rotation && at < plan.rotation + 4U;
     if (entry.stats == 0) continue;
     const ColumnStats& column = stats.columns[entry.stats - 1];
     if (column.motion > stats.motions.size() || column.twin >= stats.columns.size()) return false;
     if (column.motion == 0) continue;
     const Motion& motion = stats.motions[column.motion - 1];
     if (motion.slot >= table.motions || !is_sound_motion(motion, plan.columns[at])) return false;
-    if (is_component && motion.unit != kIntegerUnit) return false;
     ++motions;
   }
   for (size_t half = 1; half <= 2; ++half) {
@@ -112,6 +108,7 @@ void Stats::reset(const Plan& plan) {
   motions.clear();
   successors.assign(successor_count(plan), {});
   strings.assign(plan.has_strings ? 1 : 0, {});
+  bodies.assign(plan.bodies, {});
 }
 
 bool Stats::load(const Plan& plan, Bytes& in) {
@@ -124,7 +121,7 @@ bool Stats::load(const Plan& plan, Bytes& in) {
          take_items(in, 2 * plan.words, hot) && take_items(in, sizes.columns, columns) &&
          take_items(in, sizes.motions, motions) &&
          take_items(in, successor_count(plan), successors) &&
-         take_items(in, plan.has_strings ? 1 : 0, strings);
+         take_items(in, plan.has_strings ? 1 : 0, strings) && take_items(in, plan.bodies, bodies);
 }
 
 size_t Stats::saved_bytes() const {
@@ -148,6 +145,11 @@ bool Stats::is_sound(const Plan& plan) const {
   for (size_t index = 0; index < tables.size(); ++index) {
     if (!is_sound_table(*this, plan.tables[index], tables[index])) return false;
   }
+  for (const BodyStats& body : bodies) {
+    for (const auto& shapes : body.errors) {
+      if (!all_sound(shapes)) return false;
+    }
+  }
   return strings.empty() || all_sound(strings[0].nibbles);
 }
 
@@ -158,10 +160,11 @@ void Stats::forget_content() {
     column.changes = {};
   }
   for (Motion& motion : motions) {
-    motion.least = motion.most = motion.floor = 0;
-    motion.floor_votes = motion.samples = motion.grid_misses = 0;
+    motion.least = motion.most = 0;
+    motion.samples = motion.grid_misses = 0;
     motion.next_grid = {};
   }
+  for (BodyStats& body : bodies) body.ground.places = {}, body.ground.votes = {};
   std::fill(successors.begin(), successors.end(), Successors{});
 }
 
@@ -175,9 +178,6 @@ void Stats::add_motion(TableStats& table, const Column& column, ColumnStats& sta
   Motion& motion = motions.emplace_back();
   motion.slot = static_cast<uint8_t>(table.motions++);
   stats.motion = static_cast<uint8_t>(motions.size());
-  for (Regime& regime : motion.regimes) {
-    regime.error[0] = Shorts{600, 900, 300, 300, 600, 900, 0, 300};
-  }
   motion.is_float = column.content == Content::floating ||
                     (column.content == Content::word && stats.float_votes > 0);
   motion.change_level = 10 * kOctave;
@@ -191,11 +191,10 @@ void Stats::grant_motions(const Plan& plan, uint32_t age) {
     const TablePlan& table = plan.tables[index];
     for (size_t at = 0; at < table.columns.size(); ++at) {
       ColumnEntry& entry = entries[table.first_column + at];
-      const bool is_component = at > table.rotation && at < table.rotation + 4U;
-      if (entry.stats == 0 && !is_component) continue;
+      if (entry.stats == 0) continue;
       ColumnStats& own = column(entry);
-      const bool earned = own.misses >= (is_young ? 8 : 24) && own.misses * 4 > own.hits * 4;
-      if ((earned || is_component) && own.motion == 0 && motions.size() < kMaxMotions &&
+      const bool earned = own.misses >= (is_young ? 8 : 32) && own.misses > own.hits;
+      if (earned && own.motion == 0 && motions.size() < kMaxMotions &&
           !table.columns[at].discrete) {
         add_motion(tables[index], table.columns[at], own);
       }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/records/coder.hpp"
+#include "codec/records/body_stats.hpp"
 #include "codec/records/plan.hpp"
 
 // What the codec has learned about one kind of message. Everything here is copied into a state byte
@@ -9,7 +9,7 @@ namespace snaprelay::codec::records {
 
 inline constexpr size_t kMaxMotions = 96;
 inline constexpr size_t kGuesses = 8;
-inline constexpr size_t kRegimes = 4;
+inline constexpr size_t kRegimes = 3;
 inline constexpr int kIntegerUnit = -4;
 inline constexpr int kMaxExponent = 1200;
 inline constexpr int kMaxLog = 28 * kOctave;
@@ -26,12 +26,10 @@ struct Grid {
 
 /// Weights for one of the ways in which a value may be moving, in 2^12 parts.
 struct Regime {
-  std::array<Shorts, 2> change = {};
-  std::array<Shorts, 2> error = {};
-  int32_t drift = 0;
+  Weights change = {};
+  Weights error = {600, 900, 300, 600, 900, 0, 300, 0};
   int16_t error_bias = 0;
   uint16_t seen = 0;
-  int64_t spare = 0;
 };
 
 /// The predictor of a column whose values are amounts that change often.
@@ -39,7 +37,8 @@ struct Motion {
   std::array<Regime, kRegimes> regimes;
   std::array<Distribution, 2> wide_errors;
   Distribution fine_errors;
-  std::array<Bit, 64> changed;
+  std::array<Bit, 32> changed;
+  std::array<Bit, 4> steady;
   std::array<Bit, 2> on_grid;
   std::array<Bit, 3> wraps;
   Bit wraps_oddly;
@@ -55,17 +54,14 @@ struct Motion {
   uint8_t slot = 0;
   uint8_t samples = 0;
   uint8_t grid_misses = 0;
-  uint8_t floor_votes = 0;
-  uint16_t spare = 0;
+  std::array<uint8_t, 3> spare = {};
   /// The change per unit of rate and frame, in 2^20 parts; 0 until it is known.
   uint32_t rate_gain = 0;
   Grid grid;
   Grid next_grid;
-  /// In units: the least and the most that a periodic value has been, and where records rest.
+  /// In units: the least and the most that a periodic value has been.
   int32_t least = 0;
   int32_t most = 0;
-  int32_t floor = 0;
-  int32_t spare2 = 0;
 };
 
 /// The statistics of a column that has changed at least once.
@@ -107,8 +103,8 @@ struct TableStats {
   std::array<Bit, 4> same_roster;
   std::array<Bit, 8> cold_change;
   std::array<Bit, 2> follows, wakes, in_order, is_new;
-  std::array<Bit, 16> largest;
-  Bit sorted, returns, runner_up, new_twin;
+  Bit sorted, returns, new_twin;
+  uint16_t spare = 0;
   /// How many old and new records were coded, wrapping.
   std::array<uint16_t, 2> records = {};
   std::array<uint16_t, 2> first_cold = {};
@@ -119,7 +115,6 @@ struct TableStats {
   uint16_t motions = 0;
   uint16_t roster_changes = 0;
   uint32_t misses = 0;
-  uint64_t spare = 0;
 };
 
 /// The two values that last followed a value of a column.
@@ -140,6 +135,8 @@ struct Stats {
   std::vector<Successors> successors;
   /// One if the kind has a byte string.
   std::vector<ByteStats> strings;
+  /// One for each table that has a Body.
+  std::vector<BodyStats> bodies;
 
   void reset(const Plan& plan);
   /// Takes what save() wrote off the front of `in`. False if the sizes do not add up.

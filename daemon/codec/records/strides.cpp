@@ -39,18 +39,44 @@ std::vector<uint32_t> score_strides(Bytes bytes, size_t most) {
   return scores;
 }
 
+/// Each byte as a class of values, which is never 0. Small numbers of either sign come to look
+/// alike, and so do the top bytes of floats of one size.
+Buffer blur(Bytes frame) {
+  Buffer blurred(frame.size());
+  std::ranges::transform(frame, blurred.begin(),
+                         [](uint8_t byte) { return byte >= 0xf8 ? 1 : (byte & 0x78) | 1; });
+  return blurred;
+}
+
+/// What is known of a frame beside its bytes.
+struct Clues {
+  size_t growth_bytes = 0;
+  /// Then bytes match by chance far more often.
+  bool is_blurred = false;
+};
+
+uint32_t median_of(std::vector<uint32_t> scores) {
+  const auto middle = scores.begin() + std::ssize(scores) / 2;
+  std::ranges::nth_element(scores, middle);
+  return *middle;
+}
+
 /// 0 if none stands out.
-size_t find_stride(Bytes bytes, size_t growth_bytes) {
+size_t find_stride(Bytes bytes, Clues clues) {
   const size_t most = std::min(bytes.size() / kLeastRecords, kMostStride);
   if (most < kLeastStride) return 0;
   std::vector<uint32_t> scores = score_strides(bytes, most);
+  const uint32_t usual = median_of(scores);
+  if (clues.is_blurred) {
+    for (uint32_t& score : scores) score -= std::min(score, usual);
+  }
   // A true stride's multiples score too, which evens out chance.
   const auto merit = [&](size_t stride) {
     uint32_t sum = 2 * scores[stride];
     uint32_t terms = 2;
     for (size_t times = 2; times <= 3 && times * stride <= most; ++times, ++terms)
       sum += scores[times * stride];
-    return growth_bytes % stride == 0 ? sum / terms : sum / terms * 3 / 4;
+    return clues.growth_bytes % stride == 0 ? sum / terms : sum / terms * 3 / 4;
   };
   size_t best = kLeastStride;
   for (size_t stride = kLeastStride; stride <= most; ++stride) {
@@ -58,9 +84,7 @@ size_t find_stride(Bytes bytes, size_t growth_bytes) {
   }
   size_t least = kLeastStride;
   while (best % least != 0 || merit(least) < merit(best) * 3 / 4) ++least;
-  const uint32_t found = merit(least);
-  std::ranges::nth_element(scores, scores.begin() + most / 2);
-  return found >= 2 * scores[most / 2] + 32 ? least : 0;
+  return merit(least) >= (clues.is_blurred ? 80 : 2 * usual + 32) ? least : 0;
 }
 
 /// For each byte, the parts of a bit that knowing its like in nearby records would save.
@@ -92,8 +116,8 @@ struct Stretch {
 };
 
 /// Where the records of the clearest array lie, give or take a few bytes.
-std::optional<Stretch> find_array(Bytes bytes, size_t growth_bytes) {
-  const size_t stride = find_stride(bytes, growth_bytes);
+std::optional<Stretch> find_array(Bytes bytes, Clues clues) {
+  const size_t stride = find_stride(bytes, clues);
   if (stride == 0) return std::nullopt;
   const std::vector<int> gains = gains_at_stride(bytes, stride);
   // Each column is judged against its own mean, so that a noisy one does not end the array.
@@ -137,7 +161,7 @@ void cut_arrays(Bytes frame, size_t begin, size_t end, std::optional<Stretch> st
   Run run = run_ending_at(*stretch, std::min((stretch->end + word - 1) / word * word, end - begin));
   run.offset_bytes += begin;
   const auto cut = [&](size_t from, size_t to) {
-    const auto found = depth > 1 ? find_array(frame.subspan(from, to - from), 0) : std::nullopt;
+    const auto found = depth > 1 ? find_array(frame.subspan(from, to - from), {}) : std::nullopt;
     cut_arrays(frame, from, to, found, depth - 1, runs);
   };
   cut(begin, run.offset_bytes);
@@ -145,10 +169,8 @@ void cut_arrays(Bytes frame, size_t begin, size_t end, std::optional<Stretch> st
   cut(run.end(), end);
 }
 
-}  // namespace
-
-std::vector<std::vector<Run>> find_runs(Bytes frame, size_t growth_bytes) {
-  const std::optional<Stretch> stretch = find_array(frame, growth_bytes);
+std::vector<std::vector<Run>> find_ways(Bytes frame, Clues clues) {
+  const std::optional<Stretch> stretch = find_array(frame, clues);
   if (!stretch) return {};
   std::vector<std::vector<Run>> ways(2);
   const Run to_end = run_ending_at(*stretch, frame.size());
@@ -162,6 +184,14 @@ std::vector<std::vector<Run>> find_runs(Bytes frame, size_t growth_bytes) {
     return 2 * array_bytes < frame.size();
   });
   return ways;
+}
+
+}  // namespace
+
+std::vector<std::vector<Run>> find_runs(Bytes frame, size_t growth_bytes) {
+  std::vector<std::vector<Run>> ways = find_ways(frame, {growth_bytes});
+  // Tightly packed records have few bytes in common.
+  return ways.empty() ? find_ways(blur(frame), {growth_bytes, true}) : ways;
 }
 
 }  // namespace snaprelay::codec::records

@@ -1,26 +1,10 @@
 #pragma once
 
 #include "codec/records/record.hpp"
-#include "codec/records/roster.hpp"
+#include "codec/records/table_scratch.hpp"
 
 // Codes one table of a frame against its history, and makes its next history.
 namespace snaprelay::codec::records {
-
-/// Memory that is reused from table to table.
-struct TableScratch {
-  Roster roster;
-  Neighbours neighbours;
-  /// The records that get a flag or are new, and the quiet ones that changed.
-  std::vector<Lively> watched;
-  std::vector<uint16_t> woken;
-  std::vector<Lively> by_old_index;
-  std::vector<Lively> lively;
-  Buffer zeros;
-  Buffer old_tracks;
-  Buffer tracks;
-  Buffer departed;
-  Buffer like;
-};
 
 /// Neighbours are consulted once this many records of a table have tracks.
 inline constexpr size_t kCrowd = 12;
@@ -118,7 +102,8 @@ class TableCoder {
     if (roster_.same || plan_.key == kNone) return;
     Buffer& list = scratch_.departed;
     list.clear();
-    const size_t limit_bytes = std::min<size_t>(32 * plan_.record_bytes, 4096);
+    const size_t limit_bytes =
+        std::min<size_t>(kMaxDeparted * plan_.record_bytes, kMaxDepartedBytes);
     const auto add = [&](const uint8_t* record) {
       if (list.size() + plan_.record_bytes > limit_bytes) return;
       list.insert(list.end(), record, record + plan_.record_bytes);
@@ -182,10 +167,10 @@ class TableCoder {
       scratch_.tracks.resize(kMaxTrackBytes + size_bytes);
     context_.blank_track = scratch_.zeros.data();
     scratch_.neighbours.clear();
-    if (old_.sizes.tracks >= 12) context_.neighbours = &scratch_.neighbours;
+    if (old_.sizes.tracks >= kCrowd) context_.neighbours = &scratch_.neighbours;
     old_tracks_ = old_.tracks;
     if (old_.sizes.motions == table_.motions) return;
-    const size_t old_bytes = TrackShape(plan_.columns.size(), old_.sizes.motions).size_bytes;
+    const size_t old_bytes = TrackShape(plan_, old_.sizes.motions).size_bytes;
     scratch_.old_tracks.assign(old_.sizes.tracks * size_bytes, 0);
     for (size_t track = 0; track < old_.sizes.tracks; ++track) {
       std::memcpy(&scratch_.old_tracks[track * size_bytes], old_.tracks + track * old_bytes,

@@ -79,7 +79,7 @@ class ValueCoder {
     uint64_t tried = mark(old);
     for (size_t index = 0; index < kGuesses; ++index) {
       const uint64_t guess = widen(column, old, guesses[index]);
-      if ((tried & mark(guess)) != 0 || (guess == 0 && index + 1 < kGuesses && 0)) continue;
+      if ((tried & mark(guess)) != 0) continue;
       tried |= mark(guess);
       if (coder_.bit(own.guessed[2 * index + is_new], bits == guess)) {
         bits = guess;
@@ -91,12 +91,12 @@ class ValueCoder {
 
   /// As an integer; a float loses its fraction.
   static uint64_t whole_part(const Column& column, uint64_t bits) {
-    return static_cast<uint64_t>(to_fixed(column.format().split(bits), 0));
+    return static_cast<uint64_t>(to_fixed(column.split(bits), 0));
   }
 
   static bool is_whole(const Column& column, uint64_t bits) {
-    const FloatParts parts = column.format().split(bits);
-    return parts.normal && lowest_exponent(parts) >= 0 && parts.exponent <= 0;
+    const FloatParts parts = column.split(bits);
+    return parts.normal && lowest_exponent(parts) >= 0 && parts.exponent < 0;
   }
 
   static uint64_t difference(const Column& column, bool whole, uint64_t anchor, uint64_t value) {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
+
+#include "codec/records/numbers.hpp"
 
 #if defined(__SSE2__) && !defined(SNAPRELAY_PORTABLE_VECTORS)
 #define SNAPRELAY_SSE2 1
@@ -15,6 +18,8 @@ namespace snaprelay::codec::records {
 using Shorts = int16_t __attribute__((vector_size(16)));
 using UnsignedShorts = uint16_t __attribute__((vector_size(16)));
 using Ints = int32_t __attribute__((vector_size(16)));
+/// Signed in meaning, but they wrap around, so that no input can overflow them.
+using Words = uint32_t __attribute__((vector_size(16)));
 
 template <typename Value>
 Value load_as(const void* at) {
@@ -27,6 +32,10 @@ inline Shorts splat(int value) { return Shorts{} + static_cast<int16_t>(value); 
 
 inline Shorts wrapping_difference(Shorts a, Shorts b) {
   return Shorts(UnsignedShorts(a) - UnsignedShorts(b));
+}
+
+inline Shorts wrapping_product(Shorts a, Shorts b) {
+  return Shorts(UnsignedShorts(a) * UnsignedShorts(b));
 }
 
 namespace portable {
@@ -54,11 +63,33 @@ inline Shorts high_product(Shorts a, Shorts b) {
 inline Shorts lane_min(Shorts a, Shorts b) { return a < b ? a : b; }
 inline Shorts lane_max(Shorts a, Shorts b) { return a < b ? b : a; }
 
-/// Modulo 2^32.
-inline int32_t dot(Shorts a, Shorts b) {
-  uint32_t sum = 0;
-  for (int i = 0; i < 8; ++i) sum += static_cast<uint32_t>(a[i] * b[i]);
-  return static_cast<int32_t>(sum);
+/// Each two neighbouring products, added.
+inline Words pair_products(Shorts a, Shorts b) {
+  Words sums{};
+  for (int i = 0; i < 8; ++i) sums[i / 2] += static_cast<uint32_t>(a[i] * b[i]);
+  return sums;
+}
+
+/// log_of() the low 24 bits of each.
+inline Ints logs_of(Words values) {
+  Ints logs{};
+  for (int i = 0; i < 4; ++i) logs[i] = log_of(values[i] & 0xffffff);
+  return logs;
+}
+
+/// The inverse of log_of(), rounded down, for logarithms from 0 to 22 octaves.
+inline Words powers_of(Ints logs) {
+  Words powers{};
+  for (int i = 0; i < 4; ++i) powers[i] = (256U + (logs[i] & 255)) << (logs[i] >> 8) >> 8;
+  return powers;
+}
+
+/// Bit i is set if word i of the 4 differs.
+inline uint32_t differing_words(const void* a, const void* b) {
+  const Words apart = load_as<Words>(a) ^ load_as<Words>(b);
+  uint32_t mask = 0;
+  for (int i = 0; i < 4; ++i) mask |= uint32_t{apart[i] != 0} << i;
+  return mask;
 }
 
 /// Bit i is set if byte i of the 16 is the same in both.
@@ -95,10 +126,22 @@ inline Shorts high_product(Shorts a, Shorts b) {
 inline Shorts lane_min(Shorts a, Shorts b) { return Shorts(_mm_min_epi16(__m128i(a), __m128i(b))); }
 inline Shorts lane_max(Shorts a, Shorts b) { return Shorts(_mm_max_epi16(__m128i(a), __m128i(b))); }
 
-inline int32_t dot(Shorts a, Shorts b) {
-  __m128i sums = _mm_madd_epi16(__m128i(a), __m128i(b));
-  sums = _mm_add_epi32(sums, _mm_shuffle_epi32(sums, 0x4e));
-  return _mm_cvtsi128_si32(_mm_add_epi32(sums, _mm_shuffle_epi32(sums, 0xb1)));
+inline Words pair_products(Shorts a, Shorts b) {
+  return Words(_mm_madd_epi16(__m128i(a), __m128i(b)));
+}
+
+/// A float holds 24 bits exactly, whatever the rounding mode.
+inline Ints logs_of(Words values) {
+  values &= 0xffffff;
+  return (Ints(_mm_cvtepi32_ps(__m128i(Ints(values) - (values == 0)))) >> 15) - 127 * kOctave;
+}
+
+inline Words powers_of(Ints logs) {
+  return Words(_mm_cvttps_epi32(__m128((logs + 127 * kOctave) << 15)));
+}
+
+inline uint32_t differing_words(const void* a, const void* b) {
+  return _mm_movemask_ps(__m128(load_as<Ints>(a) == load_as<Ints>(b))) ^ 15;
 }
 
 inline uint32_t equal_bytes(const void* a, const void* b) {
@@ -115,14 +158,50 @@ inline bool same_64_bytes(const uint8_t* a, const uint8_t* b) {
 
 #else
 
-using portable::dot, portable::equal_bytes, portable::greater_lanes, portable::high_product,
-    portable::lane_max, portable::lane_min, portable::narrow, portable::same_64_bytes,
-    portable::saturating_sum;
+using portable::differing_words, portable::logs_of, portable::pair_products, portable::powers_of,
+    portable::equal_bytes, portable::greater_lanes, portable::high_product, portable::lane_max,
+    portable::lane_min, portable::narrow, portable::same_64_bytes, portable::saturating_sum;
 
 #endif
 
+inline int32_t sum_of(Words words) {
+  words += __builtin_shufflevector(words, words, 2, 3, 0, 1);
+  return static_cast<int32_t>((words + __builtin_shufflevector(words, words, 1, 0, 3, 2))[0]);
+}
+
+inline int32_t dot(Shorts a, Shorts b) { return sum_of(pair_products(a, b)); }
+
+/// The sum of each one's lanes.
+inline Words sums_of(Words a, Words b, Words c, Words d) {
+  const auto fold = [](Words x, Words y) {
+    return __builtin_shufflevector(x, y, 0, 4, 1, 5) + __builtin_shufflevector(x, y, 2, 6, 3, 7);
+  };
+  return fold(fold(a, c), fold(b, d));
+}
+
+inline Words shift_down(Words words, int count) { return Words(Ints(words) >> count); }
+
+inline Words sizes_of(Words words) {
+  const Words sign = shift_down(words, 31);
+  return (words ^ sign) - sign;
+}
+
+/// a[0], b[0], a[1], b[1] and so on, saturating.
+inline Shorts interleave(Words a, Words b) {
+  return narrow(Ints(__builtin_shufflevector(a, b, 0, 4, 1, 5)),
+                Ints(__builtin_shufflevector(a, b, 2, 6, 3, 7)));
+}
+
 /// a * b / 2^17, rounded.
 inline Shorts rounded_product(Shorts a, Shorts b) { return (high_product(a, b) + 1) >> 1; }
+
+/// Eight weights as a state holds them, at any address.
+using Weights = std::array<int16_t, 8>;
+
+inline void nudge(Weights& weights, Shorts cues, Shorts pulls) {
+  const Shorts moved = saturating_sum(load_as<Shorts>(&weights), rounded_product(cues, pulls));
+  std::memcpy(&weights, &moved, sizeof moved);
+}
 
 inline Shorts lane_clamp(Shorts value, int limit) {
   return lane_max(lane_min(value, splat(limit)), splat(-limit));

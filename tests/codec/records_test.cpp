@@ -1,0 +1,97 @@
+#include "codec/channel.hpp"
+#include "codec/records/vector.hpp"
+#include "codec/traffic.hpp"
+#include "codec/yard.hpp"
+
+namespace snaprelay::codec::testing {
+namespace {
+
+double bytes_by_schema(const Schema& schema, const Frames& frames, uint32_t distance) {
+  std::string fault;
+  const auto profile = Profile::from_schema(schema, fault);
+  return Channel(distance, profile.get()).mean_bytes(frames, frames.size() / 2);
+}
+
+TEST(Records, AShipThatKeepsItsSpeedCostsUnderThreeBits) {
+  const Frames frames = Fleet(40, 1).fly(&Fleet::as_records, 300);
+  EXPECT_LT(bytes_by_schema(Fleet::schema(), frames, 3), 40 * 3 / 8.0);
+}
+
+TEST(Records, PackedRecordsAreFoundBehindAHeader) {
+  const Frames frames = Fleet(40, 1).fly(&Fleet::as_records, 300);
+  Channel channel(3);
+  EXPECT_LT(channel.mean_bytes(frames, 150), 1.15 * bytes_by_schema(Fleet::schema(), frames, 3));
+  EXPECT_EQ(channel.send(frames.back()).method, Method::inferred);
+}
+
+TEST(Records, AQuaternionIsCheaperThanItsFieldsTakenApart) {
+  Yard yard(30, 0, 1);
+  const Frames frames = yard.play(&Yard::snapshot, 300);
+  Schema apart = yard.schema();
+  for (size_t field = 0; field < 4; ++field) {
+    apart.kinds[0].tables[1].fields[field].meaning = Meaning::none;
+  }
+  EXPECT_LT(bytes_by_schema(yard.schema(), frames, 3), 0.9 * bytes_by_schema(apart, frames, 3));
+}
+
+TEST(Records, BodiesAreFoundWithoutASchema) {
+  Yard yard(40, 0, 2);
+  const Frames frames = Yard(yard).play(&Yard::snapshot, 300);
+  EXPECT_LT(Channel(3).mean_bytes(yard.play(&Yard::packed_crates, 300), 150),
+            1.05 * bytes_by_schema(yard.schema(), frames, 3));
+}
+
+TEST(Records, ABodysColumnMayBeDeclaredTheRateOfAnother) {
+  Yard yard(16, 0, 5);
+  Frames frames = yard.play(&Yard::snapshot, 40);
+  Random random(5);
+  for (Buffer& frame : frames) {
+    for (size_t at = 16 + 28; at < frame.size(); at += 32) frame[at] = random.below(256);
+  }
+  Schema schema = yard.schema();
+  schema.kinds[0].tables[1].fields[7] = {.name = "wear", .offset_bytes = 28, .rate_field = 1};
+  EXPECT_LT(bytes_by_schema(schema, frames, 1), static_cast<double>(frames[0].size()) / 2);
+}
+
+TEST(Records, WarmModelsCarryAnyBitPattern) {
+  Yard yard(16, 14, 3);
+  std::string fault;
+  const auto profile = Profile::from_schema(yard.schema(), fault);
+  Channel channel(1, profile.get());
+  Random random(3);
+  constexpr uint32_t kExtremes[] = {0, 0x80000000, 0x7fffffff, 0xffffffff, 0x7f800000, 1};
+  size_t sent = 0;
+  for (Buffer& frame : yard.play(&Yard::snapshot, 300)) {
+    for (size_t count = ++sent < 40 ? 0 : random.below(12); count > 0; --count) {
+      const auto word = random.chance(0.5) ? kExtremes[random.below(6)] : uint32_t(random.next());
+      std::memcpy(&frame[random.below(frame.size() / 4) * 4], &word, 4);
+    }
+    ASSERT_EQ(channel.send(frame, 1 + random.below(20)).method, Method::schema);
+  }
+}
+
+TEST(Records, VectorKernelsAgreeWithThePortableOnes) {
+  using namespace records;
+  const auto expect_same = [](auto a, auto b) { EXPECT_EQ(std::memcmp(&a, &b, sizeof a), 0); };
+  Random random(4);
+  for (int round = 0; round < 2000; ++round) {
+    const auto draw = [&] {
+      const Buffer bytes = noise(random, 16);
+      return shift_down(load_as<Words>(bytes.data()), static_cast<int>(random.below(32)));
+    };
+    const Words a = draw(), b = draw();
+    expect_same(narrow(Ints(a), Ints(b)), portable::narrow(Ints(a), Ints(b)));
+    expect_same(saturating_sum(Shorts(a), Shorts(b)),
+                portable::saturating_sum(Shorts(a), Shorts(b)));
+    expect_same(high_product(Shorts(a), Shorts(b)), portable::high_product(Shorts(a), Shorts(b)));
+    expect_same(pair_products(Shorts(a), Shorts(b)), portable::pair_products(Shorts(a), Shorts(b)));
+    expect_same(greater_lanes(Shorts(a), Shorts(b)), portable::greater_lanes(Shorts(a), Shorts(b)));
+    expect_same(logs_of(a), portable::logs_of(a));
+    expect_same(powers_of(Ints(a & 0xfff)), portable::powers_of(Ints(a & 0xfff)));
+    expect_same(equal_bytes(&a, &b), portable::equal_bytes(&a, &b));
+    expect_same(differing_words(&a, &b), portable::differing_words(&a, &b));
+  }
+}
+
+}  // namespace
+}  // namespace snaprelay::codec::testing
