@@ -97,10 +97,12 @@ int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
   }
   if (!fault.empty()) {
     const std::vector<std::string> extras = app.remaining(true);
-    std::cerr << "snaprelay: "
-              << (extras.empty() ? fault : explain_extra(extras.front(), commands, chosen))
-              << "\nSee `snaprelay " << (chosen != nullptr ? chosen->name + " " : "")
-              << "--help`.\n";
+    if (!extras.empty()) fault = explain_extra(extras.front(), commands, chosen);
+    if (argc > 2 && argv[1][0] == '-') {
+      fault = "the command comes before its options, as in `snaprelay run -c FILE`";
+    }
+    std::cerr << "snaprelay: " << fault << "\nSee `snaprelay "
+              << (chosen != nullptr ? chosen->name + " " : "") << "--help`.\n";
     return kUsageStatus;
   }
   if (chosen == nullptr) {

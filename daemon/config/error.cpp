@@ -26,6 +26,23 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return cost[a.size()][b.size()];
 }
 
+/// Our word for one of another tool's, which no spelling would find. Keeps an option's dashes.
+std::string our_word(const std::string& word) {
+  constexpr std::pair<std::string_view, std::string_view> kSynonyms[] = {
+      {"latency", "delay"},
+      {"lag", "delay"},
+      {"bandwidth", "rate"},
+      {"bind", "listen"},
+      {"target", "upstream"},
+      {"backend", "upstream"},
+      {"secret_key", "secret_key_file"}};
+  const std::string dashes = word.starts_with("--") ? "--" : "";
+  for (const auto& [theirs, ours] : kSynonyms) {
+    if (word.substr(dashes.size()) == theirs) return dashes + std::string(ours);
+  }
+  return word;
+}
+
 /// Empty if no known word is a likely typo of `word`, or holds it as "idle_timeout" does "timeout".
 std::string_view nearest_word(std::string_view word, const std::vector<std::string_view>& known) {
   std::string_view nearest;
@@ -65,7 +82,9 @@ std::string quote(std::string_view text) {
 }
 
 std::string suggest(std::string_view word, const std::vector<std::string_view>& known) {
-  const std::string_view nearest = nearest_word(lower(word.substr(0, kMaxQuotedBytes)), known);
+  const std::string given = lower(word.substr(0, kMaxQuotedBytes));
+  const auto synonym = std::find(known.begin(), known.end(), our_word(given));
+  const std::string_view nearest = synonym != known.end() ? *synonym : nearest_word(given, known);
   if (!nearest.empty()) return "; did you mean " + quote(nearest) + "?";
   std::string text;
   for (size_t i = 0; i < known.size(); ++i) {

@@ -4,6 +4,7 @@
 
 #include "config/sections.hpp"
 #include "config/yaml_tree.hpp"
+#include "impair/presets.hpp"
 
 // Flags are turned into the document that a file would have held, and that is read as usual.
 namespace snaprelay::config {
@@ -198,6 +199,12 @@ Settings settings_from_words(const Words& words) {
 
 Impairment impairment_from_words(const Words& words) {
   if (words.size() == 1 && lower(words.front()) == "off") return {};
+  for (const std::string& word : words) {
+    if (lower(word) == "off") throw Error({}, "\"off\" cannot go with other settings");
+    for (const impair::Preset& preset : impair::presets()) {
+      if (lower(word) == preset.name) throw Error({}, "write --preset " + word);
+    }
+  }
   FlagValues values = sort_words(words, impairment_flags());
   return read_impairment({take_impairment(values).build(), ""});
 }

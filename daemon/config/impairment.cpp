@@ -13,9 +13,7 @@ constexpr double kLeastBitsPerSecond = 100;
 
 /// The keys of one direction's conditions, and `others`.
 yaml::Map condition_keys(const yaml::Node& node, yaml::Words others) {
-  others.insert(others.end(),
-                {"preset", "delay", "jitter", "distribution", "correlation", "reorder", "loss",
-                 "burst", "duplicate", "corrupt", "rate", "queue", "spike", "blackout"});
+  others.insert(others.end(), kConditionKeys.begin(), kConditionKeys.end());
   return node.map(others);
 }
 
@@ -184,6 +182,9 @@ void read_sequence(const yaml::Node& sequence, const yaml::Map& base, impair::Se
 Impairment read_impairment(const yaml::Node& node) {
   Impairment impairment;
   if (node.is("off") || node.is("false")) return impairment;
+  for (const impair::Preset& preset : impair::presets()) {
+    if (node.is(preset.name)) node.forbid_value_without("preset");
+  }
   const yaml::Map keys =
       condition_keys(node, {"seed", "clients", "to_client", "to_server", "sequence", "repeat"});
   if (const auto seed = keys.find("seed")) impairment.settings.seed = seed->parse(parse_unsigned);

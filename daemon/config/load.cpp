@@ -22,7 +22,10 @@ yaml::Map top_level_keys(const yaml::Node& root) {
       entry.value.reject("this snaprelay reads only version " + std::to_string(kConfigVersion));
     }
   }
-  return root.map({"routes", "metrics", "log", "admin", "workers", "drain_timeout", "version"});
+  return root.map(kTopLevelKeys, {{kRouteKeys, "in a route, under \"routes\""},
+                                  {{"listen"}, "in a route, or indented under \"metrics\""},
+                                  {{"level", "format"}, "indented under \"log\""},
+                                  {{"socket"}, "indented under \"admin\""}});
 }
 
 Log read_log(const yaml::Node& node) {
@@ -43,6 +46,7 @@ Log read_log(const yaml::Node& node) {
 
 std::optional<HostPort> read_metrics(const yaml::Node& node) {
   if (node.is("off")) return std::nullopt;
+  node.forbid_value_without("listen");
   const std::optional<yaml::Node> listen = node.map({"listen"}).find("listen");
   if (!listen || listen->is("off")) return std::nullopt;
   return read_address(*listen);
@@ -52,6 +56,7 @@ Admin read_admin(const yaml::Map& top, const Loading& loading) {
   const std::optional<yaml::Node> node = top.find("admin");
   if (!node) return {};
   if (node->is("off")) return {.enabled = false};
+  node->forbid_value_without("socket");
   const std::optional<yaml::Node> socket = node->map({"socket"}).find("socket");
   if (!socket) return {};
   if (socket->is("off")) return {.enabled = false};

@@ -6,7 +6,7 @@ namespace snaprelay::config {
 std::shared_ptr<const codec::Profile> load_profile(const std::string& path) {
   std::string fault;
   auto profile = codec::Profile::parse(as_bytes(read_file(path, codec::kMaxProfileBytes)), fault);
-  if (!profile) throw Error({path}, "not a profile from `snaprelay train`: " + fault);
+  if (!profile) throw Error({path}, fault);
   return profile;
 }
 

@@ -9,18 +9,6 @@ constexpr size_t kMaxRouteNameBytes = 64;
 constexpr size_t kMaxUpstreams = 256;
 constexpr int64_t kMaxCount = 1'000'000'000;
 
-const yaml::Words kRouteKeys = {
-    // clang-format off
-    "name", "mode", "listen", "upstream", "upstream_source", "resolve_interval",
-    "schema", "profile", "late", "mtu", "tail_resend", "dejitter",
-    "secret_key_file", "secret_key_credential", "server_key",
-    "idle_timeout", "max_sessions", "max_sessions_per_address", "max_new_sessions_per_second",
-    "max_packets_per_second", "max_decode_bytes_per_second",
-    "reference_limit", "fragment_limit", "delay_queue", "socket_buffer",
-    "allow", "deny", "send_proxy_protocol", "accept_proxy_protocol", "impair",
-    // clang-format on
-};
-
 std::string read_route_name(const yaml::Node& node) {
   const std::string& name = node.text();
   if (name.empty() || name.size() > kMaxRouteNameBytes || name.starts_with('-') ||
@@ -31,9 +19,18 @@ std::string read_route_name(const yaml::Node& node) {
   return name;
 }
 
+/// One address or network, or a list of them.
+std::vector<yaml::Node> address_items(const yaml::Node& node) {
+  if (node.is_scalar() && node.text().find(',') != std::string::npos) {
+    node.reject(quote(node.text()) + " is more than one; " +
+                (node.position().line == 0 ? "repeat the option for each" : "put a list in [ ]"));
+  }
+  return node.one_or_list();
+}
+
 std::vector<HostPort> read_upstreams(const yaml::Node& node) {
   std::vector<HostPort> upstreams;
-  for (const yaml::Node& item : node.one_or_list()) {
+  for (const yaml::Node& item : address_items(node)) {
     HostPort upstream = read_address(item);
     const std::optional<Ip> ip = Ip::parse(upstream.host);
     if (upstream.host.empty() || (ip && ip->is_wildcard())) {
@@ -101,12 +98,15 @@ HostPort read_address(const yaml::Node& node) {
 
 std::vector<Cidr> read_networks(const yaml::Node& node) {
   std::vector<Cidr> networks;
-  for (const yaml::Node& item : node.one_or_list()) networks.push_back(item.parse(Cidr::parse));
+  for (const yaml::Node& item : address_items(node)) networks.push_back(item.parse(Cidr::parse));
   return networks;
 }
 
 Route read_route(const yaml::Node& node, Loading& loading) {
-  const yaml::Map keys = node.map(kRouteKeys);
+  const yaml::Map keys =
+      node.map(kRouteKeys, {{kTopLevelKeys, "at the top level, not indented"},
+                            {kConditionKeys, "indented under \"impair\""},
+                            {{"to_client", "to_server", "seed"}, "indented under \"impair\""}});
   Route route;
   route.name = read_route_name(keys.require("name"));
   route.position = keys.require("name").position();

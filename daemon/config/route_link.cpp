@@ -99,7 +99,7 @@ std::shared_ptr<const codec::Profile> read_profile(const yaml::Node& name, bool 
   } else {
     const std::string bytes = read_named_file(name, path, codec::kMaxProfileBytes, loading);
     profile = codec::Profile::parse(as_bytes(bytes), fault);
-    if (!profile) name.reject(path + ": not a profile from `snaprelay train`: " + fault);
+    if (!profile) name.reject(path + ": " + fault);
   }
   return profile;
 }

@@ -31,14 +31,16 @@ std::optional<size_t> only_size(const codec::Kind& kind) {
 }
 
 /// Catches the tag that was copied along with a message, or forgotten.
-void check_reachable(const codec::Kind& kind, const yaml::Node& key, const codec::Schema& earlier) {
+void check_reachable(const codec::Kind& kind, const yaml::Entry& entry,
+                     const codec::Schema& earlier) {
   for (const codec::Kind& other : earlier.kinds) {
     const bool same_tag = other.tag == kind.tag && other.tag_mask == kind.tag_mask &&
                           other.tag_offset_bytes == kind.tag_offset_bytes;
     if (other.direction == kind.direction && (same_tag || other.tag.empty()) && only_size(kind) &&
         only_size(kind) == only_size(other)) {
-      key.fail("every " + quote(kind.name) + " would be taken for " + quote(other.name) +
-               ", which has the same size; give each a tag of its own");
+      entry.key.fail("every " + quote(kind.name) + " would be taken for " + quote(other.name) +
+                     ", which has the same size; give each a tag of its own" +
+                     (entry.value.is_scalar() ? ", or indent fields under a message's name" : ""));
     }
   }
 }
@@ -52,7 +54,7 @@ void add_messages(const yaml::Node& messages, Direction direction, schema::Types
     const codec::Schema alone{"",
                               {schema::lay_out(types.read_member(entry), direction, fields_left)}};
     if (const std::string fault = codec::find_fault(alone); !fault.empty()) entry.key.fail(fault);
-    check_reachable(alone.kinds[0], entry.key, result);
+    check_reachable(alone.kinds[0], entry, result);
     result.kinds.push_back(alone.kinds[0]);
   }
 }

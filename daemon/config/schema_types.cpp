@@ -69,6 +69,7 @@ std::string our_spelling(const std::string& foreign) {
   if (name.ends_with("_t")) name.resize(name.size() - 2);
   if (name.starts_with("uint")) name.erase(1, 3);
   if (name.starts_with("int")) name.erase(1, 2);
+  if (name.starts_with('s')) name[0] = 'i';
   return built_in_type(name, false) ? name : "";
 }
 

@@ -8,6 +8,26 @@
 // The parts of the loader, which files and flags share.
 namespace snaprelay::config {
 
+inline const yaml::Words kTopLevelKeys = {"routes",  "metrics",       "log",    "admin",
+                                          "workers", "drain_timeout", "version"};
+
+inline const yaml::Words kRouteKeys = {
+    // clang-format off
+    "name", "mode", "listen", "upstream", "upstream_source", "resolve_interval",
+    "schema", "profile", "late", "mtu", "tail_resend", "dejitter",
+    "secret_key_file", "secret_key_credential", "server_key",
+    "idle_timeout", "max_sessions", "max_sessions_per_address", "max_new_sessions_per_second",
+    "max_packets_per_second", "max_decode_bytes_per_second",
+    "reference_limit", "fragment_limit", "delay_queue", "socket_buffer",
+    "allow", "deny", "send_proxy_protocol", "accept_proxy_protocol", "impair",
+    // clang-format on
+};
+
+/// Of one direction of an impairment.
+inline const yaml::Words kConditionKeys = {
+    "preset", "delay",     "jitter",  "distribution", "correlation", "reorder", "loss",
+    "burst",  "duplicate", "corrupt", "rate",         "queue",       "spike",   "blackout"};
+
 struct Loading {
   const Machine& machine;
   /// The config file; empty for flags.

@@ -121,13 +121,17 @@ std::vector<Entry> Node::entries() const {
   return entries;
 }
 
-Map Node::map(const Words& known) const {
+Map Node::map(const Words& known, const std::vector<Elsewhere>& elsewhere) const {
   std::vector<Entry> found = entries();
   for (const Entry& entry : found) {
     const std::string& key = entry.key.text();
     if (std::find(known.begin(), known.end(), key) != known.end()) continue;
     const bool bare = entry.value.is_empty() && !key.empty();
     std::string hint = suggest(key, known);
+    for (const Elsewhere& other : elsewhere) {
+      if (std::find(other.keys.begin(), other.keys.end(), key) == other.keys.end()) continue;
+      hint = "; it belongs " + std::string(other.place);
+    }
     if (bare && key.find(':') != key.npos) {
       hint = "; put a space after the colon";
     } else if (bare && key[0] >= '0' && key[0] <= '9') {
@@ -136,6 +140,12 @@ Map Node::map(const Words& known) const {
     entry.key.fail("unknown key " + quote(key) + in_path(path_) + hint);
   }
   return {*this, std::move(found)};
+}
+
+void Node::forbid_value_without(std::string_view key) const {
+  // One that starts with the key lacks the space after its colon, which entries() reports.
+  if (!is_scalar() || text().starts_with(key)) return;
+  reject("the value needs its key; write {" + std::string(key) + ": " + quote(text()) + "}");
 }
 
 Map::Map(Node node, std::vector<Entry> entries)

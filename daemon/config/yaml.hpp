@@ -20,6 +20,13 @@ inline constexpr size_t kMaxExpandedBytes = 8 << 20;
 
 using Words = std::vector<std::string_view>;
 
+/// Keys that have their place at another depth, so that one here is wrongly indented.
+struct Elsewhere {
+  Words keys;
+  /// Follows "it belongs".
+  std::string_view place;
+};
+
 struct Tree;
 struct Entry;
 class Map;
@@ -74,7 +81,9 @@ class Node {
   /// repeated. An empty value counts as an empty map, here and in map().
   std::vector<Entry> entries() const;
   /// A map that has only `known` keys.
-  Map map(const Words& known) const;
+  Map map(const Words& known, const std::vector<Elsewhere>& elsewhere = {}) const;
+  /// Fails if this is a lone value where `{key: value}` was meant.
+  void forbid_value_without(std::string_view key) const;
 
  private:
   [[noreturn]] void expected(std::string_view what) const;

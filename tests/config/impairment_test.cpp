@@ -83,6 +83,11 @@ TEST(Flags, GiveTheSameImpairmentAsAFile) {
   EXPECT_EQ(impairment_from_words({"preset=wifi", "direction=to_server"}),
             impairment("{to_server: {preset: wifi}}"));
   EXPECT_FALSE(impairment_from_words({"off"}).active());
+  EXPECT_EQ(complaint_of([] { impairment_from_words({"4g"}); }), "write --preset 4g");
+  EXPECT_EQ(complaint_of([] {
+              impairment_from_words({"delay=4ms", "off"});
+            }),
+            "\"off\" cannot go with other settings");
 }
 
 TEST(Flags, MakeOneRoute) {

@@ -71,6 +71,22 @@ TEST(Errors, NameTheNearestKey) {
   EXPECT_TRUE(refused(with_route("late: never"), "6:11", "expected deliver or drop"));
 }
 
+TEST(Errors, SayWhereAMisplacedKeyBelongs) {
+  EXPECT_TRUE(refused(with_route("delay: 20ms"), "6:5", "indented under \"impair\""));
+  EXPECT_TRUE(refused(with_route("workers: 2"), "6:5", "at the top level"));
+  EXPECT_TRUE(refused("metrics:\nlisten: :9777\n", "2:1", "indented under \"metrics\""));
+  EXPECT_TRUE(refused("mtu: 1200\n", "1:1", "in a route"));
+}
+
+TEST(Errors, ShowTheFormThatWasMeant) {
+  EXPECT_TRUE(refused("metrics: 127.0.0.1:9777\n", "1:10", "{listen: \"127.0.0.1:9777\"}"));
+  EXPECT_TRUE(refused("metrics:\n  listen:127.0.0.1:9777\n", "2:3", "space after the colon"));
+  EXPECT_TRUE(refused(with_route("impair: wifi"), "6:13", "{preset: \"wifi\"}"));
+  EXPECT_TRUE(refused(with_route("allow: 10.0.0.1, 10.0.0.2"), "6:12", "a list in [ ]"));
+  EXPECT_TRUE(refused(with_route("impair: {latency: 5ms}"), "6:14", "mean \"delay\""));
+  EXPECT_TRUE(refused(with_route("secret_key: a.key"), "6:5", "mean \"secret_key_file\""));
+}
+
 TEST(Errors, PointAtTheValue) {
   EXPECT_TRUE(refused(with_route("idle_timeout: 60"), "6:19", "write 60ms or 60s"));
   EXPECT_TRUE(refused(with_route("idle_timeout:"), "6:5", "found nothing"));

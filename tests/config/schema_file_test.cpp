@@ -215,6 +215,10 @@ TEST(SchemaFile, AnErrorGivesFileLineColumnAndCause) {
       {message_of({"x: Vector3"}), R"(4:8: unknown type "Vector3"; did you mean "f32[3]"?)"},
       {"version: 1\nto_client:\n  a: u8 tag=65\n  b: u8 tag=\"A\"\n",
        R"(4:3: every "b" would be taken for "a")"},
+      {message_of({"x: s16"}), R"(4:8: unknown type "s16"; did you mean "i16"?)"},
+      {"version: 1\nto_server:\n  x: u8\n  y: u8\n",
+       R"(4:3: every "y" would be taken for "x", which has the same size; give each a tag of its )"
+       "own, or indent fields under a message's name"},
       {"version: 2\nnew_key: 1\n", "1:10: this is a version 2 schema"},
       {"to_client: {a: u8}\n", "1:1: a schema starts with \"version: 1\""},
       {"version: 1\n", "1:1: a schema needs a message"},

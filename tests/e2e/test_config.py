@@ -97,6 +97,8 @@ def test_a_misspelt_command_or_option_gets_the_nearest_one(cli):
     result = cli("run", "--jiter", "5ms")
     assert result.returncode == 2
     assert 'did you mean "--jitter"' in result.stderr
+    assert 'did you mean "--delay"' in cli("run", "--latency", "5ms").stderr
+    assert "command comes before its options" in cli("-c", "relay.yaml", "run").stderr
 
 
 def test_flags_alone_run_an_impaired_route(binary, echo, peer, cleanup):
