@@ -45,7 +45,7 @@ ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, Connectio
 }
 
 bool ClientHandshake::poll(Instant now, Buffer& packet, Reporter& reporter) {
-  if (now < send_at_) return false;
+  if (now < next_deadline()) return false;
   if (tries_ > 0) reporter.resend(ResendReason::handshake);
   send_at_ = now + (tries_ < 8 ? kFirstHelloGap : kLaterHelloGap);
   tries_ = std::min(tries_ + 1, 8);

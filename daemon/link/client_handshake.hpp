@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "link/handshake_wire.hpp"
 #include "link/noise.hpp"
 #include "link/reporter.hpp"
@@ -14,10 +16,12 @@ class ClientHandshake {
 
   /// A reset's cookie saves a round trip.
   void offer_cookie(uint64_t cookie);
+  /// No hello goes before then. A later call replaces an earlier one.
+  void hold_until(Instant until) { held_until_ = until; }
 
   /// True if it wrote a hello.
   bool poll(Instant now, Buffer& packet, Reporter& reporter);
-  Instant next_deadline() const { return send_at_; }
+  Instant next_deadline() const { return std::max(send_at_, held_until_); }
 
   /// False if the reply does not answer the latest hello.
   bool handle_reply(const StatelessReply& reply, Instant now);
@@ -29,6 +33,7 @@ class ClientHandshake {
   Buffer body_;
   std::optional<noise::Initiator> initiator_;
   Instant send_at_{};
+  Instant held_until_{};
   uint32_t echo_ = 0;
   int tries_ = 0;
   int cookies_ = 0;

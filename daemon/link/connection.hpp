@@ -80,6 +80,7 @@ class Connection {
   void handle_ack(const Ack& ack, Instant now);
   void handle_message(MessageType type, Reader& in, Incoming& packet);
   void handle_fragment(const FrameHead& head, Reader& in, Incoming& packet);
+  void handle_profile_chunk(Reader& in, Incoming& packet);
   void handle_restarted(Reader& in, Incoming& packet);
   Duration ack_wait(Instant now) const;
 
@@ -127,6 +128,7 @@ class Connection {
   Instant announce_restart_at_ = kNever;
   PacketNumber first_number_;
   PacketNumber peer_first_number_ = 0;
+  PacketNumber profile_completed_by_ = 0;
 };
 
 }  // namespace snaprelay::link

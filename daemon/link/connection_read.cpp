@@ -97,9 +97,7 @@ void Connection::handle_message(MessageType type, Reader& in, Incoming& packet) 
       packet.duty.within(ack_wait(now));
       return receiver_.handle_release(in, packet.number, now);
     case MessageType::profile_chunk:
-      if (is_server()) return;
-      packet.duty.taken &= profiles_.handle_chunk(in, now);
-      return packet.duty.within(std::chrono::milliseconds(2));
+      return handle_profile_chunk(in, packet);
     case MessageType::profile_result:
       if (is_server()) profiles_.handle_result(in);
       return;
@@ -131,6 +129,14 @@ void Connection::handle_fragment(const FrameHead& head, Reader& in, Incoming& pa
   }
 }
 
+void Connection::handle_profile_chunk(Reader& in, Incoming& packet) {
+  if (is_server() || packet.number < peer_first_number_) return;
+  const Epoch before = profiles_.active_epoch();
+  packet.duty.taken &= profiles_.handle_chunk(in, packet.now);
+  packet.duty.within(std::chrono::milliseconds(2));
+  if (profiles_.active_epoch() != before) profile_completed_by_ = packet.number;
+}
+
 void Connection::handle_restarted(Reader& in, Incoming& packet) {
   packet.duty.within({});
   const PacketNumber first = in.varint();
@@ -139,7 +145,8 @@ void Connection::handle_restarted(Reader& in, Incoming& packet) {
   encoder_.on_peer_restarted();
   sender_.unpin_all();
   receiver_.on_peer_restarted(first, packet.now);
-  profiles_.forget();
+  // If the first notice was lost, the profile may already be one from after the restart.
+  if (profile_completed_by_ < first) profiles_.forget();
 }
 
 Duration Connection::ack_wait(Instant now) const {

@@ -104,7 +104,8 @@ void Connection::end_packet(Cargo cargo, bool wants_ack, Instant now) {
   sent_.record(now, echo_of(workspace_.packet), cargo);
   if (!wants_ack) return;
   waiting_since_ = std::min(waiting_since_, now);
-  last_asked_at_ = now;
+  // A shorter packet cannot be answered with a cookie, so it does not stand in for a ping.
+  if (is_server() || workspace_.packet.size() >= kCookieReplyBytes) last_asked_at_ = now;
   ever_asked_ = true;
 }
 

@@ -10,6 +10,9 @@ constexpr size_t kMaxQueuedFrames = 256;
 constexpr size_t kMaxQueuedBytes = 256 << 10;
 /// Two round trips on the slowest link. Anything older is stale for a game.
 constexpr std::chrono::seconds kLongestQueueWait{5};
+/// Several probes' time. At a new address, a hello would open a second session, with another source
+/// port at the game server, so the old session gets the first chance to follow.
+constexpr std::chrono::seconds kHelloHold{1};
 
 }  // namespace
 
@@ -64,6 +67,7 @@ void Endpoint::Parts::start_handshake() {
     id = static_cast<ConnectionId>(connection->agreement().terms.id);
     doubted_from = connection->sent().newest_acked();
   }
+  was_reset = false;
   handshake.emplace(settings, seed, id);
 }
 
@@ -166,14 +170,18 @@ void Endpoint::Parts::handle_handshake_packet(Bytes packet, Instant now) {
   if (handshake && handshake->handle_reply(*reply, now)) {
     if (reply->type == HandshakeType::refuse)
       refusal = static_cast<Refusal>(reply->value.value_or(0));
+    if (connection && !was_reset) handshake->hold_until(now + kHelloHold);
     return;
   }
   const PacketNumber echoed = connection ? connection->sent().find_echo(reply->echo) : 0;
   if (echoed == 0 || connection->closed()) return reporter.drop(DropReason::bad_handshake);
   if (reply->type == HandshakeType::prove) {
     connection->prove_address(reply->value.value_or(0));
+    if (handshake) handshake->hold_until(now + kHelloHold);
   } else if (reply->type == HandshakeType::reset && echoed > connection->sent().newest_acked()) {
     if (!handshake) start_handshake();
+    was_reset = true;
+    handshake->hold_until({});
     if (reply->value) handshake->offer_cookie(*reply->value);
     doubted_from = std::max(doubted_from, echoed);
   }

@@ -50,6 +50,8 @@ struct Endpoint::Parts {
   std::optional<ClientHandshake> handshake;
   /// If the old session gets a later packet than this ACKed, it is alive and the handshake ends.
   PacketNumber doubted_from = 0;
+  /// During this handshake, the server has said that it does not know the old session.
+  bool was_reset = false;
   std::optional<Refusal> refusal;
   ProfilePointer profile;
   Epoch profile_epoch = 0;

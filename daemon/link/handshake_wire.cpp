@@ -5,6 +5,8 @@
 namespace snaprelay::link {
 namespace {
 
+constexpr uint8_t kEncryptedFlag = 0x01;
+
 /// A term's number on the wire is its place here, plus 1.
 constexpr std::array kTermFields = {
     &Terms::min_codec, &Terms::max_codec, &Terms::mtu, &Terms::reference_limit_bytes,
@@ -23,7 +25,7 @@ std::optional<Reader> open_checked(Bytes packet, HandshakeType type) {
 void write_offer(const Hello& hello, Writer& out) {
   out.u8(hello.min_version);
   out.u8(hello.max_version);
-  out.u8(hello.encrypted ? 1 : 0);
+  out.u8(hello.other_flags | (hello.encrypted ? kEncryptedFlag : 0));
   out.u64(hello.nonce);
 }
 
@@ -71,7 +73,9 @@ std::optional<Hello> read_hello(Bytes packet) {
   hello.previous_id = in->u16();
   hello.min_version = in->u8();
   hello.max_version = in->u8();
-  hello.encrypted = (in->u8() & 1) != 0;
+  const uint8_t flags = in->u8();
+  hello.encrypted = (flags & kEncryptedFlag) != 0;
+  hello.other_flags = flags & ~kEncryptedFlag;
   hello.nonce = in->u64();
   hello.cookie = in->u64();
   hello.body = in->sized();

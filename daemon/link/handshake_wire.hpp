@@ -13,6 +13,8 @@ struct Hello {
   uint8_t min_version = kProtocolVersion;
   uint8_t max_version = kProtocolVersion;
   bool encrypted = false;
+  /// Those of a later version. They mean nothing here, but the prologue covers them.
+  uint8_t other_flags = 0;
   uint64_t nonce = 0;
   uint64_t cookie = 0;
   /// Terms, or the first Noise message around them.

@@ -1,3 +1,6 @@
+#include "base/hash.hpp"
+#include "codec/codec.hpp"
+#include "link/noise.hpp"
 #include "link/pair.hpp"
 
 namespace snaprelay::link {
@@ -71,6 +74,31 @@ TEST(Keys, AMismatchIsRefusedWithItsReason) {
   EXPECT_EQ(refusal_for({}, public_key_of(secret)), Refusal::no_key);
   EXPECT_EQ(refusal_for({Key{0, 8}}, public_key_of(secret)), Refusal::wrong_key);
   EXPECT_EQ(refusal_for({Key{0, 8}, secret}, public_key_of(secret)), std::nullopt);
+}
+
+TEST(Keys, AHelloWithFlagsOfALaterVersionIsWelcomed) {
+  const Key secret{7};
+  Buffer offer = {kProtocolVersion, kProtocolVersion, 0x81};
+  Writer(offer).u64(1234);
+  Buffer prologue;
+  Writer(prologue).raw(as_bytes("snaprelay"));
+  Writer(prologue).raw(offer);
+  Buffer terms;
+  Writer terms_out(terms);
+  write_terms({.min_codec = codec::kVersion, .max_codec = codec::kVersion, .mtu = 1200}, terms_out);
+  const noise::Initiator initiator(prologue, public_key_of(secret), Key{8}, terms);
+  Buffer hello = {0x80, 0, 0};
+  Writer out(hello);
+  out.raw(offer);
+  out.u64(0);
+  out.sized(initiator.first_message());
+  out.u32(hash_bytes(hello));
+
+  Acceptor acceptor(Seed{9});
+  acceptor.set_secret_keys({secret});
+  Workspace workspace;
+  Observer observer;
+  EXPECT_EQ(Endpoint::server({}, 1, workspace, observer).accept(acceptor, hello, {}), std::nullopt);
 }
 
 struct Outage {
@@ -153,6 +181,45 @@ TEST(Handover, KeepsTheSessionAndLosesAboutARoundTrip) {
     EXPECT_EQ(link.end(opposite(side)).value().generation(), 1U);
     EXPECT_TRUE(link.client().profile());
   }
+}
+
+TEST(Handover, TheClientCodesWithTheProfileEvenIfTheFirstNoticeIsLost) {
+  Pair link({.server = {.profile = sim::Game::profile("one")}});
+  link.connect();
+  link.run(1s);
+  link.down.lose = [first = true](Bytes) mutable { return std::exchange(first, false); };
+  link.hand_over(kDown);
+  link.run(2s);
+  // Only an end that has a schema can miss it.
+  link.send(kUp, Buffer(41));
+  EXPECT_EQ(link.tally(kUp).schema_misses, 1U);
+}
+
+TEST(Moving, TheSessionSurvivesASilenceBetweenTheTwoNetworks) {
+  for (Duration gap = 3s; gap < 6s; gap += 70ms) {
+    Pair link(sim::Setup{}.encrypt());
+    link.connect();
+    link.up.lose = always;
+    for (Duration quiet{}; quiet < gap; quiet += 100ms) {
+      link.send(kUp, Buffer(20, 1));
+      link.run(std::min<Duration>(gap - quiet, 100ms));
+    }
+    link.move_client();
+    link.up.lose = by_chance(0.1, gap.count());
+    link.run(3s);
+    EXPECT_EQ(link.client().status(), Status::connected);
+    EXPECT_EQ(link.client().generation(), 1U) << "after " << to_seconds(gap) << " s";
+  }
+}
+
+TEST(Moving, PacketsShorterThanAChallengeDoNotHoldItUp) {
+  Pair link;
+  link.connect();
+  for (int i = 0; i < 100; ++i, link.run(kTick)) {
+    if (i == 50) link.move_client();
+    link.send(kUp, Buffer{1});
+  }
+  EXPECT_TRUE(link.server_follows_client());
 }
 
 TEST(Moving, TheSessionFollowsOnceTheNewAddressIsProved) {
