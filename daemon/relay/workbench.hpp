@@ -30,6 +30,7 @@ struct Workbench {
   ReceiveBatch received;
   link::Workspace workspace;
   Buffer proxy_header;
+  bool started = false;
   bool draining = false;
 };
 

@@ -17,6 +17,7 @@ Worker::~Worker() {
 }
 
 void Worker::start() {
+  bench_.started = true;
   thread_ =
       start_quiet_thread("worker-" + std::to_string(bench_.worker), [this] { bench_.loop.run(); });
 }

@@ -106,6 +106,16 @@ TEST(Relay, ASessionWithABacklogDoesNotHoldUpAnother) {
   EXPECT_LT(ahead, 20);
 }
 
+TEST(Relay, DelayedKeepAlivesDoNotKeepAnIdleSession) {
+  const Peer mute;
+  // A hello goes every 250 ms, so one of them is always waiting.
+  const Rig rig("decode", mute.own(), "impair: {to_server: {delay: 600ms}}, idle_timeout: 1s");
+  Peer().send("anyone?", rig.entry());
+  const auto opened = [](auto& own) { return own.sessions_opened.value(); };
+  ASSERT_TRUE(eventually([&] { return rig.total(opened) == 1; }));
+  EXPECT_TRUE(eventually([&] { return rig.relay->session_count() == 0; }));
+}
+
 /// Until a peer hears of a restart, it codes against references that are gone.
 bool peers_have_answered(const Rig& rig) {
   const std::vector<SessionInfo> sessions = rig.relay->session_info();
@@ -140,6 +150,19 @@ TEST_F(CodedRelay, SessionsGoOnThroughRestartsWithOtherNumbersOfWorkers) {
       EXPECT_EQ(rig->total([](auto& own) { return own.sessions_opened.value(); }), 0U);
     }
   }
+}
+
+// After a failed start the same state is used again, and with it the same nonces.
+TEST_F(CodedRelay, ARelayThatNeverStartedSendsNothing) {
+  play();
+  Handover handover = decoder_.relay->stop_for_handover();
+  Handover spare{.state = handover.state};
+  for (const Descriptor& socket : handover.sockets) spare.sockets.emplace_back(dup(socket.get()));
+  Relay(decoder_.settings, decoder_.registry, std::move(handover)).stop();
+  decoder_.start(std::move(spare));
+  ASSERT_TRUE(eventually([this] { return peers_have_answered(decoder_); }));
+  play();
+  EXPECT_EQ(encoder_.total([](auto& own) { return own.sessions_opened.value(); }), clients_.size());
 }
 
 TEST_F(CodedRelay, ReloadsAndListingsDuringTrafficDisturbNothing) {

@@ -80,7 +80,8 @@ void CodedSession::finish(metrics::CloseReason reason, Instant now) {
   // An encode route that shuts down is likely to be back, and then its links heal by themselves.
   const bool may_return =
       reason == metrics::CloseReason::shutdown && route().settings().mode == config::Mode::encode;
-  if (!may_return && !peer_has_left()) {
+  // After a failed start, the next process goes on from the same counters, which are nonces.
+  if (route().bench().started && !may_return && !peer_has_left()) {
     const Direction outbound = opposite(inbound());
     link_.close();
     // Past impairment, whose queue ends with the session.

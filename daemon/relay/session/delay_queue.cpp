@@ -26,6 +26,12 @@ bool DelayQueue::push(const Ticket& ticket, Bytes bytes, size_t limit_bytes,
   return true;
 }
 
+Instant DelayQueue::last_release() const {
+  Instant last{};
+  for (const Held& held : heap_) last = std::max(last, held.ticket.release);
+  return last;
+}
+
 DelayQueue::Held DelayQueue::pop() {
   std::pop_heap(heap_.begin(), heap_.end(), released_later);
   Held held = std::move(heap_.back());

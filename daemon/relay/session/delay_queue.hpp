@@ -31,6 +31,7 @@ class DelayQueue {
   Held pop();
 
   Instant next_release() const { return heap_.empty() ? kNever : heap_.front().ticket.release; }
+  Instant last_release() const;
   size_t size() const { return heap_.size(); }
   size_t memory_bytes() const { return memory_bytes_; }
 

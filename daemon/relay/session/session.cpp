@@ -63,9 +63,12 @@ void Session::on_deadline(Instant now) {
   while (delayed_.next_release() <= now) release_next(now);
   advance(now);
   conclude(now);
-  if (delayed_.size() > 0) return;
-  if (peer_has_left()) return route_.close(*this, metrics::CloseReason::goodbye, now);
-  if (idle_deadline() <= now) route_.close(*this, metrics::CloseReason::idle, now);
+  const bool left = peer_has_left();
+  if (!left && idle_deadline() > now) return;
+  // Only what is waiting by now is waited for: a link's keep-alives may never let the queue empty.
+  if (closing_at_ == kNever) closing_at_ = delayed_.last_release();
+  if (delayed_.size() > 0 && now < closing_at_) return;
+  route_.close(*this, left ? metrics::CloseReason::goodbye : metrics::CloseReason::idle, now);
 }
 
 void Session::receive(Direction direction, Bytes datagram, Instant now) {
@@ -90,6 +93,7 @@ void Session::transmit(Direction direction, const Outgoing& datagram) {
 void Session::carry(Direction direction, Bytes frame, Instant now) {
   route_.metrics().payload_bytes[direction].add(frame.size());
   active_at_ = now;
+  closing_at_ = kNever;
   count_frames(1);
 }
 

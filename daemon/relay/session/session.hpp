@@ -112,6 +112,8 @@ class Session : private Timer, private Watch::Reader {
   DelayQueue delayed_;
   Instant opened_at_;
   Instant active_at_;
+  /// Set once it is over but for what its delay queue holds.
+  Instant closing_at_ = kNever;
   Instant scheduled_for_ = kNever;
   uint64_t frames_ = 0;
   uint64_t drops_ = 0;

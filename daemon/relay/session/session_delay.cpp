@@ -19,7 +19,10 @@ void Session::impair(Direction direction, const Outgoing& datagram, Instant now)
       decider.decide(route_.settings().impairment.settings, datagram.bytes.size(), now);
   if (verdict.drop) {
     // A blackout on a forward route should look like one, and not end the session.
-    if (route_.settings().mode == config::Mode::forward) active_at_ = now;
+    if (route_.settings().mode == config::Mode::forward) {
+      active_at_ = now;
+      closing_at_ = kNever;
+    }
     return drop(metrics::DropReason::impairment);
   }
   if (verdict.corrupt_bit) {
