@@ -5,5 +5,5 @@ metrics:
 routes:
   - name: game
     mode: forward               # forward | encode | decode
-    listen: 127.0.0.1:7777      # 0.0.0.0:7777 opens it to players
+    listen: 127.0.0.1:7777      # 0.0.0.0:7777 and a restart open it to players
     upstream: 127.0.0.1:27960   # the game server

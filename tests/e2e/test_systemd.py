@@ -190,6 +190,17 @@ def test_sessions_outlast_a_restart_that_fails(machine, start, echo, peer):
         assert len(server.sources()) == 1
 
 
+def test_a_restart_moves_a_route_to_another_address_of_its_port(start, echo, peer):
+    server, bystander, entry = echo(), peer(), (LOOPBACK, SERVER[1] + 1)
+    kept = route("forward", server.address, entry, name="kept")
+    start(kept, route("forward", echo().address, SERVER), workers=2)
+    settle(bystander, entry)
+    for host in "0.0.0.0", "::", LOOPBACK:
+        start(kept, route("forward", echo().address, (host, SERVER[1])), workers=2)
+        settle(peer(), SERVER)
+        assert metric("snaprelay_sessions_restored_total") == 1
+
+
 def test_a_stop_frees_the_ports(machine, start, echo, peer):
     start(route("forward", echo().address, SERVER))
     settle(peer(), SERVER)

@@ -1,8 +1,12 @@
 #include "relay/control/restart.hpp"
 
+#include <map>
+
 #include "relay/control/log.hpp"
 #include "relay/control/parcel.hpp"
 #include "relay/control/supervisor.hpp"
+#include "relay/net/socket.hpp"
+#include "relay/plan.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -12,6 +16,31 @@ Descriptor pack_handover(const Handover& handover) {
   sockets.reserve(handover.sockets.size());
   for (const Descriptor& socket : handover.sockets) sockets.push_back(socket.get());
   return pack_parcel(handover.state, sockets);
+}
+
+bool takes_in(const Ip& wide, const Ip& other) {
+  return wide.is_wildcard() && (!wide.is_v4() || other.is_v4());
+}
+
+/// Closes each socket that would keep a route from its port, as one on 127.0.0.1:7777 does from
+/// 0.0.0.0:7777. Kept for the next try, it would fail every try.
+void close_sockets_in_the_way(Handover& handover, const config::Settings& settings) {
+  std::map<uint32_t, std::vector<Ip>> wanted_by_port;
+  for (const config::Route& route : settings.routes) {
+    const Address wanted = wanted_address(route);
+    if (wanted.port != 0) wanted_by_port[wanted.port].push_back(wanted.ip);
+  }
+  std::erase_if(handover.sockets, [&](const Descriptor& socket) {
+    const Address held = local_address(socket.get());
+    const auto found = wanted_by_port.find(held.port);
+    if (found == wanted_by_port.end()) return false;
+    const std::vector<Ip>& ips = found->second;
+    const auto overlaps = [&](const Ip& ip) {
+      return takes_in(ip, held.ip) || takes_in(held.ip, ip);
+    };
+    return std::find(ips.begin(), ips.end(), held.ip) == ips.end() &&
+           std::any_of(ips.begin(), ips.end(), overlaps);
+  });
 }
 
 }  // namespace
@@ -25,6 +54,7 @@ std::unique_ptr<Relay> make_relay_with_sessions(const config::Settings& settings
     if (const Descriptor parcel = supervisor::withdraw()) {
       ParcelContents contents = unpack_parcel(parcel.get());
       handover = {std::move(contents.descriptors), std::move(contents.state)};
+      close_sockets_in_the_way(handover, settings);
       spare = pack_handover(handover);
     }
   } catch (const std::exception& error) {
