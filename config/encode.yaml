@@ -10,6 +10,7 @@ routes:
     upstream_source: 127.16.0.0/12
     # schema: schemas/cubes.yaml    # the layout of your frames, for smaller packets
     # secret_key_file: arena.key    # from `snaprelay keygen`, to encrypt the link
+    # secret_key_credential: arena  # the same under systemd; see docs/install.md
 
   # For players without the link, and for server browsers.
   - name: arena-plain
