@@ -5,9 +5,7 @@
 namespace snaprelay::link {
 namespace {
 
-constexpr size_t kSpareLimitBytes = 8 << 20;
-/// Buffers that grew are given back to classes that nobody asks for; those must not fill the pool.
-constexpr size_t kClassLimitBytes = 512 << 10;
+constexpr size_t kSpareLimitBytes = 16 << 20;
 constexpr size_t kSmallestBufferBytes = 128;
 
 /// Four classes per doubling: a buffer is at most a quarter larger than what it holds.
@@ -29,6 +27,7 @@ Buffer Workspace::take_buffer(size_t expected_bytes) {
   Buffer buffer;
   if (index >= spares_.size()) return buffer;
   if (spares_[index].empty()) {
+    ++wanted_[index];
     buffer.reserve(class_bytes(index));
     return buffer;
   }
@@ -44,7 +43,8 @@ void Workspace::give_back(Buffer& buffer) {
   const size_t bytes = spare.capacity();
   if (bytes < kSmallestBufferBytes || spare_bytes_ + bytes > kSpareLimitBytes) return;
   const size_t index = class_below(bytes);
-  if (index >= spares_.size() || spares_[index].size() * bytes > kClassLimitBytes) return;
+  // Buffers that grew are given back to classes that nobody asks for; those must not fill the pool.
+  if (index >= spares_.size() || spares_[index].size() >= wanted_[index]) return;
   spare_bytes_ += bytes;
   spares_[index].push_back(std::move(spare));
 }

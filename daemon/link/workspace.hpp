@@ -23,8 +23,12 @@ class Workspace {
   Buffer frame;
 
  private:
+  static constexpr size_t kClasses = 56;
+
   /// By size class, so that a small state never holds a large buffer.
-  std::array<std::vector<Buffer>, 56> spares_;
+  std::array<std::vector<Buffer>, kClasses> spares_;
+  /// How often each class has run out, and so how many spares it may keep.
+  std::array<size_t, kClasses> wanted_{};
   size_t spare_bytes_ = 0;
 };
 
