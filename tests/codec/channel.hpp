@@ -53,6 +53,14 @@ class Channel {
     return sent_.emplace_back(std::move(sent));
   }
 
+  /// As if it had not shrunk.
+  const Sent& store(Bytes frame, uint32_t distance) {
+    Sent sent{.payload = Buffer(frame.begin(), frame.end())};
+    decoder_.absorb(basis(distance), frame, sent.state);
+    sent.method = method_of(sent.state);
+    return sent_.emplace_back(std::move(sent));
+  }
+
   /// Sends them all, and gives the mean payload size of those after the first `warm_up`.
   double mean_bytes(const Frames& frames, size_t warm_up = 0) {
     size_t total = 0;

@@ -25,14 +25,15 @@ uint32_t golden_digest(Bytes bytes) {
   return digest;
 }
 
-void expect_golden(const std::string& name, const Frames& frames,
-                   const Profile* profile = nullptr) {
+void expect_golden(const std::string& name, const Frames& frames, const Profile* profile = nullptr,
+                   bool stores_some = false) {
   std::ostringstream text;
   if (profile != nullptr) text << "profile " << golden_hex(profile->bytes()) << '\n';
   Channel channel(1, profile);
   for (size_t i = 0; i < frames.size(); ++i) {
     const auto distance = static_cast<uint32_t>(1 + i % 7 / 3);
-    const Sent& sent = channel.send(frames[i], distance);
+    const Sent& sent = stores_some && i % 3 == 2 ? channel.store(frames[i], distance)
+                                                 : channel.send(frames[i], distance);
     text << (sent.form == Form::coded ? "coded " : "stored ") << distance << ' '
          << golden_digest(frames[i]) << ' ' << golden_digest(body_of(sent.state)) << ' '
          << golden_hex(sent.payload) << '\n';
@@ -100,6 +101,21 @@ TEST(Golden, RecordsOfBodiesAndFloatsThatTurnToNoise) {
   }
   std::string fault;
   expect_golden("records_physics", frames, Profile::from_schema(yard.schema(), fault).get());
+}
+
+TEST(Golden, RecordsThatAreStored) {
+  Yard yard(2, 5, 9);
+  Frames frames = yard.play(&Yard::snapshot, 120);
+  Schema schema = yard.schema();
+  // The first drone leaves now and then, which shifts the rest.
+  for (size_t at = 40; at < frames.size(); at += 7) {
+    frames[at].erase(frames[at].begin() + 16 + 2 * 32, frames[at].begin() + 16 + 2 * 32 + 23);
+  }
+  std::string fault;
+  expect_golden("records_stored", frames, Profile::from_schema(schema, fault).get(), true);
+  schema.kinds[0].tables[2].key.reset();
+  frames.resize(60);
+  expect_golden("records_stored_keyless", frames, Profile::from_schema(schema, fault).get(), true);
 }
 
 TEST(Golden, RecordsOfATrainedSchemaAndAMiss) {

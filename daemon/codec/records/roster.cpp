@@ -37,7 +37,8 @@ class Matcher {
   /// Records stay in step unless one is far more like an old record nearby, or like the last one,
   /// which is how arrays often fill a gap.
   void match_by_place() {
-    if (roster_.count == old_count_ && (plan_.fixed_count != 0 || old_count_ < 2)) return;
+    if (roster_.count == old_count_ && (plan_.fixed_count != 0 || plan_.body || old_count_ < 2))
+      return;
     start();
     size_t next = 0;
     bool moved = roster_.count != old_count_;
