@@ -42,6 +42,14 @@ void EncodeRoute::from_stranger(const Arrival& arrival, Instant now) {
   const link::Screened screened = screen(arrival.datagram, arrival.path, now);
   reply(screened.reply, arrival.path);
   if (screened.admit) open(arrival, now);
+  const bool foreign = screened.drop == link::DropReason::malformed ||
+                       screened.drop == link::DropReason::unknown_session;
+  if (foreign && log().allows(RouteLog::plain_client)) {
+    log().print(log::Level::info,
+                "{} has no link here; if it is a plain game client, it needs a decode route of its "
+                "own, or a forward route",
+                arrival.path.client.text());
+  }
 }
 
 void EncodeRoute::from_new_address(EncodeSession& session, const Arrival& arrival, Instant now) {

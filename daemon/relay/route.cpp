@@ -35,6 +35,7 @@ void Route::attach_metrics() {
   }
   metrics_->set_upstreams(upstreams().health(read_clock()));
   observer_.report_to(*metrics_);
+  earlier_schema_misses_ = metrics_->schema_misses.value();
   to_clients_.count_in(*metrics_);
   to_upstream_.count_in(*metrics_);
 }
@@ -43,6 +44,7 @@ void Route::apply(Plan plan, Instant now) {
   bench_.loop.flush();
   const Plan before = std::exchange(plan_, std::move(plan));
   if (settings().name != before.settings->name) log_.rename(settings().name);
+  log_.renew_hints();
   attach_metrics();
   for (Session* session : sessions_.items()) {
     if (settings().admits(session->path().client.ip)) {
@@ -57,6 +59,12 @@ void Route::keep_house(Instant now) {
   metrics_->drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
   metrics_->set_upstreams(upstreams().health(now));
   log_.report_suppressed(now);
+  if (metrics_->schema_misses.value() > earlier_schema_misses_ &&
+      log_.allows(RouteLog::schema_miss)) {
+    log_.print(log::Level::info,
+               "some frames do not fit the schema and go without it; snaprelay analyze --schema, "
+               "on a capture, says why");
+  }
 }
 
 // One socket carries all the clients, while each session has an upstream socket of its own. Reading

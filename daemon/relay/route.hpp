@@ -96,6 +96,8 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   EvictedClients evicted_;
   /// Since the listener was last read.
   size_t upstream_datagrams_ = 0;
+  /// Those under earlier settings.
+  uint64_t earlier_schema_misses_ = 0;
   bool awaits_flush_ = false;
   PathTable<Session> sessions_;
 };

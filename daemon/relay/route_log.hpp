@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "relay/control/log.hpp"
@@ -12,6 +14,9 @@ namespace snaprelay::relay {
 class RouteLog {
  public:
   enum Topic : uint8_t { sessions, refusals, upstreams };
+  /// Signs of a wrong set-up. Passers-by cause them too, so each is said once until the next
+  /// reload.
+  enum Hint : uint8_t { plain_client, no_handshake, schema_miss, kHints };
 
   void rename(const std::string& route) {
     route_ = route;
@@ -21,6 +26,8 @@ class RouteLog {
   }
 
   bool allows(Topic topic, Instant now) { return limiters_[topic].allow(now); }
+  bool allows(Hint hint) { return !std::exchange(hinted_[hint], true); }
+  void renew_hints() { hinted_ = {}; }
 
   template <typename... Args>
   void print(log::Level level, fmt::format_string<Args...> format, Args&&... args) const {
@@ -34,6 +41,7 @@ class RouteLog {
  private:
   std::string route_;
   std::vector<log::Limiter> limiters_;
+  std::array<bool, kHints> hinted_{};
 };
 
 }  // namespace snaprelay::relay

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import route, wait_until
+from harness import ROOT, route, wait_until
 from harness.traffic import Ledger, Players, join, noise, settle, snapshot, ticks
 
 
@@ -223,3 +223,28 @@ def test_keys_rotate_without_dropping_a_player(relay, echo, peer, keygen):
     peer().send(b"too late", homes.address_of("old"))
     wait_until(lambda: "bad_handshake" in encoder.drops())
     assert not server.sources(b"too late")
+
+
+def test_the_log_says_once_that_a_plain_client_came_to_an_encode_route(relay, echo, peer):
+    running, client = relay(route("encode", echo().address)), peer()
+    for seed in range(20):
+        client.send(noise(100, seed), running.address)
+    wait_until(lambda: sum(running.drops().values()) == 20, "the drops")
+    running.stop()
+    assert running.log().count("it needs a decode route") == 1
+
+
+def test_the_log_says_when_a_decode_route_is_aimed_at_the_game_server(relay, peer):
+    running = relay(route("decode", peer().address))
+    peer().send(b"hello", running.address)
+    running.wait_for_log("does not answer the handshake")
+
+
+def test_the_log_says_when_frames_miss_the_schema(coded, echo, peer):
+    encoder, decoder = coded(echo().address, schema=ROOT / "config/schemas/pong.yaml")
+    client = peer()
+
+    def said():
+        client.ask(b"no Pong at all", decoder.address)
+        return "do not fit the schema" in encoder.log()
+    wait_until(said, "the hint")

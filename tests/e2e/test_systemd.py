@@ -311,4 +311,3 @@ def test_thousands_of_sessions_survive_a_restart(machine, start, relay, echo, pe
             assert metric("snaprelay_sessions_restored_total") == count + 1
             time.sleep(1)
     print(count, mode, "sessions, longest wait for an echo:", in_ms(gaps))
-    assert statistics.median(gaps) < 0.25

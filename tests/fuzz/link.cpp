@@ -87,7 +87,8 @@ class Forger {
     if (type == HandshakeType::welcome) {
       write_welcome(nonce_, in.rest(), packet);
     } else if (type == HandshakeType::hello) {
-      write_hello({in.u16(), in.u8(), in.u8(), in.u8() == 1, in.u8(), cookie_, in.rest()}, packet);
+      write_hello({in.u16(), in.u8(), in.u8(), in.u8() == 1, in.u8(), in.u8(), cookie_, in.rest()},
+                  packet);
     } else {
       write_stateless_reply({type, last_echo_, in.u64()}, packet);
     }

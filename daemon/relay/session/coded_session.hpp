@@ -30,13 +30,13 @@ class CodedSession : public Session {
   bool within_work_budget(Instant now);
   void charge_work(Instant began);
 
+  void advance(Instant now) override { pump(now); }
   link::Endpoint& link() { return link_; }
 
  private:
   void handle(Direction direction, Bytes datagram, Instant now) final;
   void code(Direction direction, Bytes datagram, Instant now);
   Instant next_deadline() const final;
-  void advance(Instant now) final { pump(now); }
   bool peer_has_left() const final { return link_.status() == link::Status::closed; }
 
   link::Endpoint link_;

@@ -16,6 +16,18 @@ void DecodeSession::handle_packet(Bytes packet, Instant now) {
   transmit(Direction::to_client, {received.frame->bytes, now});
 }
 
+void DecodeSession::advance(Instant now) {
+  constexpr std::chrono::seconds kPatience{2};
+  CodedSession::advance(now);
+  if (link().status() != link::Status::connecting || refusal_) return;
+  const SessionInfo own = Session::info(now);
+  if (own.age < kPatience || !route().log().allows(RouteLog::no_handshake)) return;
+  route().log().print(log::Level::warning,
+                      "upstream {} does not answer the handshake; it must be an encode route, with "
+                      "its UDP port open",
+                      own.upstream.text());
+}
+
 void DecodeSession::pace(const link::Frame& frame, Instant now) {
   if (std::exchange(generation_, link().generation()) != link().generation()) dejitter_->reset();
   const playout::Dejitter::Release release = dejitter_->schedule(frame.sent_at, now, frame.number);

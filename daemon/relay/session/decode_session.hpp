@@ -15,6 +15,7 @@ class DecodeSession final : public CodedSession {
 
  private:
   void handle_packet(Bytes packet, Instant now) override;
+  void advance(Instant now) override;
   void pace(const link::Frame& frame, Instant now);
   void set_dejitter();
   void report_refusal(Instant now);
