@@ -111,7 +111,7 @@ class Lane:
             _, tables, body = RECORDS.code_frame(
                 RECORDS.Coder(payload if coded else None),
                 self.kinds if method == SPEC.SCHEMA else None, 0, body, prior, (0, tables))
-            frame = b"".join(tables)
+            frame = b"".join(tables or [])
         elif coded:
             frame, body = SPEC.decode(body or prior or SPEC.FRESH, payload)
         else:

@@ -60,20 +60,20 @@ class BodyCoder {
     BodyTrack last = load_as<BodyTrack>(step_.track + context_.shape.body_at);
     const bool was_still = last.logs[0] == 0;
     // If nothing else has changed, then the body has.
-    if (step_.recent != 0 && !coder_.bit(stats_.moves[was_still], differ(old, now))) return;
+    if (step_.has_changed && !coder_.bit(stats_.moves[was_still], differ(old, now))) return;
     if (was_still) {
       last.orientation = unpack(old);
       vote_for_ground(old.place);
     } else if (step_.last.duration != step_.duration) {
       stretch(last);
     }
-    const Company company = find_company(old.place, last);
     const int32_t tilt = tilt_of(last.orientation);
     const int32_t gap =
         static_cast<int32_t>(((old.place[2] - ground_.places[axes_[2]]) << 4) - lift_of(tilt));
     const uint32_t fall = fall_in_step();
     const auto next_gap = static_cast<int32_t>(gap + last.step[2] - fall - (fall >> 1));
     const Gait kind = was_still ? waking : gait_of(last, gap, next_gap);
+    const Company company = find_company(old.place, last, kind);
     GaitStats& gait = stats_.gaits[kind];
     const int youth = 11 - top_bit(std::min(gait.seen, 2048U) + 64);
     BodyErrors<Coder> errors(coder_, context_, stats_, gait, known_of(last, company, next_gap));
@@ -170,10 +170,10 @@ class BodyCoder {
     }
   }
 
-  /// A body with no neighbour keeps its own company.
-  Company find_company(Words place, const BodyTrack& last) {
+  /// A body on the ground, where neighbours tell next to nothing, keeps its own company.
+  Company find_company(Words place, const BodyTrack& last, Gait kind) {
     Neighbours::Found found;
-    if (context_.neighbours != nullptr) {
+    if (kind >= landing && context_.neighbours != nullptr) {
       const auto low_half = [&](Words words) {
         return Ints(shift_down(words, place_shift_) << 16) >> 16;
       };

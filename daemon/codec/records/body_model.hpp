@@ -132,7 +132,8 @@ class BodyErrors {
     const int log_error = expected(value);
     const int half_octaves = (log_error >> 7) - 4;
     const int shift = std::max((half_octaves >> 1) - 4, 0);
-    Distribution& shape = stats_.errors[value][std::min(half_octaves, 10 + (half_octaves & 1))];
+    Distribution& shape =
+        stats_.errors[value][(std::min(half_octaves >> 1, 5) << 1) + (half_octaves & 1)];
     const uint32_t symbol = coder_.symbol(shape, kBucketOf[std::min(folded >> shift, 512U)]);
     earliers_[value] = static_cast<int16_t>(earlier_);
     earlier_ += latest_;

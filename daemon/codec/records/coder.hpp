@@ -11,6 +11,8 @@
 // calls, each of which returns what was coded; the decoder ignores the value passed in.
 namespace snaprelay::codec::records {
 
+constexpr uint64_t mask_if(bool condition) { return 0 - uint64_t{condition}; }
+
 /// An adaptive bit: the chance of a 1 in the top 13 bits, and how often it was seen in the low 3.
 struct Bit {
   uint16_t state = 0x8000;
@@ -24,7 +26,7 @@ struct Bit {
   void learn(bool bit) {
     static constexpr std::array<uint8_t, 8> kRates = {2, 2, 3, 3, 4, 4, 4, 5};
     const uint32_t seen = state & 7U;
-    const uint32_t flip = bit ? 0x1fff : 0;
+    const uint32_t flip = mask_if(bit) & 0x1fff;
     const uint32_t miss = (state >> 3U) ^ flip;
     const uint32_t less = miss - ((miss + (1U << kRates[seen]) - 1) >> kRates[seen]);
     state = static_cast<uint16_t>((less ^ flip) << 3 | (seen + (seen < 7)));
@@ -42,9 +44,10 @@ struct Distribution {
   std::array<int16_t, 16> starts = {0,     2047,  4094,  6141,  8188,  10235, 12282, 14329,
                                     16376, 18423, 20470, 22517, 24564, 26611, 28658, 30705};
 
-  uint32_t start(uint32_t symbol) const { return symbol == 0 ? 0 : starts[symbol] + symbol; }
+  // Symbols are hard to guess, so these have no branch.
+  uint32_t start(uint32_t symbol) const { return (starts[symbol] + symbol) & mask_if(symbol != 0); }
   uint32_t end(uint32_t symbol) const {
-    return symbol == 15 ? 1U << 15 : starts[(symbol + 1) & 15] + symbol + 1;
+    return start((symbol + 1) & 15) | ((symbol + 1) & 16) << 11;
   }
 
   uint32_t find(uint32_t part) const {
@@ -81,11 +84,15 @@ class Encoder {
   static constexpr bool kEncodes = true;
 
   /// `words` is scratch memory.
-  explicit Encoder(std::vector<uint32_t>& words) : words_(words) { words_.clear(); }
+  explicit Encoder(std::vector<uint64_t>& words) : words_(words) { grow(0); }
 
   bool bit(Bit& model, bool bit) {
-    const uint64_t bound = (range_ >> 14) * model.chance();
-    narrow_to(bit ? range_ - bound : 0, bit ? bound : range_ - bound);
+    const uint64_t ones = (range_ >> 14) * model.chance();
+    const uint64_t zeros = range_ - ones;
+    narrow_to(zeros & mask_if(bit), zeros ^ ((zeros ^ ones) & mask_if(bit)));
+    if (range_ >> 32 == 0) [[unlikely]] {
+      widen();
+    }
     model.learn(bit);
     return bit;
   }
@@ -94,22 +101,17 @@ class Encoder {
     const uint64_t part = range_ >> 15;
     const uint32_t start = model.start(symbol);
     narrow_to(part * start, part * (model.end(symbol) - start));
+    widen();
     model.learn(symbol);
     return symbol;
   }
 
   /// A value below `count`, which is at most 2^24; all are equally likely.
-  uint32_t uniform(uint32_t value, uint32_t count) {
-    const uint64_t part = range_ / count;
-    narrow_to(part * value, part);
-    return value;
-  }
+  uint32_t uniform(uint32_t value, uint32_t count) { return put(range_ / count, value); }
 
   /// The low `count` bits, at most 24.
   uint32_t few_bits(uint64_t value, int count) {
-    value &= (1U << count) - 1;
-    narrow_to((range_ >> count) * value, range_ >> count);
-    return static_cast<uint32_t>(value);
+    return put(range_ >> count, value & ((1U << count) - 1));
   }
 
   /// Appends the shortest payload: the decoder supplies zeros after its end.
@@ -120,42 +122,63 @@ class Encoder {
       narrow_to(up, kWholeRange);
       break;
     }
-    words_.push_back(static_cast<uint32_t>(low_ >> 32));
+    *next_ = carries_ << 32 | low_ >> 32;
     const size_t start = payload.size();
-    for (uint32_t& word : words_) word = __builtin_bswap32(word);
-    const auto* bytes = reinterpret_cast<const uint8_t*>(words_.data());
-    payload.insert(payload.end(), bytes, bytes + 4 * words_.size());
+    payload.resize(start + 4 * (written() + 1));
+    uint64_t carry = 0;
+    for (size_t at = written() + 1; at-- > 0;) {
+      const uint64_t word = words_[at] + carry;
+      const uint32_t bytes = __builtin_bswap32(static_cast<uint32_t>(word));
+      std::memcpy(&payload[start + 4 * at], &bytes, 4);
+      carry = word >> 32;
+    }
     while (payload.size() > start && payload.back() == 0) payload.pop_back();
   }
 
   /// For accounts only; it plays no part in coding.
   [[gnu::noinline]] double bits_spent() const {
-    return 32.0 * static_cast<double>(words_.size()) + 64 - std::log2(static_cast<double>(range_));
+    return 32.0 * static_cast<double>(written()) + 64 - std::log2(static_cast<double>(range_));
   }
 
  private:
+  size_t written() const { return next_ - words_.data(); }
+
+  uint32_t put(uint64_t part, uint32_t value) {
+    narrow_to(part * value, part);
+    widen();
+    return value;
+  }
+
   void narrow_to(uint64_t start, uint64_t range) {
     range_ = range;
-    if (__builtin_add_overflow(low_, start, &low_)) [[unlikely]] {
-      carry();
+    low_ += start;
+    carries_ += low_ < start;
+  }
+
+  /// Moves a word out if the range has become narrow. That is too common to branch on.
+  void widen() {
+    const bool is_narrow = range_ >> 32 == 0;
+    *next_ = carries_ << 32 | low_ >> 32;
+    next_ += is_narrow;
+    carries_ &= ~mask_if(is_narrow);
+    low_ <<= 32 * is_narrow;
+    range_ <<= 32 * is_narrow;
+    if (next_ == end_) [[unlikely]] {
+      grow(written());
     }
-    if (range >> 32 == 0) [[unlikely]] {
-      shift();
-    }
   }
 
-  [[gnu::noinline]] void carry() {
-    size_t at = words_.size();
-    while (at > 0 && ++words_[at - 1] == 0) --at;
+  [[gnu::noinline]] void grow(size_t written) {
+    words_.resize(std::max(words_.size(), 2 * written + 64));
+    next_ = &words_[written];
+    end_ = words_.data() + words_.size();
   }
 
-  [[gnu::noinline]] void shift() {
-    words_.push_back(static_cast<uint32_t>(low_ >> 32));
-    low_ <<= 32;
-    range_ <<= 32;
-  }
-
-  std::vector<uint32_t>& words_;
+  /// Each has 32 bits of the payload and, above them, what carries into the word before.
+  std::vector<uint64_t>& words_;
+  uint64_t* next_ = nullptr;
+  uint64_t* end_ = nullptr;
+  uint64_t carries_ = 0;
   uint64_t low_ = 0;
   uint64_t range_ = kWholeRange;
 };
@@ -165,15 +188,24 @@ class Decoder {
  public:
   static constexpr bool kEncodes = false;
 
-  explicit Decoder(Bytes payload) : rest_(payload) {
-    value_ = uint64_t{next_word()} << 32;
-    value_ |= next_word();
+  /// `words` is scratch memory.
+  Decoder(Bytes payload, std::vector<uint32_t>& words) {
+    words.assign(payload.size() / 4 + 3, 0);
+    std::copy(payload.begin(), payload.end(), reinterpret_cast<uint8_t*>(words.data()));
+    value_ = __builtin_bswap64(load_as<uint64_t>(words.data()));
+    next_ = &words[2];
+    last_ = &words.back();
   }
 
   bool bit(Bit& model, bool /*bit*/) {
-    const uint64_t bound = (range_ >> 14) * model.chance();
-    const bool bit = value_ >= range_ - bound;
-    narrow_to(bit ? range_ - bound : 0, bit ? bound : range_ - bound);
+    const uint64_t ones = (range_ >> 14) * model.chance();
+    const uint64_t zeros = range_ - ones;
+    const bool bit = value_ >= zeros;
+    value_ -= bit ? zeros : 0;
+    range_ = bit ? ones : zeros;
+    if (range_ >> 32 == 0) [[unlikely]] {
+      widen();
+    }
     model.learn(bit);
     return bit;
   }
@@ -203,26 +235,20 @@ class Decoder {
   void narrow_to(uint64_t start, uint64_t range) {
     value_ -= start;
     range_ = range;
-    if (range >> 32 == 0) [[unlikely]] {
-      value_ = value_ << 32 | next_word();
-      range_ <<= 32;
-    }
+    widen();
   }
 
-  [[gnu::noinline]] uint32_t next_word() {
-    uint32_t word = 0;
-    if (rest_.size() >= 4) {
-      word = __builtin_bswap32(load_as<uint32_t>(rest_.data()));
-      rest_ = rest_.subspan(4);
-      return word;
-    }
-    for (size_t i = 0; i < rest_.size(); ++i) word |= uint32_t{rest_[i]} << (24 - 8 * i);
-    rest_ = {};
-    return word;
+  /// Takes a word in if the range has become narrow. The last word is 0, and is read for ever.
+  void widen() {
+    const bool is_narrow = range_ >> 32 == 0;
+    value_ = value_ << 32 * is_narrow | (__builtin_bswap32(*next_) & mask_if(is_narrow));
+    range_ <<= 32 * is_narrow;
+    next_ += is_narrow & (next_ != last_);
   }
 
-  Bytes rest_;
-  uint64_t value_ = 0;
+  const uint32_t* next_;
+  const uint32_t* last_;
+  uint64_t value_;
   uint64_t range_ = kWholeRange;
 };
 

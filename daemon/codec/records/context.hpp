@@ -37,8 +37,8 @@ struct Step {
   TrackHead last;
   /// In 16 parts of a frame.
   uint32_t duration = 0;
-  /// A bit for each column coded so far, the latest lowest: whether it changed.
-  uint32_t recent = 0;
+  /// A column has changed that is not the body's.
+  bool has_changed = false;
   /// A column has changed that did not in the last step.
   bool eventful = false;
 

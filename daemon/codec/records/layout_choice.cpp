@@ -84,7 +84,7 @@ size_t LayoutChooser::try_layout(Bytes cells, const Counts& counts, Bytes frame)
   const Layout* layout = layouts_.find(cells);
   if (layout == nullptr) return SIZE_MAX;
   std::vector<Bytes> tables;
-  std::vector<uint32_t> words;
+  std::vector<uint64_t> words;
   std::array<Buffer, 2> states;
   StateView from;
   const auto code = [&](Buffer& state) {

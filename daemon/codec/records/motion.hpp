@@ -16,7 +16,6 @@ class MotionCoder {
   /// Comes before a record's columns.
   void start() {
     surprise_ = {};
-    along_ = {};
     was_steady_ = false;
     near_ = context_.blank_track;
     if (context_.neighbours != nullptr && !plan_.body) find_neighbour();
@@ -24,19 +23,28 @@ class MotionCoder {
 
   int roughness() const { return surprise_.roughness; }
 
-  /// Returns whether the column changed. `past` has a bit for each earlier step in which it did.
-  bool code(const Column& column, ColumnStats& own, uint32_t past, bool is_cold, bool differs) {
+  /// The column is known to have changed.
+  void code(const Column& column, ColumnStats& own) {
     Motion& motion = context_.stats.motions[own.motion - 1];
     const Move last = move_in(step_.track, motion);
     const int32_t speed = step_.stretched(last.change);
     const Travel travel = column.rate == kNone ? Travel{} : travel_by_rate(column);
     const int32_t expected = column.rate == kNone ? speed : with_gain(motion, travel.mean);
-    if (!is_cold && !code_flag(motion, past, expected, differs)) {
-      write_move(motion, last, 0, speed, log_of(size_of(speed) + 6));
-      return false;
+    const Account account(coder_, context_, column);
+    const uint64_t old = column.load(step_.old);
+    uint64_t bits = column.load(step_.now);
+    const int64_t place = amount_of(column, motion, old);
+    if (last.turn == 0 && speed != 0 &&
+        code_steady(column, motion, last, old, place, speed, bits)) {
+      write_move(motion, last, limit_change(change_of(column, motion, old, place, bits)), speed, 1);
+    } else {
+      const int32_t change =
+          code_predicted(column, motion, last, speed, travel, expected, old, place, bits);
+      if (column.rate != kNone) learn_gain(motion, travel.mean, expected, change);
+      if (motion.samples >= kScaleWindow) review_scale(column, own, motion, bits);
     }
-    code_change(column, own, motion, last, speed, travel, expected);
-    return true;
+    step_.store(column, bits);
+    own.values[0] = static_cast<uint32_t>(bits);
   }
 
  private:
@@ -112,42 +120,16 @@ class MotionCoder {
     motion.rate_gain = static_cast<uint32_t>(std::clamp<int64_t>(gain, 0, INT32_MAX));
   }
 
-  bool code_flag(Motion& motion, uint32_t past, int32_t expected, bool changed) {
-    const uint32_t pace =
-        expected == 0 ? 0 : std::min((top_bit(size_of(expected) | 16) - 2) / 2, 3);
-    // Of the last three steps: none, only earlier ones, the last, all.
-    const uint32_t history =
-        (past & 1) * 2 + ((past & 6) == 6 || ((past & 1) == 0 && (past & 6) != 0));
-    return coder_.bit(motion.changed[pace * 8 + history * 2 + (step_.recent & 1)], changed);
-  }
-
   void write_move(const Motion& motion, const Move& last, int32_t change, int32_t speed,
                   int log_error) {
     const int mean =
         last.mean_error == 0 ? log_error : last.mean_error + ((log_error - last.mean_error) >> 2);
-    const Move move{change, limit_change(change - speed), static_cast<int16_t>(log_error),
-                    static_cast<int16_t>(mean)};
-    std::memcpy(step_.next_track + context_.shape.move_at(motion.slot), &move, sizeof move);
-  }
-
-  [[gnu::noinline, gnu::flatten]] void code_change(const Column& column, ColumnStats& own,
-                                                   Motion& motion, Move last, int32_t speed,
-                                                   Travel travel, int32_t expected) {
-    const Account account(coder_, context_, column);
-    const uint64_t old = column.load(step_.old);
-    uint64_t bits = column.load(step_.now);
-    const int64_t place = amount_of(column, motion, old);
-    if (last.turn == 0 && speed != 0 &&
-        code_steady(column, motion, last, old, place, speed, bits)) {
-      write_move(motion, last, limit_change(change_of(column, motion, old, place, bits)), speed, 1);
-    } else {
-      const int32_t change =
-          code_predicted(column, motion, last, speed, travel, expected, old, place, bits);
-      if (column.rate != kNone) learn_gain(motion, travel.mean, expected, change);
-      if (motion.samples >= kScaleWindow) review_scale(column, own, motion, bits);
-    }
-    step_.store(column, bits);
-    own.values[0] = static_cast<uint32_t>(bits);
+    // Member by member: built on the stack and copied, it would stall the store.
+    uint8_t* move = step_.next_track + context_.shape.move_at(motion.slot);
+    store_as<int32_t>(move + offsetof(Move, change), change);
+    store_as<int32_t>(move + offsetof(Move, turn), limit_change(change - speed));
+    store_as<int16_t>(move + offsetof(Move, error), log_error);
+    store_as<int16_t>(move + offsetof(Move, mean_error), mean);
   }
 
   /// Whether a value that has kept its speed exactly does so again. That needs no predictor, whose
@@ -168,7 +150,6 @@ class MotionCoder {
   int32_t code_predicted(const Column& column, Motion& motion, const Move& last, int32_t speed,
                          Travel travel, int32_t expected, uint64_t old, int64_t place,
                          uint64_t& bits) {
-    if ((step_.recent & 1) == 0) along_ = {};
     const size_t regime = last.change == 0 ? 0 : 1 + step_.eventful;
     Predictor predictor(motion, regime, make_cues(motion, last, speed, travel, expected));
     const Estimate estimate = predictor.estimate();
@@ -187,9 +168,6 @@ class MotionCoder {
     }
     const int32_t change = limit_change(change_of(column, motion, old, place, bits) + wrap);
     write_move(motion, last, change, speed, predictor.learn(change, surprise_));
-    const int64_t noise = int64_t{2} << (estimate.log_error >> 8);
-    along_.errors += int64_t{speed} * (change - estimate.change) >> 4;
-    along_.speeds += (int64_t{speed} * speed + noise * noise) >> 4;
     motion.change_level += (log_of(size_of(change)) - motion.change_level + 16) >> 5;
     return change;
   }
@@ -199,19 +177,13 @@ class MotionCoder {
     const Move near = move_in(near_, motion);
     const int32_t apart = near_ != context_.blank_track ? near.change - speed : 0;
     const int32_t by_rate = with_gain(motion, travel.change);
-    // Records often speed up or slow down as a whole, so earlier columns' errors carry over.
-    const int32_t along =
-        along_.errors == 0
-            ? 0
-            : limit_change(
-                  limit_change(along_.errors / ((along_.speeds >> 8) + 1)) * int64_t{speed} >> 8);
     const Ints logs =
         logs_of(sizes_of(Words(Ints{speed, by_rate, last.turn, 0})) + 8) - motion.error_level;
     const auto level = [&](int log) { return log == 0 ? 0 : log - motion.error_level; };
     return {
         expected,
         {Ints{speed, last.turn, (speed - expected) >> 1, by_rate},
-         Ints{apart >> 1, near.turn, along, 0}},
+         Ints{apart >> 1, near.turn, 0, 0}},
         narrow(Ints{level(last.error), level(last.mean_error), logs[0], surprise_.latest},
                Ints{surprise_.sum >> 1, step_.last.roughness, travel.mean != 0 ? logs[1] : logs[2],
                     near.error != 0 ? level(near.error) : surprise_.roughness})};
@@ -244,11 +216,6 @@ class MotionCoder {
   const uint8_t* near_ = nullptr;
   Surprise surprise_;
   bool was_steady_ = false;
-  /// Sums over a run of changed columns: of speed times error, and of speed squared.
-  struct {
-    int64_t errors = 0;
-    int64_t speeds = 0;
-  } along_;
 };
 
 }  // namespace snaprelay::codec::records

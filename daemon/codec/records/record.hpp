@@ -39,12 +39,15 @@ class RecordCoder {
     if (table_.motions != 0) motions_.start();
     code_columns<false>();
     if (body_) body_->code();
-    const TrackHead head{step_.duration, motions_.roughness()};
-    std::memcpy(next_track, &head, sizeof head);
+    store_as(next_track, TrackHead{step_.duration, motions_.roughness()});
   }
 
  private:
   using Mask = std::array<uint64_t, kMaxFieldsPerTable / 64>;
+
+  /// A column turns hot if it changes twice within so many records, and cold after so many without.
+  static constexpr uint16_t kWarmingRecords = 16;
+  static constexpr uint16_t kCoolingRecords = 64;
 
   void note_change(size_t at) { changes_[at / 64] |= uint64_t{1} << at % 64; }
 
@@ -123,62 +126,75 @@ class RecordCoder {
     return found;
   }
 
+  /// All the flags come before any value, so that no branch hangs on one.
   template <bool kIsNew>
-  void code_columns() {
+  [[gnu::noinline, gnu::flatten]] void code_columns() {
     uint64_t* hot = &stats_.hot[2 * plan_.first_word + kIsNew * words_];
-    const uint16_t clock = ++table_.records[kIsNew];
+    ++table_.records[kIsNew];
     if constexpr (Coder::kEncodes) find_changes(kIsNew);
-    Mask cold;
-    step_.eventful = code_cold(kIsNew, hot, cold) != 0;
+    Mask changed;
+    step_.eventful = code_cold(kIsNew, hot, changed) != 0;
     for (size_t word = 0; word < words_; ++word) {
-      uint64_t left = hot[word] | cold[word];
-      if (!kIsNew) left &= plan_.loose[word];
-      for (; left != 0; left &= left - 1) {
-        const uint64_t bit = left & (0 - left);
-        const size_t at = 64 * word + __builtin_ctzll(left);
-        const bool is_cold = (cold[word] & bit) != 0;
-        const bool changed =
-            code_column<kIsNew>(at, is_cold, Coder::kEncodes && (changes_[word] & bit) != 0);
-        step_.recent = step_.recent * 2 + changed;
-        uint16_t& changed_at = entries_[at].changed_at[kIsNew];
-        const auto idle = static_cast<uint16_t>(clock - changed_at);
-        if (changed) {
-          if (idle <= (kIsNew ? 16 : 32)) hot[word] |= bit;
-          changed_at = clock;
-        } else if (idle > (kIsNew ? 48 : 128)) {
-          hot[word] &= ~bit;
-        }
+      changed[word] = code_flags<kIsNew>(word, changed[word], hot[word]);
+      step_.has_changed |= changed[word] != 0;
+    }
+    for (size_t word = 0; word < words_; ++word) {
+      for (uint64_t left = changed[word]; left != 0; left &= left - 1) {
+        code_column<kIsNew>(64 * word + __builtin_ctzll(left));
       }
     }
   }
 
-  /// Returns whether it changed, which a cold column is already known to have.
+  /// 0 to 3 as a column changed in none of its last three steps, earlier ones, the last, or all.
+  static uint32_t history_of(uint32_t past) { return 0xd998 >> 2 * (past & 7) & 3; }
+
+  bool was_zero(const Column& column) const {
+    return column.content == Content::bytes || column.load(step_.old) == 0;
+  }
+
+  /// For 64 columns: which changed, given the cold ones that did.
   template <bool kIsNew>
-  bool code_column(size_t at, bool is_cold, bool differs) {
-    const Column& column = plan_.columns[at];
-    ColumnStats& own = stats_.column(entries_[at]);
-    const uint32_t past = step_.track[sizeof(TrackHead) + at];
-    if (!kIsNew && own.motion != 0) {
-      if (!motions_.code(column, own, past, is_cold, differs)) return false;
-    } else {
-      if (!is_cold && !code_flag(column, own, kIsNew, past, differs)) return false;
-      code_value(at, own, kIsNew);
-      step_.eventful |= (past & 1) == 0;
+  uint64_t code_flags(size_t word, uint64_t cold, uint64_t& hot) {
+    const uint16_t clock = table_.records[kIsNew];
+    uint64_t changes = 0;
+    uint64_t still_hot = 0;
+    uint32_t recent = 0;
+    uint32_t eventful = step_.eventful;
+    uint64_t left = (hot | cold) & (kIsNew ? ~uint64_t{0} : plan_.loose[word]);
+    for (; left != 0; left &= left - 1) {
+      const uint64_t bit = left & (0 - left);
+      const size_t at = 64 * word + __builtin_ctzll(left);
+      const bool is_cold = (cold & bit) != 0;
+      ColumnStats& own = stats_.column(entries_[at]);
+      const uint32_t past = step_.track[sizeof(TrackHead) + at];
+      const uint32_t context =
+          kIsNew ? 16 + (recent & 3) : history_of(past) * 4 + (recent & 1) * 2 + eventful;
+      const bool changed =
+          is_cold || coder_.bit(own.changed[2 * context + was_zero(plan_.columns[at])],
+                                Coder::kEncodes && (changes_[word] & bit) != 0);
+      recent = recent * 2 + changed;
+      eventful |= changed & ~past & (own.motion == 0);
+      changes |= bit & mask_if(changed);
+      uint16_t& changed_at = entries_[at].changed_at[kIsNew];
+      const auto idle = static_cast<uint16_t>(clock - changed_at);
+      still_hot |= bit & mask_if(idle <= (is_cold ? kWarmingRecords : kCoolingRecords));
+      changed_at += idle & mask_if(changed);
     }
-    if (kIsNew) return true;
+    hot = still_hot;
+    step_.eventful = eventful != 0;
+    return changes;
+  }
+
+  template <bool kIsNew>
+  void code_column(size_t at) {
+    const Column& column = plan_.columns[at];
+    ColumnStats& own = stats_.columns[entries_[at].stats - 1];
+    if (kIsNew) return code_value(at, own, true);
+    own.motion != 0 ? motions_.code(column, own) : code_value(at, own, false);
     step_.next_track[sizeof(TrackHead) + at] |= 1;
     if (at == plan_.clock) {
       read_clock(sign_extend(column.load(step_.now) - column.load(step_.old), column.width));
     }
-    return true;
-  }
-
-  bool code_flag(const Column& column, ColumnStats& own, bool is_new, uint32_t past, bool differs) {
-    const bool was_zero = column.content == Content::bytes || column.load(step_.old) == 0;
-    const uint32_t history = (past & 1) != 0 ? 2 : past != 0;
-    const uint32_t context = is_new ? 24 + (step_.recent & 3) * 2
-                                    : history * 8 + step_.eventful * 4 + (step_.recent & 1) * 2;
-    return coder_.bit(own.changed[context + was_zero], differs);
   }
 
   [[gnu::noinline, gnu::flatten]] void code_value(size_t at, ColumnStats& own, bool is_new) {

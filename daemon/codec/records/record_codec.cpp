@@ -70,7 +70,8 @@ struct RecordCodec::Scratch {
   Layouts layouts;
   FrameCoder frames;
   LayoutChooser chooser{layouts, frames};
-  std::vector<uint32_t> words;
+  std::vector<uint64_t> words_out;
+  std::vector<uint32_t> words_in;
 
   bool split(const Basis& basis, Bytes frame) {
     if (basis.model != nullptr)
@@ -111,7 +112,7 @@ bool RecordCodec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buf
                          Buffer& state, Costs* costs) {
   Scratch& scratch = *scratch_;
   if (frame.size() > kMaxFrameBytes || !scratch.split(basis, frame)) return false;
-  Encoder encoder(scratch.words);
+  Encoder encoder(scratch.words_out);
   const Plan& plan = *scratch.code_plan(encoder, basis);
   FrameJob job{plan, find_start(basis, scratch.tables.kind, scratch.cells), distance};
   if (costs != nullptr) {
@@ -133,7 +134,7 @@ void RecordCodec::recall(Bytes state, Buffer& frame) {
 bool RecordCodec::decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame,
                          Buffer& state) {
   Scratch& scratch = *scratch_;
-  Decoder decoder(payload);
+  Decoder decoder(payload, scratch.words_in);
   const Plan* plan = scratch.code_plan(decoder, basis);
   if (plan == nullptr) return false;
   const size_t kind = scratch.tables.kind;

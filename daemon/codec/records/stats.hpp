@@ -37,7 +37,6 @@ struct Motion {
   std::array<Regime, kRegimes> regimes;
   std::array<Distribution, 2> wide_errors;
   Distribution fine_errors;
-  std::array<Bit, 32> changed;
   std::array<Bit, 4> steady;
   std::array<Bit, 2> on_grid;
   std::array<Bit, 3> wraps;
@@ -69,7 +68,7 @@ struct ColumnStats {
   /// Low 32 bits, the latest first.
   std::array<uint32_t, 3> values = {};
   std::array<uint32_t, 2> changes = {};
-  std::array<Bit, 32> changed;
+  std::array<Bit, 40> changed;
   std::array<Bit, 2 * kGuesses> guessed;
   std::array<Bit, 6> anchor;
   Bit is_whole;

@@ -126,8 +126,9 @@ class TableCoder {
       const size_t source = roster_.source(from);
       while (end < to && roster_.sources[end] == source + end - from) ++end;
       const size_t run_bytes = (end - from) * size_bytes;
-      const size_t at = next_difference(old(source), now(from), 0, run_bytes);
-      if (at < run_bytes) {
+      // The C library has the widest vectors, and most runs are unchanged.
+      if (std::memcmp(old(source), now(from), run_bytes) != 0) {
+        const size_t at = next_difference(old(source), now(from), 0, run_bytes);
         end = from + at / size_bytes + 1;
         scratch_.woken.push_back(static_cast<uint16_t>(end - 1));
       }
@@ -179,55 +180,56 @@ class TableCoder {
     old_tracks_ = scratch_.old_tracks.data();
   }
 
-  void code_records() {
+  [[gnu::flatten]] void code_records() {
     RecordCoder<Coder> coder(coder_, context_);
-    scratch_.lively.clear();
+    scratch_.lively.resize(scratch_.watched.size() + scratch_.woken.size());
+    next_lively_ = scratch_.lively.data();
     auto woken = scratch_.woken.begin();
     const auto wake_before = [&](size_t end) {
       for (; woken != scratch_.woken.end() && *woken <= end; ++woken) {
-        if (*woken != end) code_change(coder, {.index = *woken});
+        if (*woken != end) keep(*woken, 1, kYouth, code_change(coder, *woken, kNone));
       }
     };
-    bool last_changed = false;
-    for (Lively lively : scratch_.watched) {
-      wake_before(lively.index);
+    bool changed = false;
+    for (const Lively& lively : scratch_.watched) {
+      const size_t index = lively.index;
+      wake_before(index);
       if (lively.age == kUnborn) {
-        code_arrival(coder, lively.index);
+        code_arrival(coder, index);
         continue;
       }
-      const size_t index = lively.index;
-      const size_t youth = lively.age == 0 ? 0 : lively.age < kYouth ? 1 : 2 + last_changed;
-      last_changed =
-          coder_.bit(table_.record_changed[youth * 16 + (lively.changes & 15)],
-                     Coder::kEncodes && next_difference(old(roster_.source(index)), now(index), 0,
-                                                        plan_.record_bytes) < plan_.record_bytes);
-      lively.age = static_cast<uint8_t>(std::min(lively.age + distance_, kYouth));
-      lively.changes = static_cast<uint8_t>(lively.changes << 1);
-      if (last_changed) {
-        code_change(coder, lively);
-      } else if (lively.changes != 0 || lively.age < kYouth) {
-        lively.track = kNone;
-        scratch_.lively.push_back(lively);
-      }
+      const size_t youth = lively.age == 0 ? 0 : lively.age < kYouth ? 1 : 2 + changed;
+      changed = coder_.bit(table_.record_changed[youth * 16 + (lively.changes & 15)],
+                           Coder::kEncodes && std::memcmp(old(roster_.source(index)), now(index),
+                                                          plan_.record_bytes) != 0);
+      keep(index, lively.changes * 2 + changed, std::min(lively.age + distance_, kYouth),
+           changed ? code_change(coder, index, lively.track) : kNone);
     }
     wake_before(kNone);
+    scratch_.lively.resize(next_lively_ - scratch_.lively.data());
   }
 
-  void code_change(RecordCoder<Coder>& coder, Lively lively) {
+  /// Lists a record as lively, unless it has gone quiet.
+  void keep(uint16_t index, uint8_t changes, uint8_t age, uint16_t track) {
+    *next_lively_ = {index, changes, age, track};
+    next_lively_ += (changes != 0) | (age < kYouth);
+  }
+
+  /// Returns the record's next track.
+  [[gnu::noinline, gnu::flatten]] uint16_t code_change(RecordCoder<Coder>& coder, size_t index,
+                                                       size_t old_track) {
     const size_t size_bytes = context_.shape.size_bytes;
     const uint8_t* track =
-        lively.track == kNone ? context_.blank_track : old_tracks_ + lively.track * size_bytes;
+        old_track == kNone ? context_.blank_track : old_tracks_ + old_track * size_bytes;
     uint8_t* next_track = &scratch_.tracks[tracks_ * size_bytes];
     std::memset(next_track, 0, size_bytes);
     const bool is_kept = (tracks_ + 1) * size_bytes <= kMaxTrackBytes;
     if (!is_kept) context_.neighbours = nullptr;
-    coder.code_changed(old(roster_.source(lively.index)), now(lively.index), track, next_track);
-    lively.changes |= 1;
-    lively.track = is_kept ? static_cast<uint16_t>(tracks_++) : kNone;
-    scratch_.lively.push_back(lively);
+    coder.code_changed(old(roster_.source(index)), now(index), track, next_track);
+    return is_kept ? static_cast<uint16_t>(tracks_++) : kNone;
   }
 
-  void code_arrival(RecordCoder<Coder>& coder, size_t index) {
+  [[gnu::noinline]] void code_arrival(RecordCoder<Coder>& coder, size_t index) {
     const size_t size_bytes = plan_.record_bytes;
     const Bytes earlier(old_.departed, old_.sizes.departed * size_bytes);
     const uint64_t key = plan_.key == kNone ? 0 : roster_.new_keys[arrivals_++];
@@ -241,7 +243,7 @@ class TableCoder {
     if constexpr (!Coder::kEncodes) std::memcpy(now(index), scratch_.like.data(), size_bytes);
     coder.code_new(scratch_.like.data(), now(index));
     // A first frame's records would all count as young, though most are not.
-    if (old_.records != nullptr) scratch_.lively.push_back({static_cast<uint16_t>(index), 0, 0});
+    if (old_.records != nullptr) keep(index, 0, 0, kNone);
   }
 
   /// A choice that does not exist stands for the blank record.
@@ -271,6 +273,7 @@ class TableCoder {
   uint32_t distance_ = 0;
   RecordPointer<Coder> records_ = nullptr;
   const uint8_t* old_tracks_ = nullptr;
+  Lively* next_lively_ = nullptr;
   Bytes departed_;
   size_t tracks_ = 0;
   size_t arrivals_ = 0;

@@ -28,6 +28,11 @@ Value load_as(const void* at) {
   return value;
 }
 
+template <typename Value>
+void store_as(void* at, Value value) {
+  std::memcpy(at, &value, sizeof value);
+}
+
 inline Shorts splat(int value) { return Shorts{} + static_cast<int16_t>(value); }
 
 inline Shorts wrapping_difference(Shorts a, Shorts b) {
