@@ -79,6 +79,8 @@ struct Codec::Scratch {
     unsent.clear();
     unkept.clear();
     if (!records.encode({}, frame, 1, unsent, unkept)) return false;
+    // No other model comes near that of rigid bodies, once they move.
+    if (records::holds_bodies(unkept)) return true;
     const size_t record_bytes = unsent.size();
     unsent.clear();
     unkept.clear();

@@ -61,7 +61,7 @@ struct TrackShape {
 };
 
 /// Records past this much of a table's tracks have none.
-inline constexpr size_t kMaxTrackBytes = 64 * 1024;
+inline constexpr size_t kMaxTrackBytes = 96 * 1024;
 inline constexpr size_t kMaxDeparted = 32;
 inline constexpr size_t kMaxDepartedBytes = 3072;
 

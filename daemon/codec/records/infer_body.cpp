@@ -25,10 +25,7 @@ class BodySearch {
       for (const int bits : {least_bits, least_bits + 1}) {
         if (bits < cell::kLeastRotationBits || bits > cell::kMostRotationBits) continue;
         const int64_t middle = is_signed ? 0 : int64_t{1} << (bits - 1);
-        const bool upright =
-            !is_signed && bits >= 8 && std::ranges::all_of(parts, [&](Extent part) {
-              return part.least >= middle - 1 && part.most <= middle;
-            });
+        const bool upright = !is_signed && bits >= 8 && most_are_upright(at, middle);
         const bool tumbled =
             largest.least != largest.most && std::ranges::all_of(parts, [&](Extent part) {
               return part.least < middle && part.most > middle;
@@ -72,6 +69,17 @@ class BodySearch {
       extent = {std::min(extent.least, own), std::max(extent.most, own)};
     }
     return extent;
+  }
+
+  bool most_are_upright(size_t at, int64_t middle) const {
+    size_t upright_bytes = 0;
+    for (size_t offset = 0; offset < records_.size(); offset += record_bytes_) {
+      const auto is_zero = [&](size_t part) {
+        return magnitude(2 * (value(at + part, offset, false) - middle) + 1) <= 1;
+      };
+      if (is_zero(1) && is_zero(2) && is_zero(3)) upright_bytes += record_bytes_;
+    }
+    return 2 * upright_bytes >= records_.size();
   }
 
   /// The component left out must be the largest, give or take rounding.

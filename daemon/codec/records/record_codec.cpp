@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "codec/records/infer_body.hpp"
 #include "codec/records/layout_choice.hpp"
 
 namespace snaprelay::codec::records {
@@ -123,6 +124,11 @@ bool RecordCodec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buf
   if (costs != nullptr) costs->structure_bits += encoder.bits_spent() - sum_of(*job.field_bits);
   encoder.finish(payload);
   return true;
+}
+
+bool holds_bodies(Bytes state) {
+  StateView view;
+  return view.load(state) && has_body(view.layout);
 }
 
 void RecordCodec::recall(Bytes state, Buffer& frame) {

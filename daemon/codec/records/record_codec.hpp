@@ -71,6 +71,9 @@ class RecordCodec {
   std::unique_ptr<Scratch> scratch_;
 };
 
+/// Whether a state that was made without a model has a layout with rigid bodies.
+bool holds_bodies(Bytes state);
+
 /// What these states of one direction have learned, without any frame's content: the last state of
 /// each kind counts. Kinds that would take it past `limit_bytes` are left out.
 Buffer make_prior(const Model* model, std::span<const Bytes> states, size_t limit_bytes);
