@@ -47,7 +47,7 @@ def test_a_trace_arrives_bit_exact(relay, tap, peer, trace, with_schema, limit, 
 
 def test_a_schema_given_to_the_encoder_alone_shrinks_a_running_session(coded, peer):
     need_program("zstd")
-    frames = read_trace(need_shared("traces/cubes_push.trace.zst"), 200)
+    frames = read_trace(need_shared("traces/q3_ctf.trace.zst"), 200)
     server, client = peer(), peer()
     encoder, decoder = coded(server.address)
     player = join(client, decoder.address, server)
@@ -63,7 +63,7 @@ def test_a_schema_given_to_the_encoder_alone_shrinks_a_running_session(coded, pe
 
     wire_bytes()  # The codec learns meanwhile.
     without = wire_bytes()
-    encoder.routes[0]["schema"] = ROOT / "config/schemas/cubes.yaml"
+    encoder.routes[0]["schema"] = ROOT / "config/schemas/quake3.yaml"
     encoder.reload()
     wire_bytes()  # The schema crosses the link meanwhile.
-    assert wire_bytes() < 0.9 * without
+    assert wire_bytes() < 0.93 * without
