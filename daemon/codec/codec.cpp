@@ -1,6 +1,7 @@
 #include "codec/codec.hpp"
 
 #include "codec/bytes/byte_codec.hpp"
+#include "codec/precedents.hpp"
 #include "codec/profile_parts.hpp"
 #include "codec/state.hpp"
 
@@ -98,25 +99,38 @@ struct Codec::Scratch {
     return bytes.encode(start, frame, distance, unsent, unkept) ? unsent.size() : frame.size();
   }
 
+  template <typename Trial>
+  bool verdict(const Precedents<bool>::Case& asked, Trial trial) {
+    if (const bool* precedent = precedents.find(asked)) return *precedent;
+    const bool result = trial();
+    precedents.record(asked, result);
+    return result;
+  }
+
   /// The record codec is the faster, so it may start a little behind, and stay when more so.
   bool encode_inferred(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
                        State& next) {
+    precedents.earn(frame.size());
     const bool has_layout = continues(basis, Method::inferred);
-    const bool is_due =
-        Lineage::after(basis.reference, has_layout ? Method::inferred : Method::bytes)
-            .is_due_for_trial();
-    if (!has_layout && !(is_due && frame.size() >= kLeastInferredBytes && layout_pays(frame, 17))) {
+    const Lineage lineage =
+        Lineage::after(basis.reference, has_layout ? Method::inferred : Method::bytes);
+    const bool is_due = lineage.is_due_for_trial();
+    const Precedents<bool>::Case asked{2U * static_cast<unsigned>(basis.direction) + has_layout,
+                                       lineage.age, frame.size()};
+    if (!has_layout && !(is_due && frame.size() >= kLeastInferredBytes &&
+                         verdict(asked, [&] { return layout_pays(frame, 17); }))) {
       return false;
     }
     if (!encode_records(basis, Method::inferred, frame, distance, payload, next)) return false;
     const bool is_doubted =
         has_layout && is_due && payload.size() * kConvincingRatio > frame.size();
-    return payload.size() < frame.size() &&
-           (!is_doubted ||
-            8 * payload.size() < 7 * bytes_after(*basis.reference, frame, distance) ||
-            layout_pays(frame, 19));
+    return payload.size() < frame.size() && (!is_doubted || verdict(asked, [&] {
+             return 8 * payload.size() < 7 * bytes_after(*basis.reference, frame, distance) ||
+                    layout_pays(frame, 19);
+           }));
   }
 
+  Precedents<bool> precedents;
   bytewise::ByteCodec bytes;
   records::RecordCodec records;
   records::Costs* costs = nullptr;

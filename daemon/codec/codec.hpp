@@ -48,7 +48,8 @@ enum class Method : uint8_t {
 /// How the frame that gave this state was coded or learned from.
 Method method_of(const State& state);
 
-/// Frame + reference -> bits and back. It holds scratch memory only, so one serves a whole thread.
+/// Frame + reference -> bits and back. It holds nothing that a stream depends on, so one serves a
+/// whole thread.
 class Codec {
  public:
   Codec();

@@ -1,6 +1,6 @@
 #include "codec/records/layout_choice.hpp"
 
-#include "codec/records/infer.hpp"
+#include "base/hash.hpp"
 #include "codec/records/infer_body.hpp"
 
 namespace snaprelay::codec::records {
@@ -32,46 +32,69 @@ Counts recall_frame(const Plan& plan, Bytes histories, Buffer* frame) {
 
 bool LayoutChooser::choose(const StateView* last, Bytes frame, Buffer& cells,
                            std::vector<Bytes>& tables) {
+  precedents_.earn(frame.size());
   const Layout* layout = last != nullptr ? layouts_.find(last->layout) : nullptr;
-  Counts counts = {};
-  bool fits = false;
+  Proposal current;
   earlier_.clear();
   if (layout != nullptr) {
     cells = layout->cells;
-    counts = recall_frame(layout->plan, last->histories, nullptr);
-    fits = layout->split(frame, counts, tables);
+    const Counts counts = recall_frame(layout->plan, last->histories, nullptr);
+    const bool fits = layout->split(frame, counts, tables);
     if (fits && (last->histories.empty() || !is_review_due(last->head.age))) return true;
     if (!fits && last->head.age < kLeastLayoutLife && !last->histories.empty()) return false;
     recall_frame(layout->plan, last->histories, &earlier_);
+    if (fits) current = {cells, counts};
   }
+  const uint32_t age = current.cells.empty() ? 0 : last->head.age;
+  const Precedents<Proposal>::Case asked{hash_bytes(current.cells), age, frame.size()};
+  if (const Proposal* precedent = precedents_.find(asked)) {
+    if (precedent->cells == current.cells) return !current.cells.empty();
+    cells = precedent->cells;
+    if (split(*precedent, frame, tables)) return true;
+    cells = current.cells;
+    if (split(current, frame, tables)) return true;
+  }
+  const Proposal choice = search(std::move(current), age, frame, tables);
+  precedents_.record(asked, choice);
+  cells = choice.cells;
+  return split(choice, frame, tables);
+}
+
+bool LayoutChooser::split(const Proposal& choice, Bytes frame, std::vector<Bytes>& tables) {
+  const Layout* layout = choice.cells.empty() ? nullptr : layouts_.find(choice.cells);
+  return layout != nullptr && layout->split(frame, choice.counts, tables);
+}
+
+Proposal LayoutChooser::search(Proposal current, uint32_t age, Bytes frame,
+                               std::span<const Bytes> tables) {
   std::vector<Proposal> proposals = propose_layouts(frame, earlier_);
-  if (fits && !has_body(cells)) {
+  if (current.cells.empty()) {
+    if (proposals.size() == 1) return proposals[0];
+  } else {
     // Bodies show only once some have tumbled.
-    Buffer marked = with_bodies_marked(cells, tables);
-    if (marked != cells) proposals.insert(proposals.begin(), {std::move(marked), counts});
-  }
-  if (fits && proposals.size() == 1 && proposals[0].cells == cells) return true;
-  if (fits && (proposals.empty() || (proposals[0].cells == cells && last->head.age > 8)))
-    return true;
-  if (!fits && proposals.size() == 1) {
-    cells = proposals[0].cells;
-    layout = layouts_.find(cells);
-    return layout != nullptr && layout->split(frame, proposals[0].counts, tables);
+    Buffer marked =
+        has_body(current.cells) ? current.cells : with_bodies_marked(current.cells, tables);
+    if (marked != current.cells)
+      proposals.insert(proposals.begin(), {std::move(marked), current.counts});
+    if (proposals.empty() ||
+        (proposals[0].cells == current.cells && (proposals.size() == 1 || age > 8))) {
+      return current;
+    }
   }
   // A change forgets all that was learned, and two frames are thin evidence, so it must win
   // clearly.
-  size_t bar = fits ? try_layout(cells, counts, frame) / 8 * 7 : SIZE_MAX;
-  for (const Proposal& proposal : proposals) {
+  size_t bar =
+      current.cells.empty() ? SIZE_MAX : try_layout(current.cells, current.counts, frame) / 8 * 7;
+  for (Proposal& proposal : proposals) {
     const size_t bits = try_layout(proposal.cells, proposal.counts, frame);
     // A body's model needs more than two frames to show its worth.
-    const int favour = fits ? has_body(proposal.cells) - has_body(cells) : 0;
+    const int favour =
+        current.cells.empty() ? 0 : has_body(proposal.cells) - has_body(current.cells);
     if (bits == SIZE_MAX || bits - favour * static_cast<int64_t>(bits / 4) >= bar) continue;
     bar = bits / 8 * 7;
-    cells = proposal.cells;
-    counts = proposal.counts;
-    fits = true;
+    current = std::move(proposal);
   }
-  return fits && layouts_.find(cells)->split(frame, counts, tables);
+  return current;
 }
 
 void LayoutChooser::recall(const StateView& state, Buffer& frame) {

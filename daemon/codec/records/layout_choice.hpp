@@ -1,12 +1,13 @@
 #pragma once
 
+#include "codec/precedents.hpp"
 #include "codec/records/frame.hpp"
-#include "codec/records/layout.hpp"
+#include "codec/records/infer.hpp"
 
 namespace snaprelay::codec::records {
 
 /// The encoder's choice of layout. It keeps the last one while frames fit it, and ever less often
-/// tries others, by coding two frames in each. Holds scratch memory only.
+/// tries others, by coding two frames in each.
 class LayoutChooser {
  public:
   LayoutChooser(Layouts& layouts, FrameCoder& frames) : layouts_(layouts), frames_(frames) {}
@@ -19,6 +20,10 @@ class LayoutChooser {
   void recall(const StateView& state, Buffer& frame);
 
  private:
+  /// The best layout for the frame, which has no cells if there is none. `current` fits, or is
+  /// empty.
+  Proposal search(Proposal current, uint32_t age, Bytes frame, std::span<const Bytes> tables);
+  bool split(const Proposal& choice, Bytes frame, std::vector<Bytes>& tables);
   /// The bits that `frame` takes after the earlier one, plus a part of that one's; SIZE_MAX if it
   /// does not fit.
   size_t try_layout(Bytes cells, const Counts& counts, Bytes frame);
@@ -26,6 +31,7 @@ class LayoutChooser {
   Layouts& layouts_;
   FrameCoder& frames_;
   Buffer earlier_;
+  Precedents<Proposal> precedents_;
 };
 
 }  // namespace snaprelay::codec::records

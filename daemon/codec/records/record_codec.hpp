@@ -48,8 +48,9 @@ struct Costs {
   double structure_bits = 0;
 };
 
-/// Holds scratch memory only, so one serves a whole thread. A payload carries the distance. Payload
-/// and state are appended to their buffers; `state` must hold a multiple of 8 bytes beforehand.
+/// Holds nothing that a stream depends on, so one serves a whole thread. A payload carries the
+/// distance. Payload and state are appended to their buffers; `state` must hold a multiple of 8
+/// bytes beforehand.
 class RecordCodec {
  public:
   RecordCodec();

@@ -1,0 +1,45 @@
+#include "codec/precedents.hpp"
+
+#include "codec/channel.hpp"
+#include "codec/traffic.hpp"
+
+namespace snaprelay::codec::testing {
+namespace {
+
+TEST(Precedents, ACrowdSharesAFewTrialsAndLaterWorkEarnsMore) {
+  Precedents<int> precedents;
+  const Precedents<int>::Case joining{1, 0, 30'000};
+  int trials = 0;
+  for (int player = 0; player < 100; ++player) {
+    precedents.earn(joining.frame_bytes);
+    if (precedents.find(joining) == nullptr) precedents.record(joining, ++trials);
+  }
+  EXPECT_EQ(trials, 2);
+  EXPECT_EQ(*precedents.find({1, 0, 20'000}), 2);
+  EXPECT_EQ(precedents.find({2, 0, 30'000}), nullptr);
+  EXPECT_EQ(precedents.find({1, 1, 30'000}), nullptr);
+  EXPECT_EQ(precedents.find({1, 0, 60'000}), nullptr);
+  for (int frame = 0; frame < 512; ++frame) precedents.earn(joining.frame_bytes);
+  EXPECT_EQ(precedents.find(joining), nullptr);
+}
+
+TEST(Precedents, StreamsOfUnlikeGamesOnOneEncoderEachComeOutSmallAndExact) {
+  Codec encoder, decoder;
+  for (size_t player = 0; player < 12; ++player) {
+    const auto format = player % 2 == 0 ? &Fleet::as_records : &Fleet::as_structs;
+    const Frames frames = Fleet(300 + player, player).fly(format, 24);
+    State reference, next, received;
+    Buffer payload, decoded;
+    for (const Buffer& frame : frames) {
+      const Basis basis{nullptr, Direction::to_client, reference.empty() ? nullptr : &reference};
+      ASSERT_EQ(encoder.encode(basis, frame, 1, payload, next), Form::coded);
+      ASSERT_TRUE(decoder.decode(basis, payload, frame.size(), decoded, received));
+      ASSERT_TRUE(decoded == frame && received == next);
+      std::swap(reference, next);
+    }
+    EXPECT_LT(payload.size(), frames.back().size() / 8) << "player " << player;
+  }
+}
+
+}  // namespace
+}  // namespace snaprelay::codec::testing
