@@ -27,7 +27,7 @@ void draw_hints(Field& field) {
 /// Appends a number, a vector, a quaternion, a byte string or a pair of bit fields.
 void draw_fields(Table& table) {
   Field field{.type = static_cast<Type>(draw_below(4)), .big_endian = draw_one_in(3)};
-  field.size_bytes = field.type == Type::floating ? 4U << draw_below(2) : 1U << draw_below(4);
+  field.size_bytes = field.type == Type::floating ? 4U << draw_below(2) : 1 + draw_below(8);
   const auto append = [&](const Field& added, uint32_t size_bytes) {
     table.fields.push_back(added);
     table.fields.back().offset_bytes = table.record_bytes;

@@ -1,4 +1,5 @@
 #include "codec/channel.hpp"
+#include "codec/records/plan.hpp"
 #include "codec/records/vector.hpp"
 #include "codec/traffic.hpp"
 #include "codec/yard.hpp"
@@ -68,6 +69,58 @@ TEST(Records, WarmModelsCarryAnyBitPattern) {
     }
     ASSERT_EQ(channel.send(frame, 1 + random.below(20)).method, Method::schema);
   }
+}
+
+// A read past the frame's end shows under AddressSanitizer.
+TEST(Records, IntegersOfEverySizeMayEndAFrame) {
+  for (uint32_t size_bytes = 1; size_bytes <= 8; ++size_bytes) {
+    const Table table{.fields = {{.size_bytes = size_bytes, .big_endian = size_bytes % 2 != 0}},
+                      .record_bytes = size_bytes,
+                      .count = Count::rest,
+                      .key = 0};
+    std::string fault;
+    const auto profile = Profile::from_schema({"keys", {{.tables = {table}}}}, fault);
+    Channel channel(1, profile.get());
+    for (size_t count = 40; count < 44; ++count) {
+      Buffer frame(count * size_bytes);
+      for (size_t key = 0; key < count; ++key) {
+        store_bits(table.fields[0], &frame[key * size_bytes], key);
+      }
+      EXPECT_EQ(channel.send(frame).form, Form::coded);
+    }
+  }
+}
+
+TEST(Records, LongStringsNeedNoIndexOfTheirBytes) {
+  const Table table{
+      .fields = {{.size_bytes = 1, .bit_width = 3},
+                 {.size_bytes = 1, .bit_shift = 3, .bit_width = 5},
+                 {.type = Type::bytes, .offset_bytes = 1, .size_bytes = 300},
+                 {.offset_bytes = 301, .size_bytes = 1, .bit_width = 1},
+                 {.offset_bytes = 301, .size_bytes = 1, .bit_shift = 1, .bit_width = 7},
+                 {.type = Type::bytes, .offset_bytes = 302, .size_bytes = 700}},
+      .record_bytes = 1002};
+  const Schema schema{"letters", {{.tables = {table}}}};
+  EXPECT_TRUE(records::make_plan(schema.kinds[0], false).tables[0].first_at_byte.empty());
+  Frames frames(1, Buffer(table.record_bytes));
+  for (const size_t at : {0, 1, 300, 301, 302, 1001}) {
+    frames.push_back(frames.back());
+    frames.back()[at] += 0x81;
+  }
+  EXPECT_LT(bytes_by_schema(schema, frames, 1), 20);
+}
+
+TEST(Records, QuietRecordsMayWakeAsOthersLeave) {
+  const Table table{.fields = {{.size_bytes = 2}, {.offset_bytes = 2, .size_bytes = 2}},
+                    .record_bytes = 4,
+                    .count = Count::rest,
+                    .key = 0};
+  Frames frames(2);
+  for (uint32_t key = 0; key < kMaxFrameBytes / 4; ++key) {
+    Writer(frames[0]).u32(key);
+    if (key % 5000 != 7) Writer(frames[1]).u32(key | uint32_t{key % 1000 > 2} << 16);
+  }
+  EXPECT_LT(bytes_by_schema({"crowd", {{.tables = {table}}}}, frames, 1), 500);
 }
 
 TEST(Records, VectorKernelsAgreeWithThePortableOnes) {

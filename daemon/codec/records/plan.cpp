@@ -7,6 +7,7 @@ namespace {
 
 /// Quaternion components beyond this would overflow the rotation's arithmetic.
 constexpr double kMaxComponentBound = 1 << 20;
+constexpr size_t kMaxIndexedBytesPerColumn = 64;
 
 bool is_amount(const Field& field) {
   return field.type != Type::bytes && field.meaning != Meaning::enumeration &&
@@ -99,6 +100,7 @@ void index_bytes(TablePlan& plan) {
   std::stable_sort(plan.by_offset.begin(), plan.by_offset.end(), [&](int a, int b) {
     return plan.columns[a].offset_bytes < plan.columns[b].offset_bytes;
   });
+  if (plan.record_bytes > kMaxIndexedBytesPerColumn * plan.columns.size()) return;
   plan.first_at_byte.resize(plan.record_bytes);
   for (size_t at = plan.by_offset.size(); at-- > 0;) {
     const Column& column = plan.columns[plan.by_offset[at]];
@@ -178,6 +180,13 @@ TablePlan make_table_plan(const Table& table, bool inferred) {
 }
 
 }  // namespace
+
+size_t TablePlan::search_rank(size_t byte) const {
+  const auto ends_before = [&](uint16_t at) {
+    return columns[at].offset_bytes + columns[at].size_bytes <= byte;
+  };
+  return std::ranges::partition_point(by_offset, ends_before) - by_offset.begin();
+}
 
 Plan make_plan(const Kind& kind, bool inferred) {
   Plan plan;

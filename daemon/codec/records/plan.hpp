@@ -68,7 +68,11 @@ struct Column {
     const uint8_t* at = record + offset_bytes;
     if (size_bytes == 1) return *at;
     if (size_bytes == 2) return in_order(load_as<uint16_t>(at));
-    return in_order(size_bytes == 4 ? load_as<uint32_t>(at) : load_as<uint64_t>(at));
+    if (size_bytes == 4) return in_order(load_as<uint32_t>(at));
+    if (size_bytes == 8) return in_order(load_as<uint64_t>(at));
+    uint64_t word = 0;
+    for (uint32_t i = 0; i < size_bytes; ++i) word |= uint64_t{at[i]} << (8 * i);
+    return in_order(word);
   }
 };
 
@@ -85,7 +89,8 @@ struct Body {
 
 struct TablePlan {
   std::vector<Column> columns;
-  /// Columns by offset, and for each byte of a record the first of those that covers it.
+  /// Columns by offset, and for each byte of a record the first of those that covers it. That is
+  /// empty if long strings would make it far larger than the schema.
   std::vector<uint16_t> by_offset;
   std::vector<uint16_t> first_at_byte;
   uint32_t record_bytes = 0;
@@ -107,6 +112,14 @@ struct TablePlan {
   uint32_t first_word = 0;
 
   size_t words() const { return (columns.size() + 63) / 64; }
+
+  /// The place in `by_offset` of the first column that covers this byte of a record.
+  size_t rank_at(size_t byte) const {
+    return first_at_byte.empty() ? search_rank(byte) : first_at_byte[byte];
+  }
+
+ private:
+  size_t search_rank(size_t byte) const;
 };
 
 struct Plan {

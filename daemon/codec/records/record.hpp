@@ -77,7 +77,7 @@ class RecordCoder {
     const size_t size_bytes = plan_.record_bytes;
     for (size_t at = 0;
          (at = next_difference(step_.old, step_.now, at, size_bytes)) < size_bytes;) {
-      size_t rank = plan_.first_at_byte[at];
+      size_t rank = plan_.rank_at(at);
       const uint32_t offset = plan_.columns[plan_.by_offset[rank]].offset_bytes;
       // Bit fields share their bytes, so only those need a second look.
       do {

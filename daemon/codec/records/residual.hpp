@@ -35,7 +35,7 @@ inline constexpr std::array<Bucket, 15> kBuckets = {{{0, 0},
 
 inline constexpr auto kBucketOf = [] {
   std::array<uint8_t, 513> table{};
-  for (uint8_t symbol = 0; symbol < kBuckets.size(); ++symbol) {
+  for (size_t symbol = 0; symbol < kBuckets.size(); ++symbol) {
     for (size_t value = kBuckets[symbol].start; value < 512; ++value) table[value] = symbol;
   }
   table[512] = 15;

@@ -121,18 +121,18 @@ class TableCoder {
 
   void find_woken(size_t from, size_t to) {
     const size_t size_bytes = plan_.record_bytes;
-    while (from < to) {
-      size_t end = roster_.same ? to : from + 1;
+    // Up to `end`, the records continue old ones that lie in a row.
+    for (size_t end = roster_.same ? to : from; from < to;) {
       const size_t source = roster_.source(from);
       while (end < to && roster_.sources[end] == source + end - from) ++end;
       const size_t run_bytes = (end - from) * size_bytes;
       // The C library has the widest vectors, and most runs are unchanged.
-      if (std::memcmp(old(source), now(from), run_bytes) != 0) {
-        const size_t at = next_difference(old(source), now(from), 0, run_bytes);
-        end = from + at / size_bytes + 1;
-        scratch_.woken.push_back(static_cast<uint16_t>(end - 1));
+      if (std::memcmp(old(source), now(from), run_bytes) == 0) {
+        from = end;
+        continue;
       }
-      from = end;
+      from += next_difference(old(source), now(from), 0, run_bytes) / size_bytes;
+      scratch_.woken.push_back(static_cast<uint16_t>(from++));
     }
   }
 
