@@ -1,21 +1,94 @@
-// Payloads and frames. The first byte picks a profile and a first frame; the rest is a script.
+// Payloads and frames. The first byte picks a game, and whether it has a schema and is under way;
+// the rest is a script.
 #include "codec/traffic.cpp"
+#include "codec/yard.cpp"
 #include "codec_script.hpp"
+
+namespace snaprelay::codec {
+namespace {
+
+using testing::Fleet;
+using testing::Yard;
+
+constexpr size_t kWarmingFrames = 70;
+constexpr size_t kFrames = kWarmingFrames + 24;
+
+struct Game {
+  std::shared_ptr<const Profile> profile;
+  std::vector<Buffer> frames;
+  /// The state after kWarmingFrames.
+  State warm;
+};
+
+/// Fields of three bytes, some big-endian, and bit fields, over the same bytes as the yard's own.
+Schema awkward_schema(const Yard& yard) {
+  Schema schema = yard.schema();
+  for (Table& table : schema.kinds[0].tables) {
+    for (size_t at = 0, count = table.fields.size(); at < count; ++at) {
+      Field& field = table.fields[at];
+      if (!is_integer(field) || field.size_bytes != 4) continue;
+      Field rest{.offset_bytes = field.offset_bytes};
+      if (at % 2 == 0) {
+        field.size_bytes = 3;
+        field.big_endian = at == 4;
+        rest.offset_bytes += 3;
+        rest.size_bytes = 1;
+      } else {
+        field.bit_width = rest.bit_shift = 13;
+        rest.bit_width = 19;
+      }
+      table.fields.push_back(rest);
+    }
+  }
+  return schema;
+}
+
+/// Each game without its schema, then with it.
+std::vector<Game> make_games() {
+  std::vector<Game> games;
+  const auto add = [&](const std::vector<Buffer>& frames, const Schema& schema) {
+    std::string fault;
+    games.push_back({nullptr, frames});
+    games.push_back({Profile::from_schema(schema, fault), frames});
+    if (!fault.empty()) std::abort();
+  };
+  for (const Fleet::Format format :
+       {&Fleet::as_records, &Fleet::as_structs, &Fleet::as_tagged, &Fleet::as_bit_stream}) {
+    add(Fleet(20, 1).fly(format, kFrames), Fleet::schema());
+  }
+  const Yard mixed(14, 14, 1);
+  const Yard crates(24, 0, 2);
+  add(Yard(mixed).play(&Yard::snapshot, kFrames), mixed.schema());
+  add(Yard(crates).play(&Yard::snapshot, kFrames), awkward_schema(crates));
+  add(Yard(crates).play(&Yard::packed_crates, kFrames), crates.schema());
+  add(Fleet(3, 1).fly(&Fleet::as_records, kFrames), Fleet::schema());
+
+  for (Game& game : games) {
+    Codec codec;
+    Buffer payload;
+    for (size_t at = 0; at < kWarmingFrames; ++at) {
+      State next;
+      codec.encode({game.profile.get(), Direction::to_client, at == 0 ? nullptr : &game.warm},
+                   game.frames[at], 1, payload, next);
+      game.warm = std::move(next);
+    }
+  }
+  return games;
+}
+
+}  // namespace
+}  // namespace snaprelay::codec
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace snaprelay;
-  using codec::testing::Fleet;
-  static const auto profile = [] {
-    std::string fault;
-    return codec::Profile::from_schema(Fleet::schema(), fault);
-  }();
+  static const std::vector<codec::Game> games = codec::make_games();
   Reader in(Bytes(data, size));
   const uint8_t options = in.u8();
-  const std::array formats = {&Fleet::as_records, &Fleet::as_structs, &Fleet::as_tagged,
-                              &Fleet::as_bit_stream};
-  const Fleet fleet((options & 2) != 0 ? 60 : 6, 1);
-  codec::CodecScript((options & 1) != 0 ? profile.get() : nullptr,
-                     (fleet.*formats[options >> 2 & 3])())
-      .play(in);
+  const codec::Game& game = games[options % games.size()];
+  const bool is_warm = (options & 0x10) != 0;
+  const auto coming = std::span(game.frames).subspan(is_warm ? codec::kWarmingFrames : 0);
+  codec::CodecScript script(game.profile.get(), coming.front());
+  script.resume(is_warm ? game.warm : codec::State(), coming);
+  script.play(in);
   return 0;
 }

@@ -15,8 +15,17 @@ class CodecScript {
   CodecScript(const Profile* profile, Buffer first_frame)
       : profile_(profile), frame_(std::move(first_frame)) {}
 
+  /// Starts in the middle of a game: `reference` is that of the frames to the client so far, and
+  /// an edit that is empty moves on to the next of `coming`.
+  void resume(const State& reference, std::span<const Buffer> coming) {
+    states_[static_cast<size_t>(Direction::to_client)] = {reference, reference};
+    coming_ = coming;
+  }
+
   void play(Reader& in) {
-    for (int steps = 0; steps < kMostSteps && in.remaining() > 0; ++steps) {
+    size_t work_bytes = 0;
+    for (int steps = 0; steps < kMostSteps && work_bytes < kMostWorkBytes && in.remaining() > 0;
+         ++steps) {
       const uint8_t action = in.u8();
       const Bytes data = in.sized();
       const auto direction = static_cast<Direction>(action >> 7);
@@ -26,11 +35,14 @@ class CodecScript {
                         reference.empty() || (action & 16) != 0 ? nullptr : &reference};
       State next;
       if (step(action, basis, data, next)) states[action >> 3 & 1] = std::move(next);
+      work_bytes += frame_.size();
     }
   }
 
  private:
   static constexpr int kMostSteps = 24;
+  /// Keeps an input quick, though a short payload may decode to the largest of frames.
+  static constexpr size_t kMostWorkBytes = 32 * 1024;
 
   static void require(bool condition) {
     if (!condition) std::abort();
@@ -66,6 +78,10 @@ class CodecScript {
 
   /// Pairs of how far to move on and what to add there.
   void edit(Bytes pairs) {
+    if (pairs.empty() && !coming_.empty()) {
+      frame_ = coming_.front();
+      coming_ = coming_.subspan(1);
+    }
     size_t at = 0;
     for (Reader in(pairs); in.remaining() > 0 && !frame_.empty();) {
       at = (at + in.u8()) % frame_.size();
@@ -89,6 +105,7 @@ class CodecScript {
 
   const Profile* profile_;
   Buffer frame_;
+  std::span<const Buffer> coming_;
   Codec encoder_;
   Codec decoder_;
   /// Two for each direction.
