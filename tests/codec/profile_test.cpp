@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cstring>
 
 #include "codec/channel.hpp"
 #include "codec/profile_parts.hpp"
 #include "codec/traffic.hpp"
 #include "codec/train.hpp"
+#include "codec/yard.hpp"
 
 namespace snaprelay::codec::testing {
 namespace {
@@ -80,6 +82,27 @@ TEST(Profile, AnyCutOrChangedByteIsNoticed) {
     Buffer changed = good;
     changed[at] ^= 4;
     EXPECT_NE(parse_fault(changed), "");
+  }
+}
+
+TEST(Profile, AnyStatisticsThatAreAcceptedCarryFrames) {
+  Yard yard(14, 14, 1);
+  const Frames frames = yard.play(&Yard::snapshot, 60);
+  const auto trained = trained_on(frames, {yard.schema()});
+  ProfileContents contents{.schema = yard.schema()};
+  Buffer& prior = contents.to_client.schema = trained->parts().to_client.schema;
+  constexpr uint16_t kExtremes[] = {0, 1, 0x7fff, 0x8000, 0xffff};
+  Random random(1);
+  for (int round = 0; round < 30; ++round) {
+    for (int edit = 0; edit < 300; ++edit) {
+      const Buffer sound = prior;
+      std::memcpy(&prior[random.below(prior.size() / 2) * 2], &kExtremes[random.below(5)], 2);
+      if (!records::is_sound_prior(trained->parts().model.get(), prior)) prior = sound;
+    }
+    std::string fault;
+    const auto profile = Profile::parse(write_profile(contents), fault);
+    ASSERT_TRUE(profile) << fault;
+    Channel(1 + round % 3, profile.get()).mean_bytes(Frames(frames.end() - 12, frames.end()));
   }
 }
 

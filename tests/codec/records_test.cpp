@@ -125,7 +125,10 @@ TEST(Records, QuietRecordsMayWakeAsOthersLeave) {
 
 TEST(Records, VectorKernelsAgreeWithThePortableOnes) {
   using namespace records;
-  const auto expect_same = [](auto a, auto b) { EXPECT_EQ(std::memcmp(&a, &b, sizeof a), 0); };
+  const auto expect_same = [](auto a, auto b) {
+    using Raw = std::array<uint8_t, sizeof a>;
+    EXPECT_EQ(std::bit_cast<Raw>(a), std::bit_cast<Raw>(b));
+  };
   Random random(4);
   for (int round = 0; round < 2000; ++round) {
     const auto draw = [&] {
