@@ -79,7 +79,7 @@ struct Codec::Scratch {
   bool layout_pays(Bytes frame, size_t sixteenths) {
     unsent.clear();
     unkept.clear();
-    if (!records.encode({}, frame, 1, unsent, unkept)) return false;
+    if (!records.encode({.is_trial = true}, frame, 1, unsent, unkept)) return false;
     // No other model comes near that of rigid bodies, once they move.
     if (records::holds_bodies(unkept)) return true;
     const size_t record_bytes = unsent.size();

@@ -41,5 +41,14 @@ TEST(Precedents, StreamsOfUnlikeGamesOnOneEncoderEachComeOutSmallAndExact) {
   }
 }
 
+TEST(Precedents, AnOpeningWithNoLayoutDoesNotDecideLaterTrials) {
+  const Frames frames = Fleet(1000, 1).fly(&Fleet::as_structs, 6);
+  Random random(1);
+  Channel channel;
+  EXPECT_EQ(channel.send(noise(random, frames[0].size())).method, Method::bytes);
+  channel.mean_bytes(frames);
+  EXPECT_EQ(channel.send(frames.back()).method, Method::inferred);
+}
+
 }  // namespace
 }  // namespace snaprelay::codec::testing

@@ -30,7 +30,7 @@ Counts recall_frame(const Plan& plan, Bytes histories, Buffer* frame) {
 
 }  // namespace
 
-bool LayoutChooser::choose(const StateView* last, Bytes frame, Buffer& cells,
+bool LayoutChooser::choose(const StateView* last, Bytes frame, bool is_trial, Buffer& cells,
                            std::vector<Bytes>& tables) {
   precedents_.earn(frame.size());
   const Layout* layout = last != nullptr ? layouts_.find(last->layout) : nullptr;
@@ -47,7 +47,7 @@ bool LayoutChooser::choose(const StateView* last, Bytes frame, Buffer& cells,
   }
   const uint32_t age = current.cells.empty() ? 0 : last->head.age;
   const Precedents<Proposal>::Case asked{hash_bytes(current.cells), age, frame.size()};
-  if (const Proposal* precedent = precedents_.find(asked)) {
+  if (const Proposal* precedent = is_trial ? nullptr : precedents_.find(asked)) {
     if (precedent->cells == current.cells) return !current.cells.empty();
     cells = precedent->cells;
     if (split(*precedent, frame, tables)) return true;

@@ -13,8 +13,10 @@ class LayoutChooser {
   LayoutChooser(Layouts& layouts, FrameCoder& frames) : layouts_(layouts), frames_(frames) {}
 
   /// `last` is the reference or the prior; null if there is neither. Leaves the layout in `cells`
-  /// and the frame's parts in `tables`. False if the frame is not made of records.
-  bool choose(const StateView* last, Bytes frame, Buffer& cells, std::vector<Bytes>& tables);
+  /// and the frame's parts in `tables`. False if the frame is not made of records. A trial heeds no
+  /// precedent.
+  bool choose(const StateView* last, Bytes frame, bool is_trial, Buffer& cells,
+              std::vector<Bytes>& tables);
 
   /// The frame that left this state.
   void recall(const StateView& state, Buffer& frame);

@@ -78,7 +78,7 @@ struct RecordCodec::Scratch {
     if (basis.model != nullptr)
       return split_frame(basis.model->schema(), basis.direction, frame, tables);
     const std::optional<StateView> last = last_state(basis);
-    return chooser.choose(last ? &*last : nullptr, frame, cells, tables.records);
+    return chooser.choose(last ? &*last : nullptr, frame, basis.is_trial, cells, tables.records);
   }
 
   /// Codes the frame's kind or layout. Null if there is no such thing.

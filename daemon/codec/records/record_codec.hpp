@@ -38,6 +38,8 @@ struct Basis {
   Bytes reference;
   /// Sound statistics to start from when the reference is empty or of another kind. May be empty.
   Bytes prior;
+  /// The encoder's caller has paid for a search, so no earlier frame's layout stands in for one.
+  bool is_trial = false;
 };
 
 /// Where the bits went, summed over the frames encoded.
