@@ -11,6 +11,7 @@ Worker::Worker(Commons& commons, size_t index)
   bench_.loop.timers().set(*this, read_clock());
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if libuv refuses a socket that was just opened.
 Worker::~Worker() {
   const Instant now = bench_.loop.tick();
   for (const auto& route : routes_) route->close_all(metrics::CloseReason::shutdown, now);

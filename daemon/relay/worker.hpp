@@ -13,7 +13,7 @@ class Worker final : private Timer {
  public:
   Worker(Commons& commons, size_t index);
   /// Call stop() first, on all workers: one may wake another.
-  ~Worker();
+  ~Worker();  // NOLINT(bugprone-exception-escape)
 
   void start();
   /// Leaves the routes as they are, in the hands of the caller's thread.

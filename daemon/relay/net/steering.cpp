@@ -27,10 +27,10 @@ uint32_t big_endian_word(Bytes bytes) { return ntohl(Reader(bytes).u32()); }
 Program return_by_connection_id(uint32_t workers) {
   return {
       step(BPF_LDX | BPF_IMM, 0),
-      step(BPF_LD | BPF_ABS, 0),  // A word, unless a size is given.
+      step(BPF_LD | BPF_W | BPF_ABS, 0),
       skip_if_equal(big_endian_word(kProxySignature), 0, 3),
       step(BPF_LD | BPF_H | BPF_ABS, kProxyFixedBytes - 2),
-      step(BPF_ALU | BPF_ADD | BPF_K, kProxyFixedBytes),
+      step(BPF_ALU | BPF_ADD, kProxyFixedBytes),
       step(BPF_MISC | BPF_TAX),
       // X is where the packet starts. Loads are big-endian, and the id is not.
       step(BPF_LD | BPF_B | BPF_IND, link::kConnectionIdOffset + 1),

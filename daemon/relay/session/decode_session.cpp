@@ -20,7 +20,7 @@ void DecodeSession::advance(Instant now) {
   constexpr std::chrono::seconds kPatience{2};
   CodedSession::advance(now);
   if (link().status() != link::Status::connecting || refusal_) return;
-  const SessionInfo own = Session::info(now);
+  const SessionInfo own = info(now);
   if (own.age < kPatience || !route().log().allows(RouteLog::no_handshake)) return;
   route().log().print(log::Level::warning,
                       "upstream {} does not answer the handshake; it must be an encode route, with "
