@@ -117,6 +117,8 @@ std::optional<FrameSender::Fragment> FrameSender::next_resend(Instant now) {
     }
     round_.reset();
   }
+  // A frame whose repair was just given up may be overdue.
+  settle(now);
   return std::nullopt;
 }
 

@@ -28,5 +28,10 @@ TEST(Faults, FramesArriveExactAndOnceAndDeliveryResumes) {
             << totals.faults << " faults\n";
 }
 
+TEST(Faults, GivingUpARepairLeavesNothingOverdue) {
+  Totals totals;
+  EXPECT_NO_THROW(play_scenario(1'000'154, totals));
+}
+
 }  // namespace
 }  // namespace snaprelay::sim
