@@ -46,6 +46,8 @@ Buffer Endpoint::save() const {
   out.varint(counters.next_sent);
   out.varint(counters.newest_received);
   out.varint(counters.newest_epoch);
+  // The server may have a new session at this address by now, and then sends no second reset.
+  out.u8(p.handshake && p.was_reset ? 1 : 0);
   return saved;
 }
 
@@ -69,6 +71,10 @@ std::optional<Endpoint> Endpoint::restore(Bytes saved, const Settings& settings,
       return std::nullopt;
     }
     parts->switch_to(parts->connect(agreement, counters), now);
+    if (in.u8() != 0 && !parts->server) {
+      parts->start_handshake();
+      parts->was_reset = true;
+    }
   } else if (!parts->server) {
     parts->start_handshake();
   }

@@ -33,5 +33,10 @@ TEST(Faults, GivingUpARepairLeavesNothingOverdue) {
   EXPECT_NO_THROW(play_scenario(1'000'154, totals));
 }
 
+TEST(Faults, AClientHandedOverAfterAResetGoesOnWithTheHandshake) {
+  Totals totals;
+  EXPECT_NO_THROW(play_scenario(1'000'820, totals));
+}
+
 }  // namespace
 }  // namespace snaprelay::sim
