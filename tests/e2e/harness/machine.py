@@ -33,8 +33,9 @@ class Machine:
         path.chmod(mode)
 
     def command(self, *words):
-        return ["nsenter", "-t", str(self.init), "-a", "env", "-i", "PATH=/usr/bin:/usr/sbin",
-                *map(str, words)]
+        # From a chroot, entering the mount namespace alone would land in the host's own files.
+        return ["nsenter", "-t", str(self.init), "-a", "--root", "--wd",
+                "env", "-i", "PATH=/usr/bin:/usr/sbin", *map(str, words)]
 
     def run(self, *words, check=True):
         done = subprocess.run(self.command(*words), capture_output=True, text=True,
@@ -92,6 +93,7 @@ def boot(stage):
                            stdin=subprocess.PIPE, stdout=subprocess.PIPE) as script,
           open("/proc/thread-self/ns/net") as home):
         machine = Machine(int(script.stdout.readline()))
+        machine.run("test", "-d", "/.upper")  # Tests change files, and only that root has this.
         machine.run("systemctl", "is-system-running", "--wait", check=False)
         with open(f"/proc/{machine.init}/ns/net") as inside:
             assert libc.setns(inside.fileno(), CLONE_NEWNET) == 0
