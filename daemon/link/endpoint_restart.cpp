@@ -7,8 +7,6 @@ namespace snaprelay::link {
 namespace {
 
 constexpr uint8_t kSavedEndVersion = 1;
-/// What the full packet number can hold in either direction.
-constexpr uint64_t kNumberLimit = uint64_t{1} << 52;
 
 void write_seal(const Seal& seal, Writer& out) {
   out.u8(seal.encrypted ? 1 : 0);

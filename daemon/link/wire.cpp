@@ -74,7 +74,7 @@ Header read_header(Reader& in, Direction direction, PacketNumber expected) {
   const int64_t number =
       header.full_number ? static_cast<int64_t>(in.fixed(kHighNumberBytes) << w.number_bits | low)
                          : expand(low, w.number_bits, static_cast<int64_t>(expected));
-  if (number <= 0) in.fail();
+  if (number <= 0 || static_cast<uint64_t>(number) >= kNumberLimit) in.fail();
   header.number = static_cast<PacketNumber>(number);
   return header;
 }

@@ -29,6 +29,10 @@ struct Widths {
   Duration stamp_unit;
   size_t frame_check_bytes;
 };
+
+/// What the full packet number can hold in either direction.
+inline constexpr uint64_t kNumberLimit = uint64_t{1} << 52;
+
 constexpr Widths widths(Direction direction) {
   return direction == Direction::to_client ? Widths{16, 16, std::chrono::microseconds(125), 2}
                                            : Widths{12, 12, std::chrono::microseconds(250), 1};
