@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "link/received_packets.hpp"
+#include "link/transport/received_packets.hpp"
 
 namespace snaprelay::analyze {
 

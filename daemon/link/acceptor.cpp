@@ -3,7 +3,7 @@
 #include <sodium.h>
 
 #include "codec/codec.hpp"
-#include "link/noise.hpp"
+#include "link/transport/noise.hpp"
 
 namespace snaprelay::link {
 namespace {

@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "base/token_bucket.hpp"
-#include "link/handshake_wire.hpp"
+#include "link/transport/handshake_wire.hpp"
 
 namespace snaprelay::link {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "link/handshake_wire.hpp"
-#include "link/noise.hpp"
-#include "link/reporter.hpp"
+#include "link/transport/handshake_wire.hpp"
+#include "link/transport/noise.hpp"
+#include "link/transport/reporter.hpp"
 
 namespace snaprelay::link {
 

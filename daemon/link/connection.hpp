@@ -1,9 +1,9 @@
 #pragma once
 
-#include "link/frame_receiver.hpp"
-#include "link/frame_sender.hpp"
-#include "link/handshake_wire.hpp"
-#include "link/received_packets.hpp"
+#include "link/stream/frame_receiver.hpp"
+#include "link/stream/frame_sender.hpp"
+#include "link/transport/handshake_wire.hpp"
+#include "link/transport/received_packets.hpp"
 
 namespace snaprelay::link {
 

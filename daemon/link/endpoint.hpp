@@ -1,7 +1,7 @@
 #pragma once
 
+#include "link/stream/workspace.hpp"
 #include "link/types.hpp"
-#include "link/workspace.hpp"
 
 namespace snaprelay::link {
 

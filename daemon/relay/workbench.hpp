@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "link/workspace.hpp"
+#include "link/stream/workspace.hpp"
 #include "relay/loop/event_loop.hpp"
 #include "relay/net/receive_batch.hpp"
 #include "relay/shared/source_pool.hpp"

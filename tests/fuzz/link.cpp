@@ -2,7 +2,7 @@
 // makes up gets past the packet check, mixed with honest traffic and the passing of time.
 #include <cstdlib>
 
-#include "link/handshake_wire.hpp"
+#include "link/transport/handshake_wire.hpp"
 #include "sim/world/game.hpp"
 #include "sim/world/world.hpp"
 

@@ -1,7 +1,7 @@
 #include "base/hash.hpp"
 #include "codec/codec.hpp"
-#include "link/noise.hpp"
 #include "link/pair.hpp"
+#include "link/transport/noise.hpp"
 
 namespace snaprelay::link {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/direction.hpp"
 #include "base/time.hpp"
-#include "link/workspace.hpp"
+#include "link/stream/workspace.hpp"
 
 namespace snaprelay::relay {
 

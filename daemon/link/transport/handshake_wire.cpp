@@ -1,4 +1,4 @@
-#include "link/handshake_wire.hpp"
+#include "link/transport/handshake_wire.hpp"
 
 #include "base/hash.hpp"
 

@@ -1,4 +1,4 @@
-#include "link/noise.hpp"
+#include "link/transport/noise.hpp"
 
 #include <sodium.h>
 
@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "link/acceptor.hpp"
-#include "link/wire.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 namespace {

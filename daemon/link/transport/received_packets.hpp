@@ -1,8 +1,8 @@
 #pragma once
 
-#include "link/reporter.hpp"
-#include "link/window.hpp"
-#include "link/wire.hpp"
+#include "link/transport/reporter.hpp"
+#include "link/transport/window.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "codec/lanes.hpp"
-#include "link/kept_frames.hpp"
-#include "link/profile_exchange.hpp"
-#include "link/reporter.hpp"
+#include "link/stream/kept_frames.hpp"
+#include "link/stream/profile_exchange.hpp"
+#include "link/transport/reporter.hpp"
 
 namespace snaprelay::link {
 

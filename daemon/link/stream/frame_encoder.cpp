@@ -1,4 +1,4 @@
-#include "link/frame_encoder.hpp"
+#include "link/stream/frame_encoder.hpp"
 
 #include <algorithm>
 #include <utility>

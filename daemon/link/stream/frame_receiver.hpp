@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/token_bucket.hpp"
-#include "link/frame_sender.hpp"
-#include "link/reassembly.hpp"
-#include "link/reference_store.hpp"
-#include "link/window.hpp"
+#include "link/stream/frame_sender.hpp"
+#include "link/stream/reassembly.hpp"
+#include "link/stream/reference_store.hpp"
+#include "link/transport/window.hpp"
 
 namespace snaprelay::link {
 

@@ -3,7 +3,7 @@
 #include <bitset>
 
 #include "base/token_bucket.hpp"
-#include "link/wire.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 

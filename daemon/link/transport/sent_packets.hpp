@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "link/reporter.hpp"
-#include "link/ring.hpp"
-#include "link/wire.hpp"
+#include "link/transport/reporter.hpp"
+#include "link/transport/ring.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 

@@ -1,4 +1,4 @@
-#include "link/wire.hpp"
+#include "link/transport/wire.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "link/workspace.hpp"
+#include "link/stream/workspace.hpp"
 
 #include <bit>
 

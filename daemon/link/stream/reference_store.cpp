@@ -1,4 +1,4 @@
-#include "link/reference_store.hpp"
+#include "link/stream/reference_store.hpp"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include <bitset>
 
-#include "link/wire.hpp"
-#include "link/workspace.hpp"
+#include "link/stream/workspace.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 

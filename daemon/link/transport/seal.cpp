@@ -1,7 +1,7 @@
-#include "link/seal.hpp"
+#include "link/transport/seal.hpp"
 
 #include "base/hash.hpp"
-#include "link/noise.hpp"
+#include "link/transport/noise.hpp"
 
 namespace snaprelay::link {
 namespace {

@@ -1,4 +1,4 @@
-#include "link/kept_frames.hpp"
+#include "link/stream/kept_frames.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "link/kept_frames.hpp"
+#include "link/stream/kept_frames.hpp"
 
 namespace snaprelay::link {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "link/seal.hpp"
+#include "link/transport/seal.hpp"
 
 // The packets that come before a session, and what they agree on.
 namespace snaprelay::link {

@@ -1,4 +1,4 @@
-#include "link/frame_sender.hpp"
+#include "link/stream/frame_sender.hpp"
 
 namespace snaprelay::link {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <bitset>
 
-#include "link/frame_encoder.hpp"
-#include "link/sent_packets.hpp"
+#include "link/stream/frame_encoder.hpp"
+#include "link/transport/sent_packets.hpp"
 
 namespace snaprelay::link {
 

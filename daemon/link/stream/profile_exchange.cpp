@@ -1,4 +1,4 @@
-#include "link/profile_exchange.hpp"
+#include "link/stream/profile_exchange.hpp"
 
 #include <algorithm>
 #include <utility>

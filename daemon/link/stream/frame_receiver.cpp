@@ -1,4 +1,4 @@
-#include "link/frame_receiver.hpp"
+#include "link/stream/frame_receiver.hpp"
 
 namespace snaprelay::link {
 namespace {

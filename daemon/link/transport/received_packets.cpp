@@ -1,4 +1,4 @@
-#include "link/received_packets.hpp"
+#include "link/transport/received_packets.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "link/reassembly.hpp"
+#include "link/stream/reassembly.hpp"
 
 #include <algorithm>
 

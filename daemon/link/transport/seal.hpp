@@ -1,6 +1,6 @@
 #pragma once
 
-#include "link/wire.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 

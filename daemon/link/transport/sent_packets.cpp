@@ -1,6 +1,6 @@
-#include "link/sent_packets.hpp"
+#include "link/transport/sent_packets.hpp"
 
-#include "link/received_packets.hpp"
+#include "link/transport/received_packets.hpp"
 
 namespace snaprelay::link {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "codec/codec.hpp"
-#include "link/wire.hpp"
-#include "link/workspace.hpp"
+#include "link/stream/workspace.hpp"
+#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 
