@@ -14,7 +14,7 @@ include(cmake/targets.cmake)
 # In dependency order: a folder may only link those before it.
 set(folders base codec link impair playout client)
 if(SNAPRELAY_DAEMON)
-  list(APPEND folders config metrics relay analyze demo cli)
+  list(APPEND folders config log metrics net relay service analyze demo cli)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(daemon/${folder})

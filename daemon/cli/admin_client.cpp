@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/load.hpp"
-#include "relay/control/admin_socket.hpp"
+#include "service/admin_socket.hpp"
 
 namespace snaprelay::cli {
 namespace {
@@ -16,7 +16,7 @@ constexpr int kReplyTimeoutMs = 60'000;
 
 /// Sends the request and reads until the relay hangs up.
 std::string exchange_lines(const std::string& socket, const std::string& request) {
-  const relay::Descriptor connection = relay::connect_unix(socket);
+  const net::Descriptor connection = service::connect_unix(socket);
   if (!connection) {
     const int error = errno;
     const std::string cause =
@@ -86,7 +86,7 @@ std::vector<RunningRelay> find_relays(const Arguments& arguments) {
   }
   std::vector<RunningRelay> relays;
   std::exception_ptr trouble;
-  for (const std::string& socket : relay::default_admin_sockets()) {
+  for (const std::string& socket : service::default_admin_sockets()) {
     try {
       RunningRelay relay = describe_relay(socket);
       if (relay_is_chosen(relay, arguments)) relays.push_back(std::move(relay));
@@ -133,7 +133,7 @@ RunningRelay only_relay(const std::vector<RunningRelay>& relays) {
   throw std::runtime_error(message);
 }
 
-nlohmann::json ask_relay(const std::string& socket, const relay::AdminRequest& request) {
+nlohmann::json ask_relay(const std::string& socket, const service::AdminRequest& request) {
   const std::string line = exchange_lines(socket, request.line());
   if (!line.ends_with('\n')) throw NoRelay("the relay at " + socket + " hung up");
   nlohmann::json reply = nlohmann::json::parse(line, nullptr, false);
@@ -142,7 +142,7 @@ nlohmann::json ask_relay(const std::string& socket, const relay::AdminRequest& r
   return reply;
 }
 
-void tell_relay(const std::string& socket, const relay::AdminRequest& request) {
+void tell_relay(const std::string& socket, const service::AdminRequest& request) {
   fmt::print("{}\n", ask_relay(socket, request).value("message", ""));
 }
 

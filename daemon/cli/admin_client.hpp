@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "cli/command.hpp"
-#include "relay/control/admin.hpp"
+#include "service/admin.hpp"
 
 // What the commands that talk to a running relay share.
 namespace snaprelay::cli {
@@ -38,8 +38,8 @@ std::vector<RunningRelay> relays_with_route(std::vector<RunningRelay> relays,
 RunningRelay only_relay(const std::vector<RunningRelay>& relays);
 
 /// The relay's reply. An error in it is thrown.
-nlohmann::json ask_relay(const std::string& socket, const relay::AdminRequest& request);
+nlohmann::json ask_relay(const std::string& socket, const service::AdminRequest& request);
 /// Prints the message in the reply.
-void tell_relay(const std::string& socket, const relay::AdminRequest& request);
+void tell_relay(const std::string& socket, const service::AdminRequest& request);
 
 }  // namespace snaprelay::cli

@@ -8,14 +8,14 @@
 #include "config/files.hpp"
 #include "config/keys.hpp"
 #include "link/acceptor.hpp"
-#include "relay/entropy.hpp"
-#include "relay/net/descriptor.hpp"
+#include "net/descriptor.hpp"
+#include "net/entropy.hpp"
 
 namespace snaprelay::cli {
 namespace {
 
 void create_secret_file(const std::string& path, const std::string& text) {
-  const relay::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const net::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (file.get() < 0 && errno == EEXIST) {
     throw config::Error({path},
                         "exists, and a key is never overwritten; --show prints its public key");
@@ -42,7 +42,7 @@ int generate_key(const Arguments& arguments) {
   }
   const std::string path = arguments.text("output", arguments.text("file"));
   const bool show = arguments.has("show");
-  const link::Key secret_key = show ? stored_secret_key(path) : relay::entropy<link::Key>();
+  const link::Key secret_key = show ? stored_secret_key(path) : net::entropy<link::Key>();
   const link::Key public_key = link::public_key_of(secret_key);
   if (!show) {
     create_secret_file(path, config::format_key_file(secret_key, public_key));

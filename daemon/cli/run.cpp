@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "config/load.hpp"
-#include "relay/control/service.hpp"
+#include "service/service.hpp"
 
 namespace snaprelay::cli {
 namespace {
@@ -20,7 +20,7 @@ config::Settings settings_to_run(const Arguments& arguments) {
 }
 
 int run_routes(const Arguments& arguments) {
-  relay::serve(settings_to_run(arguments));
+  service::serve(settings_to_run(arguments));
   return 0;
 }
 

@@ -17,7 +17,7 @@ constexpr size_t kRefreshesPerRate = 5;
 
 /// The chosen relays' reports as one, with the sessions that the filters let through.
 nlohmann::json gather_sessions(const Arguments& arguments) {
-  nlohmann::json report = {{"version", relay::kAdminVersion},
+  nlohmann::json report = {{"version", service::kAdminVersion},
                            {"relays", nlohmann::json::array()},
                            {"sessions", nlohmann::json::array()}};
   const std::string address = arguments.text("address");

@@ -10,5 +10,5 @@ inline constexpr const char* kPageTemplate = R"embedded(@page@)embedded";
 }
 ]])
 
-snaprelay_library(demo snaprelay_client snaprelay_relay)
+snaprelay_library(demo snaprelay_client snaprelay_service)
 target_include_directories(snaprelay_demo PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

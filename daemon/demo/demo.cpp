@@ -9,11 +9,11 @@
 
 #include "demo/report.hpp"
 #include "demo/simulation.hpp"
+#include "log/log.hpp"
 #include "metrics/registry.hpp"
-#include "relay/control/http.hpp"
-#include "relay/control/log.hpp"
-#include "relay/control/request_server.hpp"
 #include "relay/relay.hpp"
+#include "service/http.hpp"
+#include "service/request_server.hpp"
 
 namespace snaprelay::demo {
 namespace {
@@ -28,7 +28,7 @@ config::HostPort on_loopback(uint32_t port) {
   return {"127.0.0.1", static_cast<uint16_t>(port), {"demo"}, {*config::Ip::parse("127.0.0.1")}};
 }
 
-config::Settings one_route(config::Mode mode, const relay::Address& upstream) {
+config::Settings one_route(config::Mode mode, const net::Address& upstream) {
   return {.workers = 1,
           .routes = {{.name = mode == config::Mode::encode ? "pong" : "pong-player",
                       .mode = mode,
@@ -36,7 +36,7 @@ config::Settings one_route(config::Mode mode, const relay::Address& upstream) {
                       .upstreams = {on_loopback(upstream.port)}}}};
 }
 
-config::Settings beside_server(const Options& options, const relay::Address& server) {
+config::Settings beside_server(const Options& options, const net::Address& server) {
   config::Settings settings = one_route(config::Mode::encode, server);
   std::string fault;
   settings.routes[0].link.profile = codec::Profile::from_schema(*pong_schema(), fault);
@@ -46,26 +46,26 @@ config::Settings beside_server(const Options& options, const relay::Address& ser
   return settings;
 }
 
-config::Settings beside_player(const relay::Address& encode_route) {
+config::Settings beside_player(const net::Address& encode_route) {
   config::Settings settings = one_route(config::Mode::decode, encode_route);
   settings.routes[0].dejitter.kind = config::Dejitter::Kind::automatic;
   return settings;
 }
 
-relay::Descriptor listen_for_scrapes(const Options& options) {
-  if (options.metrics) return relay::listen_http(*options.metrics);
+net::Descriptor listen_for_scrapes(const Options& options) {
+  if (options.metrics) return service::listen_http(*options.metrics);
   try {
-    return relay::listen_http(on_loopback(kUsualMetricsPort));
+    return service::listen_http(on_loopback(kUsualMetricsPort));
   } catch (const config::Error&) {
-    return relay::listen_http(on_loopback(0));
+    return service::listen_http(on_loopback(0));
   }
 }
 
-relay::Address local_address(const relay::Descriptor& socket) {
-  relay::SocketAddress address{};
+net::Address local_address(const net::Descriptor& socket) {
+  net::SocketAddress address{};
   socklen_t size = sizeof address;
   getsockname(socket.get(), &address.any, &size);
-  return relay::Address::of(address);
+  return net::Address::of(address);
 }
 
 /// Shows the summary: in place on a terminal that has room for it, else now and then.
@@ -99,15 +99,15 @@ uint64_t count_resends(const relay::Relay& relay) {
   return count;
 }
 
-relay::RequestServer::Protocol metrics_site(const metrics::Registry& registry) {
-  const auto page = [&registry](std::string_view path) -> relay::HttpPage {
+service::RequestServer::Protocol metrics_site(const metrics::Registry& registry) {
+  const auto page = [&registry](std::string_view path) -> service::HttpPage {
     if (path == "/metrics") return {200, registry.render()};
     if (path == "/healthz") return {200, "ok\n"};
     return {404, "snaprelay demo serves /metrics and /healthz\n"};
   };
-  return {.complete = relay::http_request_complete,
+  return {.complete = service::http_request_complete,
           .serve = [page](std::string_view request,
-                          const auto& respond) { respond(relay::http_respond(request, page)); },
+                          const auto& respond) { respond(service::http_respond(request, page)); },
           .timeout = std::chrono::seconds(10)};
 }
 
@@ -117,19 +117,19 @@ Results run(const Options& options) {
   log::configure(log::Level::error, log::Format::text);
   // A scraper may hang up at any time. A reader of the summary who does ends the run below.
   std::signal(SIGPIPE, SIG_IGN);
-  relay::ControlLoop loop;
+  service::ControlLoop loop;
   const auto stop = [&] { uv_stop(loop.get()); };
-  const auto interrupt = relay::Trigger::on_signal(loop.get(), SIGINT, stop);
-  const auto terminate = relay::Trigger::on_signal(loop.get(), SIGTERM, stop);
+  const auto interrupt = service::Trigger::on_signal(loop.get(), SIGINT, stop);
+  const auto terminate = service::Trigger::on_signal(loop.get(), SIGTERM, stop);
 
   metrics::Registry registry;
-  relay::Descriptor scrapes = listen_for_scrapes(options);
-  const relay::Address metrics_address = local_address(scrapes);
-  const relay::RequestServer http(loop.get(), std::move(scrapes), metrics_site(registry));
+  net::Descriptor scrapes = listen_for_scrapes(options);
+  const net::Address metrics_address = local_address(scrapes);
+  const service::RequestServer http(loop.get(), std::move(scrapes), metrics_site(registry));
 
   Match match(options.frames_per_second, options.length, options.replay_length);
   relay::Relay encoder(beside_server(options, match.server_address()), registry);
-  const relay::Address encode_route = encoder.route_info().at(0).listen;
+  const net::Address encode_route = encoder.route_info().at(0).listen;
   relay::Relay decoder(beside_player(encode_route), registry);
   encoder.start();
   decoder.start();
@@ -147,7 +147,7 @@ Results run(const Options& options) {
   Screen screen;
   bool never_started = false;
   const Instant give_up_at = std::chrono::steady_clock::now() + kStartPatience;
-  const auto redraw = relay::Trigger::every(loop.get(), kRedrawInterval, [&] {
+  const auto redraw = service::Trigger::every(loop.get(), kRedrawInterval, [&] {
     const Results results = gather(false);
     never_started = results.frames == 0 && std::chrono::steady_clock::now() > give_up_at;
     if (match.over() || never_started || !std::cout) return stop();

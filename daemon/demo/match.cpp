@@ -11,7 +11,7 @@
 
 #include "client/system.hpp"
 #include "link/endpoint.hpp"
-#include "relay/net/descriptor.hpp"
+#include "net/descriptor.hpp"
 
 namespace snaprelay::demo {
 namespace {
@@ -21,16 +21,16 @@ constexpr Duration kWatcherPatience = std::chrono::seconds(3);
 
 Instant clock_now() { return std::chrono::steady_clock::now(); }
 
-relay::Descriptor bind_loopback(relay::Address& bound) {
-  relay::Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  relay::SocketAddress address =
-      relay::Address{relay::to_ip(in_addr{htonl(INADDR_LOOPBACK)})}.to_socket();
+net::Descriptor bind_loopback(net::Address& bound) {
+  net::Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  net::SocketAddress address =
+      net::Address{net::to_ip(in_addr{htonl(INADDR_LOOPBACK)})}.to_socket();
   socklen_t size = address.size();
   if (!socket || bind(socket.get(), &address.any, size) != 0 ||
       getsockname(socket.get(), &address.any, &size) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot open a socket on 127.0.0.1");
   }
-  bound = relay::Address::of(address);
+  bound = net::Address::of(address);
   return socket;
 }
 
@@ -39,7 +39,7 @@ class PongServer {
  public:
   PongServer() : socket_(bind_loopback(address_)) {}
 
-  const relay::Address& address() const { return address_; }
+  const net::Address& address() const { return address_; }
   Duration next_tick() const { return tick_time(world_.tick + 1); }
 
   void tick(Duration game_time) {
@@ -49,7 +49,7 @@ class PongServer {
     std::erase_if(watchers_,
                   [&](const auto& each) { return game_time - each.second > kWatcherPatience; });
     for (const auto& [watcher, heard_at] : watchers_) {
-      const relay::SocketAddress to = watcher.to_socket();
+      const net::SocketAddress to = watcher.to_socket();
       sendto(socket_.get(), &world_, sizeof world_, 0, &to.any, to.size());
     }
   }
@@ -58,23 +58,23 @@ class PongServer {
   void read_inputs(Duration game_time) {
     for (size_t i = 0; i < 8 * kMaxWatchers; ++i) {
       Input input;
-      relay::SocketAddress from{};
+      net::SocketAddress from{};
       socklen_t from_size = sizeof from;
       const ssize_t size =
           recvfrom(socket_.get(), &input, sizeof input, MSG_TRUNC, &from.any, &from_size);
       if (size < 0) return;
       if (size != sizeof input) continue;
-      const relay::Address sender = relay::Address::of(from);
+      const net::Address sender = net::Address::of(from);
       if (watchers_.size() < kMaxWatchers || watchers_.contains(sender))
         watchers_[sender] = game_time;
       apply_input(world_, input);
     }
   }
 
-  relay::Address address_;
-  relay::Descriptor socket_;
+  net::Address address_;
+  net::Descriptor socket_;
   World world_;
-  std::map<relay::Address, Duration> watchers_;
+  std::map<net::Address, Duration> watchers_;
 };
 
 std::vector<Style> linked_styles() {
@@ -182,9 +182,9 @@ Match::~Match() {
   if (parts_->thread.joinable()) parts_->thread.join();
 }
 
-const relay::Address& Match::server_address() const { return parts_->server.address(); }
+const net::Address& Match::server_address() const { return parts_->server.address(); }
 
-void Match::start(const relay::Address& encode_route, const relay::Address& decode_route) {
+void Match::start(const net::Address& encode_route, const net::Address& decode_route) {
   parts_->thread = std::thread([parts = parts_.get(),
                                 coded = std::make_unique<client::Socket>(encode_route.text()),
                                 plain = std::make_unique<client::Socket>(decode_route.text())] {

@@ -4,7 +4,7 @@
 
 #include "demo/bot.hpp"
 #include "link/types.hpp"
-#include "relay/net/address.hpp"
+#include "net/address.hpp"
 
 namespace snaprelay::demo {
 
@@ -38,8 +38,8 @@ class Match {
   Match(double frames_per_second, std::optional<Duration> length, Duration replay_length);
   ~Match();
 
-  const relay::Address& server_address() const;
-  void start(const relay::Address& encode_route, const relay::Address& decode_route);
+  const net::Address& server_address() const;
+  void start(const net::Address& encode_route, const net::Address& decode_route);
   bool over() const;
   Results results(bool with_pictures) const;
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "relay/control/log.hpp"
-#include "relay/net/dial.hpp"
+#include "log/log.hpp"
+#include "net/dial.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -45,7 +45,7 @@ void check_descriptor_limit(const config::Settings& settings, size_t workers) {
   size_t sessions = 0;
   for (const config::Route& route : settings.routes) sessions += route.max_sessions;
   const size_t overhead =
-      kSpareDescriptors + workers * (kDescriptorsPerWorker + settings.routes.size());
+      net::kSpareDescriptors + workers * (kDescriptorsPerWorker + settings.routes.size());
   const auto limit = static_cast<size_t>(sysconf(_SC_OPEN_MAX));
   if (limit >= sessions + overhead) return;
   log::warning(

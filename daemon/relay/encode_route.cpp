@@ -1,6 +1,6 @@
 #include "relay/encode_route.hpp"
 
-#include "relay/entropy.hpp"
+#include "net/entropy.hpp"
 #include "relay/session/encode_session.hpp"
 
 namespace snaprelay::relay {
@@ -14,8 +14,8 @@ constexpr double kKeyExchangesPerSecond = 1000;
 
 EncodeRoute::EncodeRoute(Workbench& bench, Plan plan)
     : Route(bench, std::move(plan)),
-      acceptor_(entropy<link::Seed>()),
-      dice_(entropy<uint64_t>()),
+      acceptor_(net::entropy<link::Seed>()),
+      dice_(net::entropy<uint64_t>()),
       key_exchanges_(kKeyExchangesPerSecond, kKeyExchangesPerSecond) {
   acceptor_.set_secret_keys(settings().secret_keys);
 }
@@ -54,7 +54,7 @@ void EncodeRoute::from_stranger(const Arrival& arrival, Instant now) {
 
 void EncodeRoute::from_new_address(EncodeSession& session, const Arrival& arrival, Instant now) {
   const Bytes packet = arrival.datagram;
-  const Path& path = arrival.path;
+  const net::Path& path = arrival.path;
   const link::Received received = session.from_elsewhere(packet, now);
   if (received.authentic) {
     const link::Screened screened = acceptor_.screen_move(packet, received, path.bytes(), now);
@@ -66,7 +66,7 @@ void EncodeRoute::from_new_address(EncodeSession& session, const Arrival& arriva
   }
 }
 
-link::Screened EncodeRoute::screen(Bytes packet, const Path& path, Instant now) {
+link::Screened EncodeRoute::screen(Bytes packet, const net::Path& path, Instant now) {
   const link::Screened screened = acceptor_.screen(packet, path.bytes(), now);
   if (screened.drop) {
     metrics().drop(*screened.drop);
@@ -76,9 +76,9 @@ link::Screened EncodeRoute::screen(Bytes packet, const Path& path, Instant now) 
   return screened;
 }
 
-Bytes EncodeRoute::refuse(Bytes packet, const Path& path, link::Refusal refusal) {
+Bytes EncodeRoute::refuse(Bytes packet, const net::Path& path, link::Refusal refusal) {
   metrics().drop(link::DropReason::bad_handshake);
-  if (log().allows(RouteLog::refusals, read_clock())) {
+  if (log().allows(RouteLog::refusals, net::read_clock())) {
     log().print(log::Level::warning, "refused {}: {}", path.client.text(), link::describe(refusal));
   }
   return acceptor_.refuse(packet, refusal);
@@ -120,7 +120,7 @@ std::optional<link::ConnectionId> EncodeRoute::free_id() {
   return std::nullopt;
 }
 
-void EncodeRoute::reply(Bytes packet, const Path& path) {
+void EncodeRoute::reply(Bytes packet, const net::Path& path) {
   if (packet.empty()) return;
   metrics().wire_bytes[Direction::to_client].add(packet.size());
   send_to_client({packet}, path);
@@ -131,7 +131,7 @@ std::unique_ptr<Session> EncodeRoute::revive(Opening opening, const SavedSession
   const link::ConnectionId id = saved.connection_id;
   if (id == 0 || by_id_.contains(id)) return nullptr;
   std::optional<link::Endpoint> end = link::Endpoint::restore(
-      saved.link, settings().link, entropy<link::Seed>(), bench().workspace, observer(), now);
+      saved.link, settings().link, net::entropy<link::Seed>(), bench().workspace, observer(), now);
   if (!end) return nullptr;
   return std::make_unique<EncodeSession>(*this, std::move(opening), id, std::move(*end), now);
 }

@@ -23,8 +23,8 @@ class EncodeRoute final : public Route {
   void leave(link::ConnectionId id) { by_id_.erase(id); }
   link::Acceptor& acceptor() { return acceptor_; }
   /// These two count what they discard; the caller sends the reply.
-  link::Screened screen(Bytes packet, const Path& path, Instant now);
-  Bytes refuse(Bytes packet, const Path& path, link::Refusal refusal);
+  link::Screened screen(Bytes packet, const net::Path& path, Instant now);
+  Bytes refuse(Bytes packet, const net::Path& path, link::Refusal refusal);
 
  private:
   void dispatch(const Arrival& arrival, Instant now) override;
@@ -34,7 +34,7 @@ class EncodeRoute final : public Route {
   void from_new_address(EncodeSession& session, const Arrival& arrival, Instant now);
   void open(const Arrival& arrival, Instant now);
   std::optional<link::ConnectionId> free_id();
-  void reply(Bytes packet, const Path& path);
+  void reply(Bytes packet, const net::Path& path);
 
   link::Acceptor acceptor_;
   Random dice_;

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "relay/net/address.hpp"
+#include "net/address.hpp"
 
 namespace snaprelay::relay {
 
@@ -12,14 +12,14 @@ namespace snaprelay::relay {
 /// ever, and a player can settle in the middle of a flood. A later eviction may overwrite an entry.
 class EvictedClients {
  public:
-  void remember(const Path& path, uint64_t frames) {
+  void remember(const net::Path& path, uint64_t frames) {
     slots_.resize(kSlots);
     const size_t hash = hash_(path);
     slots_[hash % kSlots] = {tag_of(hash), static_cast<uint32_t>(frames)};
   }
 
   /// 0 for a stranger. Forgets the client.
-  uint64_t recall(const Path& path) {
+  uint64_t recall(const net::Path& path) {
     if (slots_.empty()) return 0;
     const size_t hash = hash_(path);
     Slot& slot = slots_[hash % kSlots];
@@ -36,7 +36,7 @@ class EvictedClients {
 
   static uint32_t tag_of(size_t hash) { return static_cast<uint32_t>(hash / kSlots); }
 
-  SecretHash hash_;
+  net::SecretHash hash_;
   std::vector<Slot> slots_;
 };
 

@@ -1,6 +1,6 @@
 #include "relay/inheritance.hpp"
 
-#include "relay/net/steering.hpp"
+#include "net/steering.hpp"
 
 namespace snaprelay::relay {
 
@@ -13,13 +13,13 @@ Handover bequeath(const std::vector<Plan>& plans,
     const config::Route& settings = *plans[i].settings;
     routes.push_back({settings.name, settings.mode, wanted_address(settings)});
     for (const auto& worker : workers) {
-      worker->routes()[i]->save(routes[i].sessions, handover.sockets, read_clock());
+      worker->routes()[i]->save(routes[i].sessions, handover.sockets, net::read_clock());
     }
   }
   for (const auto& worker : workers) worker->apply({}, metrics::CloseReason::shutdown);
   for (size_t i = 0; i < plans.size(); ++i) {
-    for (Descriptor& socket : plans[i].listener->release()) {
-      routes[i].listeners.push_back(socket_inode(socket.get()));
+    for (net::Descriptor& socket : plans[i].listener->release()) {
+      routes[i].listeners.push_back(net::socket_inode(socket.get()));
       handover.sockets.push_back(std::move(socket));
     }
   }
@@ -36,13 +36,13 @@ Inheritance::Inheritance(Handover handover, const config::Settings& settings, si
                  fault);
     return;
   }
-  for (Descriptor& socket : handover.sockets) {
-    if (const uint64_t inode = socket_inode(socket.get())) sockets_[inode] = std::move(socket);
+  for (net::Descriptor& socket : handover.sockets) {
+    if (const uint64_t inode = net::socket_inode(socket.get())) sockets_[inode] = std::move(socket);
   }
   for (SavedRoute& route : *saved) {
     saved_sessions_ += route.sessions.size();
     // Taken even if it is not wanted, and so closed before its port is bound in another way.
-    std::shared_ptr<Listener> listener = take_listener(route, workers);
+    std::shared_ptr<net::Listener> listener = take_listener(route, workers);
     const auto heir = [&route](const config::Route& candidate) {
       return takes_over(candidate, route.name, route.listen);
     };
@@ -52,20 +52,20 @@ Inheritance::Inheritance(Handover handover, const config::Settings& settings, si
   }
 }
 
-Descriptor Inheritance::take(uint64_t inode) {
+net::Descriptor Inheritance::take(uint64_t inode) {
   auto entry = sockets_.extract(inode);
-  return entry ? std::move(entry.mapped()) : Descriptor();
+  return entry ? std::move(entry.mapped()) : net::Descriptor();
 }
 
-std::shared_ptr<Listener> Inheritance::take_listener(const SavedRoute& route, size_t workers) {
-  std::vector<Descriptor> group;
+std::shared_ptr<net::Listener> Inheritance::take_listener(const SavedRoute& route, size_t workers) {
+  std::vector<net::Descriptor> group;
   group.reserve(route.listeners.size());
   for (const uint64_t inode : route.listeners) group.push_back(take(inode));
   // With one missing, the kernel has renumbered the rest.
-  const auto missing = [](const Descriptor& socket) { return !socket; };
+  const auto missing = [](const net::Descriptor& socket) { return !socket; };
   if (group.empty() || std::any_of(group.begin(), group.end(), missing)) return nullptr;
   try {
-    return std::make_shared<Listener>(route.listen, workers, std::move(group));
+    return std::make_shared<net::Listener>(route.listen, workers, std::move(group));
   } catch (const std::system_error& error) {
     log::warning("cannot take over the sockets on {}: {}", route.listen.text(), error.what());
     return nullptr;
@@ -85,11 +85,11 @@ size_t Inheritance::restore(const std::vector<Plan>& plans,
                                                 plans[i].listener->discard_queued());
       }
       for (const SavedSession& session : routes_[k].sessions) {
-        Descriptor socket = take(session.socket);
+        net::Descriptor socket = take(session.socket);
         const size_t worker =
-            worker_for(session.path.remote, session.connection_id, workers.size());
+            net::worker_for(session.path.remote, session.connection_id, workers.size());
         Route& route = *workers[worker]->routes()[i];
-        if (socket && route.restore(session, std::move(socket), read_clock())) ++restored;
+        if (socket && route.restore(session, std::move(socket), net::read_clock())) ++restored;
       }
     }
   }

@@ -20,10 +20,10 @@ class Inheritance {
 
  private:
   /// Empty if there is no such socket.
-  Descriptor take(uint64_t inode);
-  std::shared_ptr<Listener> take_listener(const SavedRoute& route, size_t workers);
+  net::Descriptor take(uint64_t inode);
+  std::shared_ptr<net::Listener> take_listener(const SavedRoute& route, size_t workers);
 
-  std::map<uint64_t, Descriptor> sockets_;
+  std::map<uint64_t, net::Descriptor> sockets_;
   /// These two run in parallel.
   std::vector<HeldListener> listeners_;
   std::vector<SavedRoute> routes_;

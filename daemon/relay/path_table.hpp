@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "relay/net/address.hpp"
+#include "net/address.hpp"
 
 namespace snaprelay::relay {
 
@@ -12,7 +12,7 @@ namespace snaprelay::relay {
 template <typename Item>
 class PathTable {
  public:
-  Item* find(const Path& path) const { return slots_[position_of(path)].item.get(); }
+  Item* find(const net::Path& path) const { return slots_[position_of(path)].item.get(); }
 
   /// No other item may have its path.
   void insert(std::unique_ptr<Item> item) {
@@ -56,7 +56,7 @@ class PathTable {
   size_t wrap(size_t position) const { return position & (slots_.size() - 1); }
 
   /// That of an empty slot if the path is not there.
-  size_t position_of(const Path& path) const {
+  size_t position_of(const net::Path& path) const {
     const size_t hash = hash_(path);
     for (size_t position = wrap(hash);; position = wrap(position + 1)) {
       const Slot& slot = slots_[position];
@@ -78,7 +78,7 @@ class PathTable {
     }
   }
 
-  SecretHash hash_;
+  net::SecretHash hash_;
   /// A power of two, at most half full.
   std::vector<Slot> slots_ = std::vector<Slot>(16);
   size_t size_ = 0;

@@ -2,9 +2,9 @@
 
 #include <system_error>
 
-#include "relay/control/log.hpp"
-#include "relay/net/dial.hpp"
-#include "relay/net/socket.hpp"
+#include "log/log.hpp"
+#include "net/dial.hpp"
+#include "net/socket.hpp"
 #include "relay/shared/source_pool.hpp"
 
 namespace snaprelay::relay {
@@ -14,15 +14,16 @@ void check_source_range(const config::Route& route) {
   if (!route.upstream_source) return;
   const config::Cidr& range = *route.upstream_source;
   SourcePool trial;
-  if (const int error = check_source(*trial.lease(range, {}).source()); error != 0) {
+  if (const int error = net::check_source(*trial.lease(range, {}).source()); error != 0) {
     throw config::Error(route.upstream_source_position,
                         fmt::format("cannot send from {0}: {1}; use a range within 127.0.0.0/8, or "
                                     "run: ip route add local {0} dev lo",
-                                    range.text(), error_text(error)));
+                                    range.text(), net::error_text(error)));
   }
 }
 
-std::string listen_advice(const Address& wanted, int error, std::span<const HeldListener> held) {
+std::string listen_advice(const net::Address& wanted, int error,
+                          std::span<const HeldListener> held) {
   if (error == EACCES) return "; ports below 1024 need CAP_NET_BIND_SERVICE";
   if (error == EADDRNOTAVAIL) return "; this machine does not have that address";
   for (const HeldListener& other : held) {
@@ -34,14 +35,14 @@ std::string listen_advice(const Address& wanted, int error, std::span<const Held
   return "";
 }
 
-std::shared_ptr<Listener> listener_for(const config::Route& route, size_t workers,
-                                       std::span<const HeldListener> held) {
-  const Address wanted = wanted_address(route);
+std::shared_ptr<net::Listener> listener_for(const config::Route& route, size_t workers,
+                                            std::span<const HeldListener> held) {
+  const net::Address wanted = wanted_address(route);
   for (const HeldListener& other : held) {
     if (takes_over(route, other.route, other.wanted)) return other.listener;
   }
   try {
-    return std::make_shared<Listener>(wanted, workers);
+    return std::make_shared<net::Listener>(wanted, workers);
   } catch (const std::system_error& error) {
     throw config::Error(
         route.listen.position,
@@ -62,11 +63,11 @@ std::shared_ptr<RouteCommons> commons_for(const Plan& plan, size_t workers,
 
 }  // namespace
 
-Address wanted_address(const config::Route& route) {
+net::Address wanted_address(const config::Route& route) {
   return {route.listen.ips.at(0), route.listen.port};
 }
 
-bool takes_over(const config::Route& route, std::string_view name, const Address& wanted) {
+bool takes_over(const config::Route& route, std::string_view name, const net::Address& wanted) {
   return wanted_address(route) == wanted && (wanted.port != 0 || route.name == name);
 }
 
@@ -93,7 +94,7 @@ void commit(const Plan& plan) {
   plan.commons->upstreams.set(route);
   if (!plan.listener->steer(route.mode == config::Mode::encode)) {
     log::warning("route {}: cannot steer datagrams to workers ({}); set workers to 1", route.name,
-                 error_text(errno));
+                 net::error_text(errno));
   }
   if (const size_t granted = plan.listener->request_buffers(route.socket_buffer_bytes);
       granted < route.socket_buffer_bytes) {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "relay/net/listener.hpp"
+#include "net/listener.hpp"
 #include "relay/shared/ledger.hpp"
 #include "relay/shared/upstream_pool.hpp"
 
@@ -19,7 +19,7 @@ struct RouteCommons {
 /// All that a worker needs to serve a route.
 struct Plan {
   std::shared_ptr<const config::Route> settings;
-  std::shared_ptr<Listener> listener;
+  std::shared_ptr<net::Listener> listener;
   std::shared_ptr<RouteCommons> commons;
 };
 
@@ -27,14 +27,14 @@ struct Plan {
 struct HeldListener {
   std::string route;
   /// As configured, so the port may be 0.
-  Address wanted;
-  std::shared_ptr<Listener> listener;
+  net::Address wanted;
+  std::shared_ptr<net::Listener> listener;
 };
 
-Address wanted_address(const config::Route& route);
+net::Address wanted_address(const config::Route& route);
 
 /// Whether the route listens where the named one did.
-bool takes_over(const config::Route& route, std::string_view name, const Address& wanted);
+bool takes_over(const config::Route& route, std::string_view name, const net::Address& wanted);
 
 /// Does all that can fail, and changes nothing that is running. A route keeps a held listener and,
 /// if its mode is the same too, the commons of the plan in `running`. Throws config::Error.

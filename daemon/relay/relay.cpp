@@ -156,7 +156,7 @@ size_t Relay::session_count() const {
 std::vector<SessionInfo> Relay::session_info() const {
   std::vector<std::vector<SessionInfo>> shares(worker_count());
   parts_->on_workers([&shares](Worker& worker, size_t index) {
-    for (const auto& route : worker.routes()) route->list(shares[index], read_clock());
+    for (const auto& route : worker.routes()) route->list(shares[index], net::read_clock());
   });
   std::vector<SessionInfo> sessions;
   for (const auto& share : shares) sessions.insert(sessions.end(), share.begin(), share.end());

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "config/settings.hpp"
-#include "relay/net/address.hpp"
-#include "relay/net/descriptor.hpp"
+#include "net/address.hpp"
+#include "net/descriptor.hpp"
 
 namespace snaprelay::metrics {
 class Registry;
@@ -16,7 +16,7 @@ namespace snaprelay::relay {
 struct Handover {
   /// In any order: the state knows each socket by its inode. Those that it does not name are
   /// closed.
-  std::vector<Descriptor> sockets;
+  std::vector<net::Descriptor> sockets;
   /// Versioned. It holds link keys and counters, and must be used at most once.
   Buffer state;
 };
@@ -25,7 +25,7 @@ struct RouteInfo {
   std::string name;
   config::Mode mode = config::Mode::forward;
   /// With the port that the system chose, if the settings said 0.
-  Address listen;
+  net::Address listen;
   size_t sessions = 0;
   /// The one in force, which set_impairment() may have changed.
   config::Impairment impairment;
@@ -36,10 +36,10 @@ struct SessionInfo {
   config::Mode mode = config::Mode::forward;
   size_t worker = 0;
   /// Behind a balancer, the address in its PROXY header.
-  Address client;
+  net::Address client;
   /// The address from which the upstream sees this client.
-  Address source;
-  Address upstream;
+  net::Address source;
+  net::Address upstream;
   Duration age{};
   Duration idle{};
   /// "forwarding", or the link's "connecting", "connected", "silent" or "closed".

@@ -33,7 +33,7 @@ void Route::attach_metrics() {
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {
     metrics_->impairment_active[direction].set(route.impairment.settings.active(direction) ? 1 : 0);
   }
-  metrics_->set_upstreams(upstreams().health(read_clock()));
+  metrics_->set_upstreams(upstreams().health(net::read_clock()));
   observer_.report_to(*metrics_);
   earlier_schema_misses_ = metrics_->schema_misses.value();
   to_clients_.count_in(*metrics_);
@@ -70,14 +70,14 @@ void Route::keep_house(Instant now) {
 // One socket carries all the clients, while each session has an upstream socket of its own. Reading
 // as much here as was read from those keeps either side from starving the other.
 void Route::on_readable() {
-  ReceiveBatch& batch = bench_.received;
-  const size_t owed = std::exchange(upstream_datagrams_, 0) / ReceiveBatch::kCapacity;
+  net::ReceiveBatch& batch = bench_.received;
+  const size_t owed = std::exchange(upstream_datagrams_, 0) / net::ReceiveBatch::kCapacity;
   for (size_t reads = std::min(owed + 1, kMaxListenerReads); reads > 0; --reads) {
     const Instant now = bench_.loop.tick();
     const size_t count = batch.read_addressed(socket_);
     metrics_->datagrams_received[Direction::to_server].add(count);
     for (size_t i = 0; i < count; ++i) take({batch.datagram(i), batch.path(i)}, now);
-    if (count < ReceiveBatch::kCapacity) break;
+    if (count < net::ReceiveBatch::kCapacity) break;
     bench_.loop.tick();
     bench_.loop.after_event();
   }
@@ -91,9 +91,9 @@ void Route::take(Arrival arrival, Instant now) {
 // A balancer must name the client, and nobody else may.
 bool Route::unwrap(Arrival& arrival) const {
   if (!contains(settings().accept_proxy_protocol, arrival.path.remote.ip)) {
-    return !has_proxy_signature(arrival.datagram);
+    return !net::has_proxy_signature(arrival.datagram);
   }
-  const std::optional<ProxyHeader> header = read_proxy_header(arrival.datagram);
+  const std::optional<net::ProxyHeader> header = net::read_proxy_header(arrival.datagram);
   if (!header) return false;
   arrival.datagram = header->payload;
   if (header->origin) {
@@ -103,7 +103,7 @@ bool Route::unwrap(Arrival& arrival) const {
   return true;
 }
 
-void Route::send_to_client(const Outgoing& datagram, const Path& path) {
+void Route::send_to_client(const net::Outgoing& datagram, const net::Path& path) {
   to_clients_.add(datagram, &path);
   if (!std::exchange(awaits_flush_, true)) bench_.loop.flush_soon(*this);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "net/dial.hpp"
 #include "relay/evicted_clients.hpp"
 #include "relay/link_observer.hpp"
-#include "relay/net/dial.hpp"
 #include "relay/path_table.hpp"
 #include "relay/plan.hpp"
 #include "relay/route_log.hpp"
@@ -13,7 +13,7 @@ namespace snaprelay::relay {
 
 /// One worker's share of a route: a listening socket and the sessions whose datagrams come to it.
 /// A subclass says how a datagram finds or opens its session.
-class Route : private Watch::Reader, private EventLoop::Flusher {
+class Route : private net::Watch::Reader, private net::EventLoop::Flusher {
  public:
   Route(Workbench& bench, Plan plan);
   Route(const Route&) = delete;
@@ -31,9 +31,10 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   void close(Session& session, metrics::CloseReason reason, Instant now);
 
   /// Gives up all the sessions, for a restart.
-  void save(std::vector<SavedSession>& sessions, std::vector<Descriptor>& sockets, Instant now);
+  void save(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
+            Instant now);
   /// False if the session cannot go on.
-  bool restore(const SavedSession& saved, Descriptor socket, Instant now);
+  bool restore(const SavedSession& saved, net::Descriptor socket, Instant now);
   void list(std::vector<SessionInfo>& sessions, Instant now) const;
 
   const Plan& plan() const { return plan_; }
@@ -45,18 +46,18 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   size_t session_count() const { return sessions_.size(); }
   RouteLog& log() { return log_; }
   UpstreamPool& upstreams() const { return plan_.commons->upstreams; }
-  SendBatch& upstream_batch() { return to_upstream_; }
-  void send_to_client(const Outgoing& datagram, const Path& path);
+  net::SendBatch& upstream_batch() { return to_upstream_; }
+  void send_to_client(const net::Outgoing& datagram, const net::Path& path);
   void count_from_upstream(size_t datagrams);
-  Dialled dial_for(const Address& client, const Address& upstream,
-                   const SourcePool::Lease& source) const;
+  net::Dialled dial_for(const net::Address& client, const net::Address& upstream,
+                        const SourcePool::Lease& source) const;
 
  protected:
   struct Arrival {
     Bytes datagram;
-    Path path;
+    net::Path path;
     /// Where the client sent it, if a balancer said so.
-    std::optional<Address> destination;
+    std::optional<net::Address> destination;
   };
 
   virtual void dispatch(const Arrival& arrival, Instant now) = 0;
@@ -64,13 +65,13 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   virtual std::unique_ptr<Session> revive(Opening opening, const SavedSession& saved,
                                           Instant now) = 0;
 
-  Session* find(const Path& path) const { return sessions_.find(path); }
+  Session* find(const net::Path& path) const { return sessions_.find(path); }
   /// These two count and log a refusal.
-  bool admits(const Path& path, Instant now);
+  bool admits(const net::Path& path, Instant now);
   std::optional<Opening> reserve(const Arrival& arrival, Instant now);
-  void turn_away(const Path& path, metrics::DropReason reason, Instant now, int error = 0);
+  void turn_away(const net::Path& path, metrics::DropReason reason, Instant now, int error = 0);
   Session& adopt(std::unique_ptr<Session> session, Instant now);
-  void move(Session& session, const Path& path, Instant now);
+  void move(Session& session, const net::Path& path, Instant now);
   link::Observer& observer() { return observer_; }
 
  private:
@@ -79,20 +80,21 @@ class Route : private Watch::Reader, private EventLoop::Flusher {
   void take(Arrival arrival, Instant now);
   bool unwrap(Arrival& arrival) const;
   void attach_metrics();
-  Dialled dial_again(const Dialled& failed, const Ledger::Seat& seat, const Address& client,
-                     Address& upstream, const SourcePool::Lease& source, Instant now);
+  net::Dialled dial_again(const net::Dialled& failed, const Ledger::Seat& seat,
+                          const net::Address& client, net::Address& upstream,
+                          const SourcePool::Lease& source, Instant now);
   void evict_from(size_t worker, Instant now);
 
   Workbench& bench_;
   Plan plan_;
   int socket_;
-  Watch watch_;
+  net::Watch watch_;
   std::shared_ptr<metrics::RouteMetrics> metrics_;
   LinkObserver observer_;
   RouteLog log_;
-  SendBatch to_clients_{Direction::to_client};
-  SendBatch to_upstream_{Direction::to_server};
-  OverflowCount overflow_;
+  net::SendBatch to_clients_{Direction::to_client};
+  net::SendBatch to_upstream_{Direction::to_server};
+  net::OverflowCount overflow_;
   EvictedClients evicted_;
   /// Since the listener was last read.
   size_t upstream_datagrams_ = 0;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "relay/control/log.hpp"
+#include "log/log.hpp"
 
 namespace snaprelay::relay {
 

@@ -54,17 +54,17 @@ std::string_view explain(metrics::CloseReason reason) {
 
 }  // namespace
 
-bool Route::admits(const Path& path, Instant now) {
+bool Route::admits(const net::Path& path, Instant now) {
   if (settings().admits(path.client.ip)) return true;
   turn_away(path, metrics::DropReason::denied, now);
   return false;
 }
 
-void Route::turn_away(const Path& path, metrics::DropReason reason, Instant now, int error) {
+void Route::turn_away(const net::Path& path, metrics::DropReason reason, Instant now, int error) {
   metrics_->drop(reason);
   if (!log_.allows(RouteLog::refusals, now)) return;
   log_.print(log::Level::warning, "refused {}: {}{}", path.client.text(), explain(reason),
-             error == 0 ? "" : " (" + error_text(error) + ")");
+             error == 0 ? "" : " (" + net::error_text(error) + ")");
 }
 
 std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
@@ -73,7 +73,7 @@ std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
     return std::nullopt;
   };
   if (bench_.draining) return refuse(metrics::DropReason::draining);
-  const Address& client = arrival.path.client;
+  const net::Address& client = arrival.path.client;
   Ledger& ledger = plan_.commons->ledger;
   Ledger::Admission admission = ledger.admit(client.ip, bench_.worker, now);
   if (!admission.seat) return refuse(admission.refusal);
@@ -82,13 +82,13 @@ std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
   const std::optional<config::Cidr>& range = settings().upstream_source;
   SourcePool::Lease source =
       range ? bench_.commons.sources.lease(*range, client.ip) : SourcePool::Lease();
-  Address upstream = upstreams().choose(client, now);
-  Dialled dialled = dial_for(client, upstream, source);
+  net::Address upstream = upstreams().choose(client, now);
+  net::Dialled dialled = dial_for(client, upstream, source);
   if (!dialled.socket) dialled = dial_again(dialled, admission.seat, client, upstream, source, now);
   if (!dialled.socket) return refuse(dialled.failure, dialled.error);
 
-  Address destination = plan_.listener->address();
-  if (arrival.path.local != Ip{}) destination.ip = arrival.path.local;
+  net::Address destination = plan_.listener->address();
+  if (arrival.path.local != net::Ip{}) destination.ip = arrival.path.local;
   return Opening{arrival.path,
                  {client, arrival.destination.value_or(destination)},
                  std::move(admission.seat),
@@ -96,8 +96,9 @@ std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
 }
 
 // With another upstream, or with what an unsettled session gives up.
-Dialled Route::dial_again(const Dialled& failed, const Ledger::Seat& seat, const Address& client,
-                          Address& upstream, const SourcePool::Lease& source, Instant now) {
+net::Dialled Route::dial_again(const net::Dialled& failed, const Ledger::Seat& seat,
+                               const net::Address& client, net::Address& upstream,
+                               const SourcePool::Lease& source, Instant now) {
   using metrics::DropReason;
   if (failed.failure == DropReason::upstream_unreachable || failed.failure == DropReason::loop) {
     upstreams().report_refusal(upstream, now);
@@ -112,16 +113,16 @@ Dialled Route::dial_again(const Dialled& failed, const Ledger::Seat& seat, const
   return dial_for(client, upstream, source);
 }
 
-Dialled Route::dial_for(const Address& client, const Address& upstream,
-                        const SourcePool::Lease& source) const {
-  const Address& own = plan_.listener->address();
-  Dialled dialled =
-      dial(upstream, source.source(), hash_bytes(client.bytes(), hash_bytes(own.bytes())));
+net::Dialled Route::dial_for(const net::Address& client, const net::Address& upstream,
+                             const SourcePool::Lease& source) const {
+  const net::Address& own = plan_.listener->address();
+  net::Dialled dialled =
+      net::dial(upstream, source.source(), hash_bytes(client.bytes(), hash_bytes(own.bytes())));
   // The settings were checked for loops, but a floating address may have come to this machine
   // since.
   if (dialled.socket && upstream.port == own.port && own.ip.is_wildcard() &&
       (upstream.ip.is_v4() || !own.ip.is_v4()) &&
-      local_address(dialled.socket.get()).ip == upstream.ip) {
+      net::local_address(dialled.socket.get()).ip == upstream.ip) {
     return {{}, metrics::DropReason::loop};
   }
   return dialled;
@@ -141,7 +142,7 @@ Session& Route::adopt(std::unique_ptr<Session> session, Instant now) {
   return adopted;
 }
 
-void Route::move(Session& session, const Path& path, Instant now) {
+void Route::move(Session& session, const net::Path& path, Instant now) {
   // Whoever had the address before is no longer there.
   if (Session* former = find(path)) close(*former, metrics::CloseReason::evicted, now);
   if (log_.allows(RouteLog::sessions, now)) {
@@ -180,26 +181,26 @@ void Route::close_evicted(Instant now) {
   }
 }
 
-void Route::save(std::vector<SavedSession>& sessions, std::vector<Descriptor>& sockets,
+void Route::save(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
                  Instant now) {
   close_evicted(now);
   for (Session* session : sessions_.items()) {
     session->hurry(now);
     sessions.push_back(session->save(now));
     sockets.push_back(session->release_socket());
-    sessions.back().socket = socket_inode(sockets.back().get());
+    sessions.back().socket = net::socket_inode(sockets.back().get());
     metrics_->sessions.add(-1);
     sessions_.extract(*session);
   }
 }
 
-bool Route::restore(const SavedSession& saved, Descriptor socket, Instant now) {
+bool Route::restore(const SavedSession& saved, net::Descriptor socket, Instant now) {
   if (find(saved.path) != nullptr || !settings().admits(saved.path.client.ip)) return false;
-  const Ip& client = saved.origin.source.ip;
+  const net::Ip& client = saved.origin.source.ip;
   const std::optional<config::Cidr>& range = settings().upstream_source;
   SourcePool::Lease source =
       range && saved.has_source
-          ? bench_.commons.sources.lease(*range, client, local_address(socket.get()).ip)
+          ? bench_.commons.sources.lease(*range, client, net::local_address(socket.get()).ip)
           : SourcePool::Lease();
   std::unique_ptr<Session> session =
       revive({saved.path,

@@ -2,7 +2,7 @@
 
 #include "base/time.hpp"
 #include "config/settings.hpp"
-#include "relay/net/proxy_header.hpp"
+#include "net/proxy_header.hpp"
 
 // What a restart carries over besides the sockets, which it names by inode.
 //
@@ -12,9 +12,9 @@ namespace snaprelay::relay {
 
 struct SavedSession {
   uint64_t socket = 0;
-  Path path;
-  Origin origin;
-  Address upstream;
+  net::Path path;
+  net::Origin origin;
+  net::Address upstream;
   bool upstream_answered = false;
   /// It has an address of its own from `upstream_source`.
   bool has_source = false;
@@ -32,7 +32,7 @@ struct SavedRoute {
   std::string name;
   config::Mode mode = config::Mode::forward;
   /// As configured, so the port may be 0.
-  Address listen;
+  net::Address listen;
   /// In the order of their SO_REUSEPORT group.
   std::vector<uint64_t> listeners;
   std::vector<SavedSession> sessions;

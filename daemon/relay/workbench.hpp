@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "link/stream/workspace.hpp"
-#include "relay/loop/event_loop.hpp"
-#include "relay/net/receive_batch.hpp"
+#include "net/event_loop.hpp"
+#include "net/receive_batch.hpp"
 #include "relay/shared/source_pool.hpp"
 
 namespace snaprelay::metrics {
@@ -26,8 +26,8 @@ struct Commons {
 struct Workbench {
   Commons& commons;
   size_t worker;
-  EventLoop loop;
-  ReceiveBatch received;
+  net::EventLoop loop;
+  net::ReceiveBatch received;
   link::Workspace workspace;
   Buffer proxy_header;
   bool started = false;

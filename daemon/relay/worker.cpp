@@ -7,8 +7,8 @@
 namespace snaprelay::relay {
 
 Worker::Worker(Commons& commons, size_t index)
-    : bench_{commons, index, EventLoop([this] { on_wake(); })}, heartbeat_(read_clock()) {
-  bench_.loop.timers().set(*this, read_clock());
+    : bench_{commons, index, net::EventLoop([this] { on_wake(); })}, heartbeat_(net::read_clock()) {
+  bench_.loop.timers().set(*this, net::read_clock());
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if libuv refuses a socket that was just opened.

@@ -9,7 +9,7 @@
 namespace snaprelay::relay {
 
 /// A thread with its own loop, and its share of every route.
-class Worker final : private Timer {
+class Worker final : private net::Timer {
  public:
   Worker(Commons& commons, size_t index);
   /// Call stop() first, on all workers: one may wake another.

@@ -31,7 +31,7 @@ namespace snaprelay::relay {
 namespace {
 
 /// Housekeeping allocates a few times a second, so it is the quietest stretch that counts.
-uint64_t fewest_allocations_in_50_round_trips(const Address& entry, Peer& server) {
+uint64_t fewest_allocations_in_50_round_trips(const net::Address& entry, Peer& server) {
   is_test_thread = true;
   Peer client;
   std::string frame(300, 'x');

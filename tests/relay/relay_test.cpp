@@ -7,7 +7,7 @@ namespace {
 
 using metrics::DropReason;
 
-void settle(Peer& client, const Address& entry, Peer& server) {
+void settle(Peer& client, const net::Address& entry, Peer& server) {
   for (uint64_t i = 0; i < Session::kSettlingFrames; i += 2) round_trip(client, entry, server);
 }
 
@@ -44,7 +44,7 @@ TEST(Relay, ARouteWhoseUpstreamHasBecomeItselfOpensNoSession) {
   config::Route& route = rig.settings.routes[0];
   route.listen.ips = {ip("0.0.0.0")};
   rig.relay->reload(rig.settings);
-  const Address entry = address("127.0.0.1", rig.entry().port);
+  const net::Address entry = address("127.0.0.1", rig.entry().port);
   route.upstreams[0].port = entry.port;
   rig.relay->reload(rig.settings);
 
@@ -54,8 +54,9 @@ TEST(Relay, ARouteWhoseUpstreamHasBecomeItselfOpensNoSession) {
 }
 
 TEST(Relay, ASessionThatEveryAddressRefusesWaitsAtItsFirstChoice) {
-  if (!bind_to(udp_socket(AF_INET6).get(), address("::1", 0))) GTEST_SKIP() << "no IPv6 here";
-  const Address place = Peer().own();
+  if (!net::bind_to(net::udp_socket(AF_INET6).get(), address("::1", 0)))
+    GTEST_SKIP() << "no IPv6 here";
+  const net::Address place = Peer().own();
   Rig rig("forward", place);
   rig.settings.routes[0].upstreams[0].ips.push_back(ip("::1"));
   rig.relay->reload(rig.settings);
@@ -73,7 +74,7 @@ TEST(Relay, WhatOverflowsAnUpstreamSocketIsCounted) {
   Peer server;
   Rig rig("forward", server.own());
   Peer client;
-  const Address source = round_trip(client, rig.entry(), server);
+  const net::Address source = round_trip(client, rig.entry(), server);
   Handover handover = rig.relay->stop_for_handover();
   rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(handover));
   constexpr uint64_t kSent = 1000;
@@ -93,8 +94,8 @@ TEST(Relay, ASessionWithABacklogDoesNotHoldUpAnother) {
   rig.settings.routes[0].listen.ips = {ip("0.0.0.0")};
   rig.relay->reload(rig.settings);
   Peer client;
-  const Address heavy = round_trip(client, address("127.0.0.1", rig.entry().port), server);
-  const Address light = round_trip(client, address("127.0.0.2", rig.entry().port), server);
+  const net::Address heavy = round_trip(client, address("127.0.0.1", rig.entry().port), server);
+  const net::Address light = round_trip(client, address("127.0.0.2", rig.entry().port), server);
   Handover handover = rig.relay->stop_for_handover();
   rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(handover));
   for (int i = 0; i < 150; ++i) server.send("heavy", heavy);
@@ -130,8 +131,8 @@ class CodedRelay : public testing::Test {
   Rig decoder_{"decode", encoder_.entry(), "dejitter: 1ms", 2};
   std::array<Peer, 6> clients_;
 
-  std::vector<Address> play(const std::string& datagram = "ping") {
-    std::vector<Address> sources;
+  std::vector<net::Address> play(const std::string& datagram = "ping") {
+    std::vector<net::Address> sources;
     for (Peer& client : clients_)
       sources.push_back(round_trip(client, decoder_.entry(), server_, datagram));
     return sources;
@@ -139,7 +140,7 @@ class CodedRelay : public testing::Test {
 };
 
 TEST_F(CodedRelay, SessionsGoOnThroughRestartsWithOtherNumbersOfWorkers) {
-  const std::vector<Address> sources = play();
+  const std::vector<net::Address> sources = play();
   for (const unsigned workers : {3, 1, 2}) {
     for (Rig* rig : {&encoder_, &decoder_}) {
       rig->settings.workers = workers;
@@ -157,7 +158,8 @@ TEST_F(CodedRelay, ARelayThatNeverStartedSendsNothing) {
   play();
   Handover handover = decoder_.relay->stop_for_handover();
   Handover spare{.state = handover.state};
-  for (const Descriptor& socket : handover.sockets) spare.sockets.emplace_back(dup(socket.get()));
+  for (const net::Descriptor& socket : handover.sockets)
+    spare.sockets.emplace_back(dup(socket.get()));
   Relay(decoder_.settings, decoder_.registry, std::move(handover)).stop();
   decoder_.start(std::move(spare));
   ASSERT_TRUE(eventually([this] { return peers_have_answered(decoder_); }));
@@ -166,7 +168,7 @@ TEST_F(CodedRelay, ARelayThatNeverStartedSendsNothing) {
 }
 
 TEST_F(CodedRelay, ReloadsAndListingsDuringTrafficDisturbNothing) {
-  const std::vector<Address> sources = play();
+  const std::vector<net::Address> sources = play();
   std::jthread admin([this](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       encoder_.relay->reload(encoder_.settings);

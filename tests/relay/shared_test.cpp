@@ -57,7 +57,7 @@ TEST(SourcePool, AClientGetsTheSameSourceFromAnyRelay) {
   SourcePool one;
   SourcePool other;
   const SourcePool::Lease bystander = other.lease(range, ip("192.0.2.9"));
-  const Ip source = one.lease(range, ip("192.0.2.1")).source().value();
+  const net::Ip source = one.lease(range, ip("192.0.2.1")).source().value();
   EXPECT_TRUE(range.contains(source));
   EXPECT_EQ(other.lease(range, ip("192.0.2.1")).source(), source);
 }
@@ -89,7 +89,7 @@ TEST(UpstreamPool, AddingAnUpstreamMovesOnlyItsOwnShareOfClients) {
   four.set(route_to({"192.0.2.4", "192.0.2.3", "192.0.2.2", "192.0.2.1"}));
   int moved = 0;
   for (uint32_t port = 1; port <= 2000; ++port) {
-    const Address client = address("198.51.100.1", port);
+    const net::Address client = address("198.51.100.1", port);
     if (three.choose(client, kStart) == four.choose(client, kStart)) continue;
     ++moved;
     EXPECT_EQ(four.choose(client, kStart).ip, ip("192.0.2.4"));
@@ -100,11 +100,11 @@ TEST(UpstreamPool, AddingAnUpstreamMovesOnlyItsOwnShareOfClients) {
 TEST(UpstreamPool, OneThatRefusesIsAvoidedForAWhileUnlessAllDo) {
   UpstreamPool pool;
   pool.set(route_to({"192.0.2.1", "192.0.2.2"}));
-  const Address client = address("198.51.100.1", 1);
-  const Address first = pool.choose(client, kStart);
+  const net::Address client = address("198.51.100.1", 1);
+  const net::Address first = pool.choose(client, kStart);
   EXPECT_TRUE(pool.report_refusal(first, kStart));
   EXPECT_FALSE(pool.report_refusal(first, kStart)) << "no longer news";
-  const Address second = pool.choose(client, kStart);
+  const net::Address second = pool.choose(client, kStart);
   EXPECT_NE(second, first);
   EXPECT_EQ(pool.choose(client, kStart + UpstreamPool::kAvoidFor), first);
   pool.report_refusal(second, kStart);
@@ -120,7 +120,7 @@ TEST(Resolver, NewSessionsGetANamesNewAddressAndAFailedLookupChangesNothing) {
   commit(plans[0]);
 
   const auto lookups = std::make_shared<std::atomic<int>>();
-  Resolver resolver([lookups](const config::HostPort&) -> std::vector<Ip> {
+  Resolver resolver([lookups](const config::HostPort&) -> std::vector<net::Ip> {
     if (++*lookups == 2) return {ip("127.0.0.3")};
     throw std::runtime_error("no answer");
   });

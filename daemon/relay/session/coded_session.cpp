@@ -25,7 +25,7 @@ void CodedSession::handle(Direction direction, Bytes datagram, Instant now) {
   // The other way has a socket of its own, which is read in fair shares.
   if (direction == Direction::to_client) return code(direction, datagram, now);
   if (!within_work_budget(now)) return;
-  const Instant began = read_clock();
+  const Instant began = net::read_clock();
   code(direction, datagram, now);
   charge_work(began);
 }
@@ -36,7 +36,7 @@ bool CodedSession::within_work_budget(Instant now) {
   return false;
 }
 
-void CodedSession::charge_work(Instant began) { work_.charge(read_clock() - began, began); }
+void CodedSession::charge_work(Instant began) { work_.charge(net::read_clock() - began, began); }
 
 void CodedSession::code(Direction direction, Bytes datagram, Instant now) {
   if (direction == inbound()) {

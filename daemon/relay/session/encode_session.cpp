@@ -19,7 +19,7 @@ void EncodeSession::welcome(Instant now) {
 
 link::Received EncodeSession::from_elsewhere(Bytes packet, Instant now) {
   if (!within_packet_rate(now) || !within_work_budget(now)) return {};
-  const Instant began = read_clock();
+  const Instant began = net::read_clock();
   const link::Received received = deliver(packet, now);
   // Anyone can guess an id, so only what the client really sent counts against it.
   if (received.authentic) {

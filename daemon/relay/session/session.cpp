@@ -42,7 +42,7 @@ bool Session::within_packet_rate(Instant now) {
   return false;
 }
 
-void Session::set_path(const Path& path, Instant now) {
+void Session::set_path(const net::Path& path, Instant now) {
   path_ = path;
   const bool impaired = route_.settings().impairment.applies_to(path.client.ip);
   if (impaired != (impaired_ != nullptr)) start_impairment(now);
@@ -77,16 +77,16 @@ void Session::receive(Direction direction, Bytes datagram, Instant now) {
   handle(direction, datagram, now);
 }
 
-void Session::send(Direction direction, const Outgoing& datagram, Instant now) {
+void Session::send(Direction direction, const net::Outgoing& datagram, Instant now) {
   if (impaired_ && direction != inbound_) return impair(direction, datagram, now);
   transmit(direction, datagram);
 }
 
-void Session::transmit(Direction direction, const Outgoing& datagram) {
+void Session::transmit(Direction direction, const net::Outgoing& datagram) {
   if (direction == Direction::to_client) return route_.send_to_client(datagram, path_);
   Buffer& header = route_.bench().proxy_header;
   header.clear();
-  if (route_.settings().send_proxy_protocol) write_proxy_header(origin_, header);
+  if (route_.settings().send_proxy_protocol) net::write_proxy_header(origin_, header);
   upstream_.send(datagram, header);
 }
 

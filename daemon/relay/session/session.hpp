@@ -1,7 +1,7 @@
 #pragma once
 
 #include "impair/decider.hpp"
-#include "relay/loop/timer_queue.hpp"
+#include "net/timer_queue.hpp"
 #include "relay/relay.hpp"
 #include "relay/saved_state.hpp"
 #include "relay/session/delay_queue.hpp"
@@ -12,8 +12,8 @@ namespace snaprelay::relay {
 
 /// What a route has set aside for a new session.
 struct Opening {
-  Path path;
-  Origin origin;
+  net::Path path;
+  net::Origin origin;
   Ledger::Seat seat;
   Dialling dialling;
 };
@@ -23,7 +23,7 @@ struct Opening {
 ///
 /// One of the two sides is the *network*, where impairment applies: the coded link's, or on a
 /// forward route the client's.
-class Session : private Timer, private Watch::Reader {
+class Session : private net::Timer, private net::Watch::Reader {
  public:
   /// Until it has carried this many frames, it may be just a server browser's query.
   static constexpr uint64_t kSettlingFrames = 8;
@@ -45,12 +45,12 @@ class Session : private Timer, private Watch::Reader {
   void hurry(Instant now);
   /// Nothing may be sent after these.
   virtual SavedSession save(Instant now) const;
-  Descriptor release_socket() { return upstream_.release(); }
+  net::Descriptor release_socket() { return upstream_.release(); }
   void resume(const SavedSession& saved, Instant now);
 
   virtual SessionInfo info(Instant now) const;
-  const Path& path() const { return path_; }
-  void set_path(const Path& path, Instant now);
+  const net::Path& path() const { return path_; }
+  void set_path(const net::Path& path, Instant now);
   /// The game's datagrams, both ways.
   uint64_t frames() const { return frames_; }
   void count_frames(uint64_t frames);
@@ -66,11 +66,11 @@ class Session : private Timer, private Watch::Reader {
   virtual bool peer_has_left() const { return false; }
 
   /// Through impairment, if that way is the network.
-  void send(Direction direction, const Outgoing& datagram, Instant now);
+  void send(Direction direction, const net::Outgoing& datagram, Instant now);
   /// Straight to the socket.
-  void transmit(Direction direction, const Outgoing& datagram);
+  void transmit(Direction direction, const net::Outgoing& datagram);
   /// To the socket at a later time. False if the delay queue is full.
-  bool transmit_at(Instant release, Direction direction, const Outgoing& datagram);
+  bool transmit_at(Instant release, Direction direction, const net::Outgoing& datagram);
   /// Counts a game's datagram, which also keeps the session alive.
   void carry(Direction direction, Bytes frame, Instant now);
   /// Every event ends with this.
@@ -94,17 +94,17 @@ class Session : private Timer, private Watch::Reader {
   void on_readable() override;
   void on_deadline(Instant now) override;
   void receive(Direction direction, Bytes datagram, Instant now);
-  void impair(Direction direction, const Outgoing& datagram, Instant now);
-  void pass_at(Instant release, Direction direction, const Outgoing& datagram, Instant now);
+  void impair(Direction direction, const net::Outgoing& datagram, Instant now);
+  void pass_at(Instant release, Direction direction, const net::Outgoing& datagram, Instant now);
   bool hold(const DelayQueue::Ticket& ticket, Bytes bytes);
   void release_next(Instant now);
   void start_impairment(Instant now);
   Instant idle_deadline() const;
 
   Route& route_;
-  Path path_;
+  net::Path path_;
   /// What the upstream is told, which stays when the client's address changes.
-  Origin origin_;
+  net::Origin origin_;
   Ledger::Seat seat_;
   UpstreamSocket upstream_;
   TokenBucket packets_;

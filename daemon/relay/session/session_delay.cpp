@@ -1,5 +1,5 @@
 // How a session impairs datagrams and holds them back.
-#include "relay/entropy.hpp"
+#include "net/entropy.hpp"
 #include "relay/route.hpp"
 #include "relay/session/session.hpp"
 
@@ -8,12 +8,13 @@ namespace snaprelay::relay {
 void Session::start_impairment(Instant now) {
   const config::Impairment& impairment = route_.settings().impairment;
   if (!impairment.applies_to(path_.client.ip)) return impaired_.reset();
-  const uint64_t seed = impairment.settings.seed ? *impairment.settings.seed : entropy<uint64_t>();
+  const uint64_t seed =
+      impairment.settings.seed ? *impairment.settings.seed : net::entropy<uint64_t>();
   impaired_ =
       std::make_unique<Impaired>(Impaired{{seed, inbound_, now}, {seed, opposite(inbound_), now}});
 }
 
-void Session::impair(Direction direction, const Outgoing& datagram, Instant now) {
+void Session::impair(Direction direction, const net::Outgoing& datagram, Instant now) {
   impair::Decider& decider = direction == inbound_ ? impaired_->inbound : impaired_->outbound;
   const impair::Verdict verdict =
       decider.decide(route_.settings().impairment.settings, datagram.bytes.size(), now);
@@ -38,7 +39,8 @@ void Session::impair(Direction direction, const Outgoing& datagram, Instant now)
   if (verdict.duplicate) pass_at(*verdict.duplicate, direction, {datagram.bytes}, now);
 }
 
-void Session::pass_at(Instant release, Direction direction, const Outgoing& datagram, Instant now) {
+void Session::pass_at(Instant release, Direction direction, const net::Outgoing& datagram,
+                      Instant now) {
   // One that is due must still not overtake those that were due before it.
   if (release <= now && delayed_.next_release() > now) {
     return direction == inbound_ ? handle(direction, datagram.bytes, now)
@@ -49,9 +51,9 @@ void Session::pass_at(Instant release, Direction direction, const Outgoing& data
   if (!held) drop(metrics::DropReason::delay_queue_full);
 }
 
-bool Session::transmit_at(Instant release, Direction direction, const Outgoing& datagram) {
+bool Session::transmit_at(Instant release, Direction direction, const net::Outgoing& datagram) {
   DelayQueue::Ticket ticket{release, direction};
-  if (datagram.received_at != kNever) ticket.spent = read_clock() - datagram.received_at;
+  if (datagram.received_at != kNever) ticket.spent = net::read_clock() - datagram.received_at;
   return hold(ticket, datagram.bytes);
 }
 

@@ -20,8 +20,8 @@ constexpr Duration kPatience = 5s;
 
 }  // namespace
 
-UpstreamSocket::UpstreamSocket(Route& route, const Address& client, Dialling dialling,
-                               Watch::Reader& reader)
+UpstreamSocket::UpstreamSocket(Route& route, const net::Address& client, Dialling dialling,
+                               net::Watch::Reader& reader)
     : route_(route),
       client_(client),
       reader_(reader),
@@ -43,7 +43,7 @@ size_t UpstreamSocket::read(Instant now) {
       route_.bench().received.read_connected(socket_.get(), left_over || bursts_ ? share_ : 1);
   bursts_ = left_over || count > 1;
   if (count < 0) {
-    if (is_refusal(errno)) {
+    if (net::is_refusal(errno)) {
       route_.metrics().drop(metrics::DropReason::upstream_unreachable);
       on_refusal(now);
     }
@@ -56,7 +56,7 @@ size_t UpstreamSocket::read(Instant now) {
 
 void UpstreamSocket::adapt_share(size_t count, Instant began) {
   if (count == 0 || (count == 1 && share_ == kShareDatagrams)) return;
-  const Duration each = (read_clock() - began) / static_cast<int64_t>(count) + Duration(1);
+  const Duration each = (net::read_clock() - began) / static_cast<int64_t>(count) + Duration(1);
   share_ = std::clamp<int64_t>(kShareTime / each, 1, kShareDatagrams);
 }
 
@@ -70,20 +70,20 @@ void UpstreamSocket::look_for_overflow(size_t count) {
   route_.metrics().drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_.get()));
 }
 
-void UpstreamSocket::send(const Outgoing& datagram, Bytes prefix) {
-  SendBatch& batch = route_.upstream_batch();
+void UpstreamSocket::send(const net::Outgoing& datagram, Bytes prefix) {
+  net::SendBatch& batch = route_.upstream_batch();
   if (!std::exchange(unflushed_, true)) batch.aim(socket_.get());
   batch.add(datagram, nullptr, prefix);
 }
 
 void UpstreamSocket::flush(Instant now) {
   if (!std::exchange(unflushed_, false)) return;
-  SendBatch& batch = route_.upstream_batch();
+  net::SendBatch& batch = route_.upstream_batch();
   batch.send();
   if (batch.take_refusal()) on_refusal(now);
 }
 
-Descriptor UpstreamSocket::release() {
+net::Descriptor UpstreamSocket::release() {
   watch_.reset();
   return std::move(socket_);
 }
@@ -106,13 +106,13 @@ void UpstreamSocket::on_refusal(Instant now) {
   if (pool.report_refusal(upstream_, now) && route_.log().allows(RouteLog::upstreams, now)) {
     route_.log().print(log::Level::warning, "upstream {} refuses datagrams", upstream_.text());
   }
-  const Address other = pool.choose(client_, now);
+  const net::Address other = pool.choose(client_, now);
   if (other != upstream_ && !stays_rather_than(other, now)) move_to(other, now);
 }
 
 // A session that was never answered has nothing to lose. If all refuse, it waits at its first
 // choice.
-bool UpstreamSocket::stays_rather_than(const Address& other, Instant now) const {
+bool UpstreamSocket::stays_rather_than(const net::Address& other, Instant now) const {
   const UpstreamPool& pool = route_.upstreams();
   if (!answered_ || !pool.lists(upstream_)) return false;
   // Most likely the same server by its other address, where it will not come back.
@@ -120,8 +120,8 @@ bool UpstreamSocket::stays_rather_than(const Address& other, Instant now) const 
   return now - refusing_since_ < kPatience || pool.avoids(other, now) || other_family;
 }
 
-void UpstreamSocket::move_to(const Address& upstream, Instant now) {
-  Dialled dialled = route_.dial_for(client_, upstream, source_);
+void UpstreamSocket::move_to(const net::Address& upstream, Instant now) {
+  net::Dialled dialled = route_.dial_for(client_, upstream, source_);
   if (!dialled.socket) return;
   watch_.reset();
   socket_ = std::move(dialled.socket);

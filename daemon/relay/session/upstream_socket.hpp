@@ -1,8 +1,8 @@
 #pragma once
 
-#include "relay/loop/watch.hpp"
-#include "relay/net/send_batch.hpp"
-#include "relay/net/socket.hpp"
+#include "net/send_batch.hpp"
+#include "net/socket.hpp"
+#include "net/watch.hpp"
 #include "relay/shared/source_pool.hpp"
 
 namespace snaprelay::relay {
@@ -11,8 +11,8 @@ class Route;
 
 /// An open socket towards an upstream.
 struct Dialling {
-  Descriptor socket;
-  Address upstream;
+  net::Descriptor socket;
+  net::Address upstream;
   SourcePool::Lease source;
   bool answered = false;
 };
@@ -22,38 +22,39 @@ struct Dialling {
 class UpstreamSocket {
  public:
   /// The route, the client's address and the reader must outlive it.
-  UpstreamSocket(Route& route, const Address& client, Dialling dialling, Watch::Reader& reader);
+  UpstreamSocket(Route& route, const net::Address& client, Dialling dialling,
+                 net::Watch::Reader& reader);
 
   /// Reads a fair share of what is waiting into the workbench's batch; returns how many.
   size_t read(Instant now);
   /// Once they have been handled: the longer that took, the fewer are read next time.
   void adapt_share(size_t count, Instant began);
   /// Gathers until flush(), which must come before another session sends.
-  void send(const Outgoing& datagram, Bytes prefix);
+  void send(const net::Outgoing& datagram, Bytes prefix);
   void flush(Instant now);
 
-  const Address& upstream() const { return upstream_; }
-  Address source() const { return local_address(socket_.get()); }
+  const net::Address& upstream() const { return upstream_; }
+  net::Address source() const { return net::local_address(socket_.get()); }
   bool has_own_source() const { return source_.source().has_value(); }
   bool answered() const { return answered_; }
   /// For a restart. Nothing may be read or sent after it.
-  Descriptor release();
+  net::Descriptor release();
 
  private:
   void look_for_overflow(size_t count);
   void on_answer(Instant now);
   void on_refusal(Instant now);
-  bool stays_rather_than(const Address& other, Instant now) const;
-  void move_to(const Address& upstream, Instant now);
+  bool stays_rather_than(const net::Address& other, Instant now) const;
+  void move_to(const net::Address& upstream, Instant now);
 
   Route& route_;
-  const Address& client_;
-  Watch::Reader& reader_;
-  Descriptor socket_;
-  std::optional<Watch> watch_;
-  Address upstream_;
+  const net::Address& client_;
+  net::Watch::Reader& reader_;
+  net::Descriptor socket_;
+  std::optional<net::Watch> watch_;
+  net::Address upstream_;
   SourcePool::Lease source_;
-  OverflowCount overflow_;
+  net::OverflowCount overflow_;
   Instant refusing_since_ = kNever;
   Instant next_report_{};
   uint32_t unchecked_bytes_ = 0;

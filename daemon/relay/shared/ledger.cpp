@@ -4,7 +4,7 @@ namespace snaprelay::relay {
 namespace {
 
 /// An IPv6 subscriber has a whole /64 to pick addresses from.
-Ip subscriber_network(Ip ip) {
+net::Ip subscriber_network(net::Ip ip) {
   if (!ip.is_v4()) std::fill(ip.bytes.begin() + 8, ip.bytes.end(), 0);
   return ip;
 }
@@ -37,9 +37,9 @@ void Ledger::set_limits(const config::Route& route) {
   }
 }
 
-Ledger::Admission Ledger::admit(const Ip& client, size_t worker, Instant now) {
+Ledger::Admission Ledger::admit(const net::Ip& client, size_t worker, Instant now) {
   using metrics::DropReason;
-  const Ip network = subscriber_network(client);
+  const net::Ip network = subscriber_network(client);
   const std::lock_guard lock(mutex_);
   // First, so that one address at its limit uses up nothing that others need.
   if (const auto count = per_network_.find(network);
@@ -58,7 +58,7 @@ Ledger::Admission Ledger::admit(const Ip& client, size_t worker, Instant now) {
   return {.seat = add(network, worker), .evicted_from = evicted_from};
 }
 
-Ledger::Seat Ledger::readmit(const Ip& client, size_t worker) {
+Ledger::Seat Ledger::readmit(const net::Ip& client, size_t worker) {
   const std::lock_guard lock(mutex_);
   return add(subscriber_network(client), worker);
 }
@@ -83,7 +83,7 @@ size_t Ledger::size() const {
   return settled_.size() + unsettled_.size();
 }
 
-Ledger::Seat Ledger::add(const Ip& network, size_t worker) {
+Ledger::Seat Ledger::add(const net::Ip& network, size_t worker) {
   ++per_network_[network];
   return {this, unsettled_.insert(unsettled_.end(), {network, worker, &unsettled_})};
 }

@@ -8,7 +8,7 @@
 #include "base/token_bucket.hpp"
 #include "config/settings.hpp"
 #include "metrics/drop_reason.hpp"
-#include "relay/net/address.hpp"
+#include "net/address.hpp"
 
 namespace snaprelay::relay {
 
@@ -55,9 +55,9 @@ class Ledger {
   void set_limits(const config::Route& route);
 
   /// On a full route, the oldest session that has not settled makes room.
-  Admission admit(const Ip& client, size_t worker, Instant now);
+  Admission admit(const net::Ip& client, size_t worker, Instant now);
   /// For a session from before a restart, whatever the limits.
-  Seat readmit(const Ip& client, size_t worker);
+  Seat readmit(const net::Ip& client, size_t worker);
   /// Evicts the oldest session that has not settled, other than `keep`, and returns its worker.
   std::optional<size_t> evict_for(const Seat& keep);
   /// A session that this worker must close; null if there is none.
@@ -67,13 +67,13 @@ class Ledger {
 
  private:
   struct Entry {
-    Ip network;
+    net::Ip network;
     size_t worker;
     Entries* list;
     Session* session = nullptr;
   };
 
-  Seat add(const Ip& network, size_t worker);
+  Seat add(const net::Ip& network, size_t worker);
   size_t evict_oldest();
   static void transfer(Entries::iterator entry, Entries& to);
 
@@ -86,7 +86,7 @@ class Ledger {
   Entries unsettled_;
   Entries settled_;
   std::vector<Entries> evicted_;
-  std::unordered_map<Ip, size_t, SecretHash> per_network_;
+  std::unordered_map<net::Ip, size_t, net::SecretHash> per_network_;
 };
 
 }  // namespace snaprelay::relay

@@ -4,8 +4,8 @@
 #include <condition_variable>
 
 #include "config/sections.hpp"
-#include "relay/control/log.hpp"
-#include "relay/loop/event_loop.hpp"
+#include "log/log.hpp"
+#include "net/event_loop.hpp"
 #include "relay/quiet_thread.hpp"
 
 namespace snaprelay::relay {
@@ -44,7 +44,7 @@ void Resolver::Shared::run() {
                          [](const Job& one, const Job& other) { return one.due < other.due; });
     if (next == jobs.end()) {
       changed.wait(lock);
-    } else if (const Instant due = next->due; due > read_clock()) {
+    } else if (const Instant due = next->due; due > net::read_clock()) {
       changed.wait_until(lock, due);
     } else {
       look_up(next - jobs.begin(), lock);
@@ -69,7 +69,7 @@ void Resolver::Shared::look_up(size_t index, std::unique_lock<std::mutex>& lock)
 
   Job& job = jobs[index];
   const config::Route& route = routes[job.route];
-  job.due = read_clock() + route.resolve_interval;
+  job.due = net::read_clock() + route.resolve_interval;
   if (fault.empty()) fault = accept(job, upstream);
   if (!std::exchange(job.failing, !fault.empty()) && job.failing) {
     log::warning("route {}: {}; the earlier addresses stay in use", route.name, fault);
@@ -77,9 +77,9 @@ void Resolver::Shared::look_up(size_t index, std::unique_lock<std::mutex>& lock)
 }
 
 std::string Resolver::Shared::accept(const Job& job, const config::HostPort& upstream) {
-  std::vector<Ip>& known = routes[job.route].upstreams[job.upstream].ips;
+  std::vector<net::Ip>& known = routes[job.route].upstreams[job.upstream].ips;
   if (known == upstream.ips) return "";
-  const std::vector<Ip> former = std::exchange(known, upstream.ips);
+  const std::vector<net::Ip> former = std::exchange(known, upstream.ips);
   try {
     config::check_topology(routes);
   } catch (const config::Error& error) {
@@ -88,7 +88,7 @@ std::string Resolver::Shared::accept(const Job& job, const config::HostPort& ups
   }
   if (job.commons->upstreams.refresh(upstream)) {
     std::string addresses;
-    for (const Ip& ip : known) addresses += " " + ip.text();
+    for (const net::Ip& ip : known) addresses += " " + ip.text();
     log::info("route {}: upstream {} is now at{}", routes[job.route].name, upstream.text(),
               addresses);
   }
@@ -123,8 +123,8 @@ void Resolver::watch(const std::vector<Plan>& plans) {
     route.listen.port = plan.listener->address().port;
     for (size_t i = 0; i < route.upstreams.size(); ++i) {
       if (!route.upstreams[i].is_name() || route.resolve_interval == Duration::zero()) continue;
-      shared_->jobs.push_back(
-          {shared_->routes.size() - 1, i, plan.commons, read_clock() + route.resolve_interval});
+      shared_->jobs.push_back({shared_->routes.size() - 1, i, plan.commons,
+                               net::read_clock() + route.resolve_interval});
     }
   }
   shared_->changed.notify_one();

@@ -11,7 +11,7 @@ namespace snaprelay::relay {
 /// lookup that fails, or that would make a route loop, leaves the old ones in use.
 class Resolver {
  public:
-  using Lookup = std::function<std::vector<Ip>(const config::HostPort&)>;
+  using Lookup = std::function<std::vector<net::Ip>(const config::HostPort&)>;
 
   explicit Resolver(Lookup lookup = config::resolve);
   /// Does not wait for a lookup that hangs.

@@ -5,8 +5,8 @@
 namespace snaprelay::relay {
 namespace {
 
-Ip nth_address(const config::Cidr& range, uint64_t index) {
-  Ip ip = range.network;
+net::Ip nth_address(const config::Cidr& range, uint64_t index) {
+  net::Ip ip = range.network;
   for (size_t i = 0; i < sizeof index; ++i) ip.bytes[15 - i] |= index >> (8 * i);
   return ip;
 }
@@ -22,12 +22,12 @@ SourcePool::Lease::~Lease() {
   pool_->holdings_.erase(holding_);
 }
 
-std::optional<Ip> SourcePool::Lease::source() const {
+std::optional<net::Ip> SourcePool::Lease::source() const {
   return pool_ == nullptr ? std::nullopt : std::optional(holding_->second.source);
 }
 
-SourcePool::Lease SourcePool::lease(const config::Cidr& range, const Ip& client,
-                                    const std::optional<Ip>& former) {
+SourcePool::Lease SourcePool::lease(const config::Cidr& range, const net::Ip& client,
+                                    const std::optional<net::Ip>& former) {
   const std::lock_guard lock(mutex_);
   const auto [holding, is_new] = holdings_.try_emplace({client, range.network, range.prefix_bits});
   if (is_new) {
@@ -38,18 +38,18 @@ SourcePool::Lease SourcePool::lease(const config::Cidr& range, const Ip& client,
   return {this, holding};
 }
 
-Ip SourcePool::pick(const config::Cidr& range, const Ip& client) const {
+net::Ip SourcePool::pick(const config::Cidr& range, const net::Ip& client) const {
   uint64_t first = 0;
   uint64_t count = uint64_t{1} << std::min(range.host_bits(), 63);
   if (count > 2) {
     // The first and last may be a network's own and broadcast addresses, and many servers trust
     // whoever comes from 127.0.0.1.
-    first = nth_address(range, 1) == to_ip(in_addr{htonl(INADDR_LOOPBACK)}) ? 2 : 1;
+    first = nth_address(range, 1) == net::to_ip(in_addr{htonl(INADDR_LOOPBACK)}) ? 2 : 1;
     count -= first + 1;
   }
   const uint64_t home = hash_bytes(client.bytes) % count;
   for (uint64_t step = 0; step < count; ++step) {
-    const Ip source = nth_address(range, first + (home + step) % count);
+    const net::Ip source = nth_address(range, first + (home + step) % count);
     if (!holders_.contains(source)) return source;
   }
   return nth_address(range, first + home);

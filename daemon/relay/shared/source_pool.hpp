@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "relay/net/address.hpp"
+#include "net/address.hpp"
 
 namespace snaprelay::relay {
 
@@ -16,9 +16,9 @@ namespace snaprelay::relay {
 /// The address comes from a hash of the client's, so it is the same on another day and on another
 /// relay, unless someone else holds it: then it is the next free one. Only a full range shares.
 class SourcePool {
-  using Key = std::tuple<Ip, Ip, int>;
+  using Key = std::tuple<net::Ip, net::Ip, int>;
   struct Holding {
-    Ip source;
+    net::Ip source;
     size_t sessions = 0;
   };
   using Holdings = std::map<Key, Holding>;
@@ -32,7 +32,7 @@ class SourcePool {
     ~Lease();
 
     /// Nothing for an empty lease.
-    std::optional<Ip> source() const;
+    std::optional<net::Ip> source() const;
 
    private:
     friend class SourcePool;
@@ -43,15 +43,16 @@ class SourcePool {
   };
 
   /// `former` is the source that the client had before a restart.
-  Lease lease(const config::Cidr& range, const Ip& client, const std::optional<Ip>& former = {});
+  Lease lease(const config::Cidr& range, const net::Ip& client,
+              const std::optional<net::Ip>& former = {});
 
  private:
-  Ip pick(const config::Cidr& range, const Ip& client) const;
+  net::Ip pick(const config::Cidr& range, const net::Ip& client) const;
 
   std::mutex mutex_;
   Holdings holdings_;
   /// How many clients hold each source.
-  std::map<Ip, size_t> holders_;
+  std::map<net::Ip, size_t> holders_;
 };
 
 }  // namespace snaprelay::relay

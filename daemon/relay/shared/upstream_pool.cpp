@@ -39,7 +39,7 @@ bool UpstreamPool::refresh(const config::HostPort& upstream) {
 std::vector<UpstreamPool::Candidate> UpstreamPool::candidates_for(
     const config::HostPort& upstream) const {
   std::vector<Candidate> candidates;
-  for (const Ip& ip : upstream.ips) {
+  for (const net::Ip& ip : upstream.ips) {
     if (source_range_ && source_range_->network.is_v4() != ip.is_v4()) continue;
     Candidate candidate{{ip, upstream.port}};
     candidate.fallback = !candidates.empty() && candidates[0].address.ip.is_v4() != ip.is_v4();
@@ -50,10 +50,10 @@ std::vector<UpstreamPool::Candidate> UpstreamPool::candidates_for(
   return candidates;
 }
 
-Address UpstreamPool::choose(const Address& client, Instant now) const {
+net::Address UpstreamPool::choose(const net::Address& client, Instant now) const {
   const std::lock_guard lock(mutex_);
   const uint64_t seed = hash_bytes(client.bytes());
-  Address best;
+  net::Address best;
   std::tuple<bool, bool, uint64_t> best_rank{};
   for (const Upstream& upstream : upstreams_) {
     for (const Candidate& candidate : upstream.candidates) {
@@ -67,26 +67,26 @@ Address UpstreamPool::choose(const Address& client, Instant now) const {
   return best;
 }
 
-bool UpstreamPool::lists(const Address& address) const {
+bool UpstreamPool::lists(const net::Address& address) const {
   const std::lock_guard lock(mutex_);
   return find(address) != nullptr;
 }
 
-bool UpstreamPool::avoids(const Address& address, Instant now) const {
+bool UpstreamPool::avoids(const net::Address& address, Instant now) const {
   const std::lock_guard lock(mutex_);
   const Candidate* candidate = find(address);
   return candidate != nullptr && candidate->avoid_until > now;
 }
 
-bool UpstreamPool::report_refusal(const Address& address, Instant now) {
+bool UpstreamPool::report_refusal(const net::Address& address, Instant now) {
   return set_avoid_until(address, now + kAvoidFor) <= now;
 }
 
-bool UpstreamPool::report_answer(const Address& address) {
+bool UpstreamPool::report_answer(const net::Address& address) {
   return set_avoid_until(address, {}) != Instant{} && lists(address);
 }
 
-Instant UpstreamPool::set_avoid_until(const Address& address, Instant until) {
+Instant UpstreamPool::set_avoid_until(const net::Address& address, Instant until) {
   const std::lock_guard lock(mutex_);
   Instant earlier = kNever;
   for (Upstream& upstream : upstreams_) {
@@ -109,7 +109,7 @@ std::vector<metrics::UpstreamHealth> UpstreamPool::health(Instant now) const {
   return health;
 }
 
-const UpstreamPool::Candidate* UpstreamPool::find(const Address& address) const {
+const UpstreamPool::Candidate* UpstreamPool::find(const net::Address& address) const {
   for (const Upstream& upstream : upstreams_) {
     for (const Candidate& candidate : upstream.candidates) {
       if (candidate.address == address) return &candidate;

@@ -4,7 +4,7 @@
 
 #include "config/settings.hpp"
 #include "metrics/route_metrics.hpp"
-#include "relay/net/address.hpp"
+#include "net/address.hpp"
 
 namespace snaprelay::relay {
 
@@ -21,19 +21,19 @@ class UpstreamPool {
 
   /// By rendezvous hashing: adding or removing an upstream moves only its own share of clients,
   /// and relays with the same list agree. One that refuses is chosen only if all do.
-  Address choose(const Address& client, Instant now) const;
-  bool lists(const Address& address) const;
-  bool avoids(const Address& address, Instant now) const;
+  net::Address choose(const net::Address& client, Instant now) const;
+  bool lists(const net::Address& address) const;
+  bool avoids(const net::Address& address, Instant now) const;
 
   /// These return whether that is news.
-  bool report_refusal(const Address& address, Instant now);
-  bool report_answer(const Address& address);
+  bool report_refusal(const net::Address& address, Instant now);
+  bool report_answer(const net::Address& address);
 
   std::vector<metrics::UpstreamHealth> health(Instant now) const;
 
  private:
   struct Candidate {
-    Address address;
+    net::Address address;
     /// A name's IPv6 address when it has an IPv4 one too. Most game servers listen on that alone.
     bool fallback = false;
     Instant avoid_until{};
@@ -44,9 +44,9 @@ class UpstreamPool {
   };
 
   std::vector<Candidate> candidates_for(const config::HostPort& upstream) const;
-  const Candidate* find(const Address& address) const;
+  const Candidate* find(const net::Address& address) const;
   /// Returns the earlier value.
-  Instant set_avoid_until(const Address& address, Instant until);
+  Instant set_avoid_until(const net::Address& address, Instant until);
 
   mutable std::mutex mutex_;
   std::vector<Upstream> upstreams_;

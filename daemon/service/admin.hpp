@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "relay/relay.hpp"
+
+// The admin protocol: one line of JSON each way, described in docs/operating.md. Either side
+// ignores members that it does not know.
+namespace snaprelay::service {
+
+inline constexpr int kAdminVersion = 1;
+
+struct AdminRequest {
+  /// "status", "sessions", "impair", "drain", "resume" or "reload".
+  std::string command;
+  /// For "impair".
+  std::string route;
+  std::vector<std::string> words;
+  /// For "drain".
+  std::optional<Duration> timeout;
+
+  /// Throws std::invalid_argument.
+  static AdminRequest parse(std::string_view line);
+  std::string line() const;
+  bool operator==(const AdminRequest&) const = default;
+};
+
+struct ServiceStatus {
+  std::string config_path;
+  size_t workers = 0;
+  bool draining = false;
+  std::vector<relay::RouteInfo> routes;
+};
+
+std::string admin_success(std::string_view message);
+std::string admin_failure(std::string_view message);
+std::string admin_report(const ServiceStatus& status,
+                         const std::vector<relay::SessionInfo>& sessions);
+
+}  // namespace snaprelay::service

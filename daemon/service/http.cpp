@@ -1,0 +1,80 @@
+#include "service/http.hpp"
+
+#include <fmt/core.h>
+#include <netinet/in.h>
+
+#include <system_error>
+
+namespace snaprelay::service {
+namespace {
+
+std::string_view reason_phrase(int status) {
+  switch (status) {
+    case 200:
+      return "OK";
+    case 400:
+      return "Bad Request";
+    case 404:
+      return "Not Found";
+    case 405:
+      return "Method Not Allowed";
+    default:
+      return "Service Unavailable";
+  }
+}
+
+/// Removes the text up to the next space, and that space, from `line`.
+std::string_view take_http_word(std::string_view& line) {
+  const std::string_view word = line.substr(0, line.find(' '));
+  line.remove_prefix(std::min(word.size() + 1, line.size()));
+  return word;
+}
+
+}  // namespace
+
+bool http_request_complete(std::string_view bytes) {
+  return bytes.find("\n\r\n") != std::string_view::npos ||
+         bytes.find("\n\n") != std::string_view::npos;
+}
+
+std::string http_respond(std::string_view request, const HttpSite& site) {
+  std::string_view line = request.substr(0, request.find_first_of("\r\n"));
+  const std::string_view method = take_http_word(line);
+  const std::string_view target = take_http_word(line);
+  HttpPage page;
+  if (!http_request_complete(request) || !line.starts_with("HTTP/1.")) {
+    page = {400, "not an HTTP/1 request\n"};
+  } else if (method != "GET" && method != "HEAD") {
+    page = {405, "use GET or HEAD\n"};
+  } else {
+    page = site(target.substr(0, target.find('?')));
+  }
+  return fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
+      "Content-Length: {}\r\nAllow: GET, HEAD\r\nConnection: close\r\n\r\n{}",
+      page.status, reason_phrase(page.status), page.body.size(),
+      method == "HEAD" ? std::string_view() : page.body);
+}
+
+net::Descriptor listen_http(const config::HostPort& address) {
+  sockaddr_storage local{};
+  const socklen_t size = address.ips.at(0).to_sockaddr(address.port, local);
+  net::Descriptor listener(socket(local.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (listener) {
+    const int on = 1;
+    const int off = 0;
+    setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    if (local.ss_family == AF_INET6) {
+      setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+    }
+  }
+  if (!listener || bind(listener.get(), reinterpret_cast<sockaddr*>(&local), size) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    const std::string cause = std::generic_category().message(errno);
+    throw config::Error(address.position,
+                        fmt::format("cannot serve metrics on {}: {}", address.text(), cause));
+  }
+  return listener;
+}
+
+}  // namespace snaprelay::service

@@ -1,0 +1,83 @@
+#include "service/restart.hpp"
+
+#include <map>
+
+#include "log/log.hpp"
+#include "net/socket.hpp"
+#include "relay/plan.hpp"
+#include "service/parcel.hpp"
+#include "service/supervisor.hpp"
+
+namespace snaprelay::service {
+namespace {
+
+net::Descriptor pack_handover(const relay::Handover& handover) {
+  std::vector<int> sockets;
+  sockets.reserve(handover.sockets.size());
+  for (const net::Descriptor& socket : handover.sockets) sockets.push_back(socket.get());
+  return pack_parcel(handover.state, sockets);
+}
+
+bool takes_in(const net::Ip& wide, const net::Ip& other) {
+  return wide.is_wildcard() && (!wide.is_v4() || other.is_v4());
+}
+
+/// Closes each socket that would keep a route from its port, as one on 127.0.0.1:7777 does from
+/// 0.0.0.0:7777. Kept for the next try, it would fail every try.
+void close_sockets_in_the_way(relay::Handover& handover, const config::Settings& settings) {
+  std::map<uint32_t, std::vector<net::Ip>> wanted_by_port;
+  for (const config::Route& route : settings.routes) {
+    const net::Address wanted = relay::wanted_address(route);
+    if (wanted.port != 0) wanted_by_port[wanted.port].push_back(wanted.ip);
+  }
+  std::erase_if(handover.sockets, [&](const net::Descriptor& socket) {
+    const net::Address held = net::local_address(socket.get());
+    const auto found = wanted_by_port.find(held.port);
+    if (found == wanted_by_port.end()) return false;
+    const std::vector<net::Ip>& ips = found->second;
+    const auto overlaps = [&](const net::Ip& ip) {
+      return takes_in(ip, held.ip) || takes_in(held.ip, ip);
+    };
+    return std::find(ips.begin(), ips.end(), held.ip) == ips.end() &&
+           std::any_of(ips.begin(), ips.end(), overlaps);
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& settings,
+                                                       metrics::Registry& registry) {
+  relay::Handover handover;
+  // Only this process holds the spare, and only until something could be sent.
+  net::Descriptor spare;
+  try {
+    if (const net::Descriptor parcel = supervisor::withdraw()) {
+      ParcelContents contents = unpack_parcel(parcel.get());
+      handover = {std::move(contents.descriptors), std::move(contents.state)};
+      close_sockets_in_the_way(handover, settings);
+      spare = pack_handover(handover);
+    }
+  } catch (const std::exception& error) {
+    if (handover.state.empty()) log::warning("cannot take over the sessions: {}", error.what());
+  }
+  try {
+    return std::make_unique<relay::Relay>(settings, registry, std::move(handover));
+  } catch (...) {
+    if (spare) supervisor::deposit(spare);
+    throw;
+  }
+}
+
+void stop_and_leave_sessions(relay::Relay& relay) {
+  if (!supervisor::present()) return relay.stop();
+  const size_t sessions = relay.session_count();
+  try {
+    supervisor::deposit(pack_handover(relay.stop_for_handover()));
+    log::info("left {} session{} with systemd, in case this is a restart", sessions,
+              sessions == 1 ? "" : "s");
+  } catch (const std::exception& error) {
+    log::error("cannot leave the sessions to the next process: {}", error.what());
+  }
+}
+
+}  // namespace snaprelay::service

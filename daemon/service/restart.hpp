@@ -1,0 +1,16 @@
+#pragma once
+
+#include "relay/relay.hpp"
+
+// How sessions get from one process to the next under systemd.
+namespace snaprelay::service {
+
+/// A relay, not yet started, with the sessions that the previous process left. If it cannot be
+/// made, they are left for the next try.
+std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& settings,
+                                                       metrics::Registry& registry);
+
+/// Stops the relay, and leaves its sessions to the next process if there can be one.
+void stop_and_leave_sessions(relay::Relay& relay);
+
+}  // namespace snaprelay::service

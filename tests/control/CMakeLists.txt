@@ -1,1 +1,0 @@
-snaprelay_test(control snaprelay_relay)

@@ -1,0 +1,1 @@
+snaprelay_test(log snaprelay_log)

@@ -1,0 +1,1 @@
+snaprelay_test(net snaprelay_net)

@@ -1,0 +1,1 @@
+snaprelay_test(service snaprelay_service)
