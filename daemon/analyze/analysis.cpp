@@ -28,13 +28,13 @@ double on_the_network(double payload_bytes, bool ipv6) {
          (ipv6 ? 48 * std::ceil(body_bytes / 1448) : 20 * std::ceil(body_bytes / 1480));
 }
 
-std::string describe_miss(const codec::Schema& schema, const RecordedFrame& frame) {
+std::string describe_miss(const schema::Schema& schema, const RecordedFrame& frame) {
   std::string text = format_count(frame.bytes.size(), "byte");
   if (!frame.bytes.empty()) text += " and starts";
   for (const uint8_t byte : frame.bytes.first(std::min(frame.bytes.size(), kMissBytesShown))) {
     text += {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
   }
-  return text + ": " + codec::explain_misfit(schema, frame.direction, frame.bytes);
+  return text + ": " + schema::explain_misfit(schema, frame.direction, frame.bytes);
 }
 
 /// Codes one player's frames and adds what they cost to the analysis.
@@ -134,21 +134,21 @@ class PlayerMeter final : public Audience {
   std::optional<Instant> last_time_;
 };
 
-std::string field_label(const codec::Kind& kind, const codec::Table& table,
-                        const codec::Field& field, bool with_kind) {
+std::string field_label(const schema::Kind& kind, const schema::Table& table,
+                        const schema::Field& field, bool with_kind) {
   const std::string label = table.name == kind.name ? field.name : table.name + "." + field.name;
   return with_kind ? kind.name + ": " + label : label;
 }
 
-std::vector<FieldCost> rank_fields(const codec::Schema& schema,
+std::vector<FieldCost> rank_fields(const schema::Schema& schema,
                                    const codec::records::Costs& costs) {
   const bool with_kind = std::count_if(costs.field_bits.begin(), costs.field_bits.end(),
                                        [](const auto& tables) { return !tables.empty(); }) > 1;
   std::vector<FieldCost> fields{{"(which records and fields changed)", costs.structure_bits}};
   for (size_t k = 0; k < costs.field_bits.size(); ++k) {
     for (size_t t = 0; t < costs.field_bits[k].size(); ++t) {
-      const codec::Kind& kind = schema.kinds.at(k);
-      const codec::Table& table = kind.tables.at(t);
+      const schema::Kind& kind = schema.kinds.at(k);
+      const schema::Table& table = kind.tables.at(t);
       const std::vector<double>& bits = costs.field_bits[k][t];
       for (size_t f = 0; f < bits.size(); ++f) {
         fields.push_back({field_label(kind, table, table.fields.at(f), with_kind), bits[f]});
@@ -189,7 +189,7 @@ Analysis analyze(const Recording& recording, std::shared_ptr<const codec::Profil
   Analysis analysis{recording.survey(), ack_distance, std::move(profile)};
   Workbench bench;
   bench.profile = analysis.profile.get();
-  const codec::Schema* schema = bench.profile != nullptr ? bench.profile->schema() : nullptr;
+  const schema::Schema* schema = bench.profile != nullptr ? bench.profile->schema() : nullptr;
   std::array<codec::records::Costs, 2> costs;
   recording.play(kPlayersAtOnce, "coding", [&](const Player& player) {
     return std::make_unique<PlayerMeter>(analysis, bench, schema != nullptr ? &costs : nullptr,

@@ -71,7 +71,7 @@ class TextReport {
     paragraph(describe(analysis_.survey) + ", " + format_number(seconds, 1) + " s" +
                   (analysis_.survey.players.size() > 1 ? " each on average" : ""),
               "  ");
-    const codec::Schema* schema = analysis_.profile ? analysis_.profile->schema() : nullptr;
+    const schema::Schema* schema = analysis_.profile ? analysis_.profile->schema() : nullptr;
     std::string given = schema == nullptr      ? "no schema"
                         : schema->name.empty() ? "a schema"
                                                : "schema " + schema->name;

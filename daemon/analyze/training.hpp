@@ -15,6 +15,6 @@ struct Lessons {
 };
 
 /// Shows the trainer each player's frames in turn. `schema` is the trainer's, or null.
-Lessons train_on(const Recording& recording, const codec::Schema* schema, codec::Trainer& trainer);
+Lessons train_on(const Recording& recording, const schema::Schema* schema, codec::Trainer& trainer);
 
 }  // namespace snaprelay::analyze

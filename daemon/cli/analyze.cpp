@@ -21,7 +21,7 @@ bool locale_is_utf8() {
 Buffer schema_bytes(const codec::Profile& profile) {
   Buffer bytes;
   Writer out(bytes);
-  if (profile.schema() != nullptr) codec::write_schema(*profile.schema(), out);
+  if (profile.schema() != nullptr) schema::write_schema(*profile.schema(), out);
   return bytes;
 }
 

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "config/error.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 
 namespace snaprelay::cli {
 namespace {

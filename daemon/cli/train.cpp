@@ -74,7 +74,7 @@ int train_profile(const Arguments& arguments) {
   const std::string output = arguments.text("output");
   check_profile_path(output, arguments);
   const auto untrained = schema_argument(arguments);
-  const codec::Schema* schema = untrained ? untrained->schema() : nullptr;
+  const schema::Schema* schema = untrained ? untrained->schema() : nullptr;
   const bool with_content = arguments.has("include-content");
   codec::Trainer trainer({schema ? std::optional(*schema) : std::nullopt, with_content});
 

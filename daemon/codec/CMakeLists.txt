@@ -1,1 +1,1 @@
-snaprelay_library(codec snaprelay_base)
+snaprelay_library(codec snaprelay_schema)

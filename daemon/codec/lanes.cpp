@@ -146,7 +146,7 @@ struct LaneSorter::Lanes {
   std::array<SeenFrame, kRecentFrames> recent;
   uint64_t count = 0;
   BurstCounter bursts;
-  Tables tables;
+  schema::Tables tables;
 };
 
 LaneSorter::LaneSorter() : lanes_(std::make_unique<Lanes>()) {}
@@ -156,7 +156,8 @@ Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes f
   Placement placement;
   SeenFrame seen{Sketch(frame), lanes_->bursts.place(frame.size(), now), ++lanes_->count, 0};
   if (describes(profile, direction)) {
-    placement.misses_schema = !split_frame(*profile->schema(), direction, frame, lanes_->tables);
+    placement.misses_schema =
+        !schema::split_frame(*profile->schema(), direction, frame, lanes_->tables);
     if (!placement.misses_schema) seen.kind = kLanes + lanes_->tables.kind;
   }
   placement.lane = seen.lane = lanes_->choose(seen, now);

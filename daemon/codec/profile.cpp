@@ -40,7 +40,7 @@ std::string find_envelope_fault(Bytes bytes) {
 bool read_profile_schema(Bytes section, Profile::Parts& parts) {
   if (section.empty()) return true;
   Reader in(section);
-  parts.schema = read_schema(in);
+  parts.schema = schema::read_schema(in);
   if (!parts.schema || in.remaining() != 0) return false;
   parts.model = std::make_unique<records::Model>(*parts.schema);
   return true;
@@ -75,7 +75,7 @@ std::string read_profile(Bytes bytes, Profile::Parts& parts) {
 Buffer write_profile(const ProfileContents& contents) {
   Buffer schema;
   Writer schema_out(schema);
-  if (contents.schema) write_schema(*contents.schema, schema_out);
+  if (contents.schema) schema::write_schema(*contents.schema, schema_out);
 
   Buffer bytes(kProfileMagic.begin(), kProfileMagic.end());
   Writer out(bytes);
@@ -91,15 +91,16 @@ Buffer write_profile(const ProfileContents& contents) {
 }
 
 bool describes(const Profile* profile, Direction direction) {
-  const Schema* schema = profile ? profile->schema() : nullptr;
-  return schema && std::any_of(schema->kinds.begin(), schema->kinds.end(),
-                               [&](const Kind& kind) { return kind.direction == direction; });
+  const schema::Schema* schema = profile ? profile->schema() : nullptr;
+  return schema &&
+         std::any_of(schema->kinds.begin(), schema->kinds.end(),
+                     [&](const schema::Kind& kind) { return kind.direction == direction; });
 }
 
 Profile::Profile() : parts_(std::make_unique<Parts>()) {}
 Profile::~Profile() = default;
 
-std::shared_ptr<const Profile> Profile::from_schema(Schema schema, std::string& fault) {
+std::shared_ptr<const Profile> Profile::from_schema(schema::Schema schema, std::string& fault) {
   return parse(write_profile({.schema = std::move(schema)}), fault);
 }
 
@@ -111,6 +112,8 @@ std::shared_ptr<const Profile> Profile::parse(Bytes bytes, std::string& fault) {
 
 Bytes Profile::bytes() const { return parts_->bytes; }
 uint64_t Profile::hash() const { return parts_->hash; }
-const Schema* Profile::schema() const { return parts_->schema ? &*parts_->schema : nullptr; }
+const schema::Schema* Profile::schema() const {
+  return parts_->schema ? &*parts_->schema : nullptr;
+}
 
 }  // namespace snaprelay::codec

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 namespace snaprelay::codec {
 
@@ -13,7 +13,7 @@ inline constexpr size_t kMaxProfileBytes = 64 * 1024;
 class Profile {
  public:
   /// An untrained profile. Null, with the reason in `fault`, if it exceeds kMaxProfileBytes.
-  static std::shared_ptr<const Profile> from_schema(Schema schema, std::string& fault);
+  static std::shared_ptr<const Profile> from_schema(schema::Schema schema, std::string& fault);
   /// Null, with the reason in `fault`, unless the bytes are a sound profile.
   static std::shared_ptr<const Profile> parse(Bytes bytes, std::string& fault);
   ~Profile();
@@ -22,7 +22,7 @@ class Profile {
   Bytes bytes() const;
   uint64_t hash() const;
   /// Null if the profile has none.
-  const Schema* schema() const;
+  const schema::Schema* schema() const;
 
   struct Parts;
   const Parts& parts() const { return *parts_; }

@@ -17,7 +17,7 @@ struct Priors {
 
 /// What a profile's file holds.
 struct ProfileContents {
-  std::optional<Schema> schema;
+  std::optional<schema::Schema> schema;
   Priors to_client;
   Priors to_server;
 

@@ -77,7 +77,7 @@ struct TrainedStream {
   std::array<std::deque<FrameInFlight>, kLanes> in_flight;
   Lessons bytes;
   Lessons inferred;
-  std::array<State, kMaxKinds> by_kind;
+  std::array<State, schema::kMaxKinds> by_kind;
 };
 
 }  // namespace
@@ -124,7 +124,7 @@ struct Trainer::Progress {
       Lesson& lesson = (method_of(next) == Method::bytes ? stream.bytes : stream.inferred)[lane];
       lesson.state = next;
       lesson.payload_bytes += coded ? payload.size() : frame.size();
-    } else if (split_frame(*profile->schema(), direction, frame, tables)) {
+    } else if (schema::split_frame(*profile->schema(), direction, frame, tables)) {
       stream.by_kind[tables.kind] = next;
     }
     stream.in_flight[lane].push_back({std::move(next), time});
@@ -138,7 +138,7 @@ struct Trainer::Progress {
   TrainedStream to_server;
   Codec codec;
   Buffer payload;
-  Tables tables;
+  schema::Tables tables;
 };
 
 Trainer::Trainer(TrainingOptions options) : progress_(std::make_unique<Progress>()) {

@@ -8,7 +8,7 @@
 namespace snaprelay::codec {
 
 struct TrainingOptions {
-  std::optional<Schema> schema;
+  std::optional<schema::Schema> schema;
   /// Lets the profile hold captured bytes. Every client receives the profile and can read them.
   bool include_content = false;
 };

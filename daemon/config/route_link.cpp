@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "config/keys.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 #include "config/sections.hpp"
 
 namespace snaprelay::config {

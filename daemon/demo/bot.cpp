@@ -34,7 +34,7 @@ Bot::Bot(size_t side, const std::vector<Style>& styles, Duration replay_length)
   }
 }
 
-void Bot::set_schema(const std::shared_ptr<const codec::Schema>& schema) {
+void Bot::set_schema(const std::shared_ptr<const schema::Schema>& schema) {
   for (Court& court : courts_) court.playout.set_schema(schema);
 }
 

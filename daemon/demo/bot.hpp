@@ -43,7 +43,7 @@ class Bot {
   /// `side` is 0 for the left paddle. The last `replay_length` of each court is kept.
   Bot(size_t side, const std::vector<Style>& styles, Duration replay_length = {});
 
-  void set_schema(const std::shared_ptr<const codec::Schema>& schema);
+  void set_schema(const std::shared_ptr<const schema::Schema>& schema);
   void receive(Bytes frame, Duration sent_at, Instant now);
   /// Draws every court. `game_time` is `now` counted from the server's tick 0.
   void draw(Instant now, Duration game_time);

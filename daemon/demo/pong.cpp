@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 #include "demo/embedded.hpp"
 
 namespace snaprelay::demo {
@@ -66,8 +66,8 @@ void apply_input(World& world, const Input& input) {
   }
 }
 
-std::shared_ptr<const codec::Schema> pong_schema() {
-  return std::make_shared<codec::Schema>(config::parse_schema(kSchemaText, "pong.yaml"));
+std::shared_ptr<const schema::Schema> pong_schema() {
+  return std::make_shared<schema::Schema>(config::parse_schema(kSchemaText, "pong.yaml"));
 }
 
 }  // namespace snaprelay::demo

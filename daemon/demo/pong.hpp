@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "base/time.hpp"
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 // The game. Its datagrams are these structs, which config/schemas/pong.yaml describes.
 namespace snaprelay::demo {
@@ -75,6 +75,6 @@ void advance(World& world);
 /// Moves the player's paddle one step, unless the input is stale.
 void apply_input(World& world, const Input& input);
 
-std::shared_ptr<const codec::Schema> pong_schema();
+std::shared_ptr<const schema::Schema> pong_schema();
 
 }  // namespace snaprelay::demo

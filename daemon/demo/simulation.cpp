@@ -85,10 +85,10 @@ impair::Conditions bursty_network() {
   return network;
 }
 
-std::shared_ptr<const codec::Schema> pong_schema_without_rates() {
-  const auto schema = std::make_shared<codec::Schema>(*pong_schema());
-  for (codec::Table& table : schema->kinds[0].tables) {
-    for (codec::Field& field : table.fields) field.rate_field.reset();
+std::shared_ptr<const schema::Schema> pong_schema_without_rates() {
+  const auto schema = std::make_shared<schema::Schema>(*pong_schema());
+  for (schema::Table& table : schema->kinds[0].tables) {
+    for (schema::Field& field : table.fields) field.rate_field.reset();
   }
   return schema;
 }

@@ -13,7 +13,7 @@ impair::Conditions jittery_network(double loss);
 impair::Conditions bursty_network();
 
 /// As for a game that sends no velocities.
-std::shared_ptr<const codec::Schema> pong_schema_without_rates();
+std::shared_ptr<const schema::Schema> pong_schema_without_rates();
 
 /// Pong on a virtual clock.
 struct Scenario {
@@ -26,7 +26,7 @@ struct Scenario {
   Duration length = std::chrono::minutes(10);
   /// It also places the player's frames between the server's ticks.
   uint64_t seed = 1;
-  std::shared_ptr<const codec::Schema> schema = pong_schema();
+  std::shared_ptr<const schema::Schema> schema = pong_schema();
 };
 
 /// A score for each style.

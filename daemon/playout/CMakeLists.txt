@@ -1,1 +1,1 @@
-snaprelay_library(playout snaprelay_codec)
+snaprelay_library(playout snaprelay_schema)

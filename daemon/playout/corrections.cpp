@@ -7,13 +7,13 @@ namespace snaprelay::playout {
 
 void Corrections::carry(const Layout& layout, const Snapshot& before, const Snapshot& after) {
   spare_.assign(after.motions.size(), {});
-  for_each_continued(layout, before, after, [&](size_t from, size_t to, const codec::Field*) {
+  for_each_continued(layout, before, after, [&](size_t from, size_t to, const schema::Field*) {
     spare_[to] = errors_[from];
   });
   errors_.swap(spare_);
 }
 
-void Corrections::add(size_t motion, const codec::Field* field, double drawn, double right,
+void Corrections::add(size_t motion, const schema::Field* field, double drawn, double right,
                       Duration fade_time) {
   const double amount = field ? difference(*field, right, drawn) : drawn - right;
   const double total = errors_[motion].amount + amount;
@@ -40,7 +40,7 @@ void Corrections::apply(const Layout& layout, const Snapshot& snapshot,
       const double amount = errors_[record.first_motion + i].amount;
       double& number = numbers[record.first_motion + i];
       if (amount == 0 || !std::isfinite(number)) continue;
-      const codec::Field* field = i < table.scalars.size() ? table.scalars[i].field : nullptr;
+      const schema::Field* field = i < table.scalars.size() ? table.scalars[i].field : nullptr;
       if (field && field->bounds && field->period <= 0) {
         number = std::clamp(number + amount, std::min(field->bounds->min, number),
                             std::max(field->bounds->max, number));

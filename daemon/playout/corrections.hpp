@@ -12,7 +12,7 @@ class Corrections {
   /// Moves on to a matched snapshot. What teleported leaves its errors behind.
   void carry(const Layout& layout, const Snapshot& before, const Snapshot& after);
   /// The field is null for a component of a rotation.
-  void add(size_t motion, const codec::Field* field, double drawn, double right,
+  void add(size_t motion, const schema::Field* field, double drawn, double right,
            Duration fade_time);
   void fade(Duration elapsed);
   /// Adds the errors to the numbers, but pushes none through a bound.

@@ -9,10 +9,10 @@
 namespace snaprelay::playout {
 namespace {
 
-using codec::Field;
-using codec::Type;
+using schema::Field;
+using schema::Type;
 
-codec::Range integer_range(const Field& field) {
+schema::Range integer_range(const Field& field) {
   const bool is_signed = field.type == Type::signed_integer;
   const double limit = std::ldexp(1.0, static_cast<int>(width_bits(field)) - (is_signed ? 1 : 0));
   // Past 53 bits, limit - 1 rounds up to the limit.
@@ -23,13 +23,13 @@ codec::Range integer_range(const Field& field) {
 double load_component(const Field& field, const uint8_t* record, double reach) {
   const double value = load_number(field, record);
   if (field.type == Type::floating) return value;
-  const codec::Range range = field.bounds.value_or(integer_range(field));
+  const schema::Range range = field.bounds.value_or(integer_range(field));
   return ((value - range.min) / (range.max - range.min) * 2 - 1) * reach;
 }
 
 void store_component(const Field& field, uint8_t* record, double reach, double value) {
   if (field.type != Type::floating) {
-    const codec::Range range = field.bounds.value_or(integer_range(field));
+    const schema::Range range = field.bounds.value_or(integer_range(field));
     value = range.min + (std::clamp(value / reach, -1.0, 1.0) + 1) / 2 * (range.max - range.min);
   }
   if (std::isfinite(value)) store_number(field, record, value);
@@ -38,17 +38,17 @@ void store_component(const Field& field, uint8_t* record, double reach, double v
 /// No component but the largest can exceed this.
 constexpr double kSmallComponentReach = std::numbers::sqrt2 / 2;
 
-bool is_free_number(const codec::Table& table, const TableLayout& layout, size_t index) {
+bool is_free_number(const schema::Table& table, const TableLayout& layout, size_t index) {
   const Field& field = table.fields[index];
-  return field.type != Type::bytes && field.role == codec::Role::none && table.key != index &&
+  return field.type != Type::bytes && field.role == schema::Role::none && table.key != index &&
          std::count(layout.counts.begin(), layout.counts.end(), &field) == 0;
 }
 
-std::optional<Rotation> rotation_at(const codec::Table& table, const TableLayout& layout,
+std::optional<Rotation> rotation_at(const schema::Table& table, const TableLayout& layout,
                                     size_t index) {
   const Field& first = table.fields[index];
   const bool packed =
-      index > 0 && table.fields[index - 1].meaning == codec::Meaning::quaternion_largest;
+      index > 0 && table.fields[index - 1].meaning == schema::Meaning::quaternion_largest;
   const size_t end = index + (packed ? 3 : 4);
   if (first.component != 0 || end > table.fields.size()) return std::nullopt;
   for (size_t i = index - (packed ? 1 : 0); i < end; ++i) {
@@ -57,19 +57,19 @@ std::optional<Rotation> rotation_at(const codec::Table& table, const TableLayout
   return Rotation{&first, packed ? &table.fields[index - 1] : nullptr};
 }
 
-void sort_fields(const codec::Table& table, TableLayout& layout) {
+void sort_fields(const schema::Table& table, TableLayout& layout) {
   for (size_t i = 0; i < table.fields.size(); ++i) {
     const Field& field = table.fields[i];
-    if (field.role == codec::Role::teleport) layout.teleports.push_back(&field);
+    if (field.role == schema::Role::teleport) layout.teleports.push_back(&field);
     if (field.type == Type::bytes) continue;
-    if (field.role == codec::Role::owner) layout.owner = &field;
-    if (field.role == codec::Role::last_input) layout.last_input = &field;
+    if (field.role == schema::Role::owner) layout.owner = &field;
+    if (field.role == schema::Role::last_input) layout.last_input = &field;
     if (field.teleport_distance > 0) layout.declares_teleports = true;
-    if (field.smoothing == codec::Smoothing::step || !is_free_number(table, layout, i)) continue;
-    if (field.smoothing != codec::Smoothing::quaternion) {
+    if (field.smoothing == schema::Smoothing::step || !is_free_number(table, layout, i)) continue;
+    if (field.smoothing != schema::Smoothing::quaternion) {
       const Field* rate = field.rate_field ? &table.fields[*field.rate_field] : nullptr;
       layout.scalars.push_back({&field, rate && rate->type != Type::bytes ? rate : nullptr});
-    } else if (field.meaning != codec::Meaning::quaternion_largest) {
+    } else if (field.meaning != schema::Meaning::quaternion_largest) {
       if (const auto rotation = rotation_at(table, layout, i))
         layout.rotations.push_back(*rotation);
     }
@@ -77,14 +77,14 @@ void sort_fields(const codec::Table& table, TableLayout& layout) {
   if (!layout.teleports.empty()) layout.declares_teleports = true;
 }
 
-Layout lay_out(const std::shared_ptr<const codec::Schema>& schema, size_t kind_index) {
+Layout lay_out(const std::shared_ptr<const schema::Schema>& schema, size_t kind_index) {
   Layout layout{schema, kind_index};
-  const std::vector<codec::Table>& tables = layout.kind().tables;
+  const std::vector<schema::Table>& tables = layout.kind().tables;
   layout.tables.resize(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
-    const codec::Table& table = tables[i];
+    const schema::Table& table = tables[i];
     if (table.parent) layout.tables[*table.parent].children.push_back(i);
-    if (table.count != codec::Count::counted) continue;
+    if (table.count != schema::Count::counted) continue;
     layout.tables[table.count_table].counts.push_back(
         &tables[table.count_table].fields[table.count_field]);
   }
@@ -99,7 +99,7 @@ Layout lay_out(const std::shared_ptr<const codec::Schema>& schema, size_t kind_i
 }  // namespace
 
 double load_number(const Field& field, const uint8_t* record) {
-  const uint64_t bits = codec::load_bits(field, record);
+  const uint64_t bits = schema::load_bits(field, record);
   if (field.type == Type::floating) {
     return field.size_bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
                                  : std::bit_cast<double>(bits);
@@ -112,7 +112,7 @@ double load_number(const Field& field, const uint8_t* record) {
 void store_number(const Field& field, uint8_t* record, double value) {
   uint64_t bits = 0;
   if (field.type != Type::floating) {
-    const codec::Range range = integer_range(field);
+    const schema::Range range = integer_range(field);
     value = std::clamp(std::round(value), range.min, range.max);
     bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value))
                      : static_cast<uint64_t>(value);
@@ -123,7 +123,7 @@ void store_number(const Field& field, uint8_t* record, double value) {
   } else {
     bits = std::bit_cast<uint64_t>(value);
   }
-  codec::store_bits(field, record, bits);
+  schema::store_bits(field, record, bits);
 }
 
 Quaternion Rotation::load(const uint8_t* record) const {
@@ -132,7 +132,7 @@ Quaternion Rotation::load(const uint8_t* record) const {
     for (size_t i = 0; i < 4; ++i) value[i] = load_component(components[i], record, 1);
     return value;
   }
-  const size_t missing = codec::load_bits(*largest, record) % 4;
+  const size_t missing = schema::load_bits(*largest, record) % 4;
   double rest = 1;
   for (size_t i = 0; i < 3; ++i) {
     const double component = load_component(components[i], record, kSmallComponentReach);
@@ -167,11 +167,11 @@ void Rotation::store(uint8_t* record, Quaternion value) const {
   }
 }
 
-std::optional<Layout> Layout::find(const std::shared_ptr<const codec::Schema>& schema,
+std::optional<Layout> Layout::find(const std::shared_ptr<const schema::Schema>& schema,
                                    const std::string& kind_name) {
   std::optional<Layout> first;
   for (size_t i = 0; schema && i < schema->kinds.size(); ++i) {
-    const codec::Kind& kind = schema->kinds[i];
+    const schema::Kind& kind = schema->kinds[i];
     if (kind.direction != Direction::to_client) continue;
     if (!kind_name.empty() && kind.name != kind_name) continue;
     Layout layout = lay_out(schema, i);

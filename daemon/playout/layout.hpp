@@ -3,19 +3,19 @@
 #include <array>
 #include <memory>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 namespace snaprelay::playout {
 
-double load_number(const codec::Field& field, const uint8_t* record);
+double load_number(const schema::Field& field, const uint8_t* record);
 /// Rounds and saturates to what the field can hold. The value must be finite.
-void store_number(const codec::Field& field, uint8_t* record, double value);
+void store_number(const schema::Field& field, uint8_t* record, double value);
 
 /// A number that is blended on its own.
 struct Scalar {
-  const codec::Field* field = nullptr;
+  const schema::Field* field = nullptr;
   /// Its change per second, if the game sends that.
-  const codec::Field* rate = nullptr;
+  const schema::Field* rate = nullptr;
 };
 
 /// x, y, z, w.
@@ -23,8 +23,8 @@ using Quaternion = std::array<double, 4>;
 
 /// The fields of a quaternion, whole or as its smallest three components.
 struct Rotation {
-  const codec::Field* components = nullptr;
-  const codec::Field* largest = nullptr;
+  const schema::Field* components = nullptr;
+  const schema::Field* largest = nullptr;
 
   Quaternion load(const uint8_t* record) const;
   /// Normalises. The record is left alone if that is not possible.
@@ -35,11 +35,11 @@ struct Rotation {
 struct TableLayout {
   std::vector<Scalar> scalars;
   std::vector<Rotation> rotations;
-  std::vector<const codec::Field*> teleports;
+  std::vector<const schema::Field*> teleports;
   /// The fields on which the frame's shape depends.
-  std::vector<const codec::Field*> counts;
-  const codec::Field* owner = nullptr;
-  const codec::Field* last_input = nullptr;
+  std::vector<const schema::Field*> counts;
+  const schema::Field* owner = nullptr;
+  const schema::Field* last_input = nullptr;
   std::vector<uint16_t> children;
   /// The schema says how to tell a teleport, so there is no need to guess.
   bool declares_teleports = false;
@@ -50,12 +50,12 @@ struct TableLayout {
 /// What playout needs to know about the kind of frame that it draws.
 struct Layout {
   /// Nothing if no such kind goes to the client. See Settings::kind.
-  static std::optional<Layout> find(const std::shared_ptr<const codec::Schema>& schema,
+  static std::optional<Layout> find(const std::shared_ptr<const schema::Schema>& schema,
                                     const std::string& kind_name);
 
-  const codec::Kind& kind() const { return schema->kinds[kind_index]; }
+  const schema::Kind& kind() const { return schema->kinds[kind_index]; }
 
-  std::shared_ptr<const codec::Schema> schema;
+  std::shared_ptr<const schema::Schema> schema;
   size_t kind_index = 0;
   std::vector<TableLayout> tables;
   bool has_owner = false;

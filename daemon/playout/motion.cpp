@@ -13,14 +13,14 @@ constexpr double kTeleportSpeedRatio = 10;
 constexpr double kTeleportShareOfBounds = 0.25;
 constexpr double kTopSpeedHalfLifeSeconds = 60;
 
-bool has_walls(const codec::Field& field) { return field.bounds && field.period <= 0; }
+bool has_walls(const schema::Field& field) { return field.bounds && field.period <= 0; }
 
-bool within(const codec::Range& range, double value) {
+bool within(const schema::Range& range, double value) {
   return value >= range.min && value <= range.max;
 }
 
 /// Where something ends up that travels to `value` and is mirrored at each bound.
-double fold(const codec::Range& range, double value) {
+double fold(const schema::Range& range, double value) {
   if (within(range, value)) return value;
   const double folded =
       range.min + std::abs(std::remainder(value - range.min, 2 * (range.max - range.min)));
@@ -29,7 +29,7 @@ double fold(const codec::Range& range, double value) {
 
 bool exceeds_teleport_distance(const TableLayout& table, const Motion* from, const Motion* to) {
   for (size_t i = 0; i < table.scalars.size(); ++i) {
-    const codec::Field& field = *table.scalars[i].field;
+    const schema::Field& field = *table.scalars[i].field;
     if (field.teleport_distance > 0 &&
         std::abs(difference(field, from[i].value, to[i].value)) > field.teleport_distance) {
       return true;
@@ -48,8 +48,8 @@ struct Stride {
 Stride measure_stride(const TableLayout& table, const Motion* from, const Motion* to) {
   Stride stride;
   for (size_t i = 0; i < table.scalars.size(); ++i) {
-    const codec::Field& field = *table.scalars[i].field;
-    if (field.meaning != codec::Meaning::position) continue;
+    const schema::Field& field = *table.scalars[i].field;
+    if (field.meaning != schema::Meaning::position) continue;
     const double distance = std::abs(difference(field, from[i].value, to[i].value));
     stride.distance = std::max(stride.distance, distance);
     if (table.scalars[i].rate) {
@@ -65,7 +65,7 @@ Stride measure_stride(const TableLayout& table, const Motion* from, const Motion
 }
 
 /// If `from` was heading through a bound, sees from `to` whether it bounced or stopped.
-void note_bounce(const codec::Range& range, Motion& from, Motion& to, double seconds) {
+void note_bounce(const schema::Range& range, Motion& from, Motion& to, double seconds) {
   const double travel = from.rate * seconds;
   const double unhindered = from.value + travel;
   if (within(range, unhindered) || !within(range, from.value) || !within(range, to.value)) return;
@@ -87,7 +87,7 @@ void link_scalar(const Scalar& scalar, Motion& from, Motion& to, double seconds,
   if (has_walls(*scalar.field)) note_bounce(*scalar.field->bounds, from, to, seconds);
   if (scalar.rate) {
     // Pushing against something: the velocity says that it moves, but it does not.
-    if (from.change == 0 && scalar.field->type == codec::Type::floating) to.rate = 0;
+    if (from.change == 0 && scalar.field->type == schema::Type::floating) to.rate = 0;
     return;
   }
   const double rate = measurable ? from.change / seconds : from.rate;
@@ -218,7 +218,7 @@ void project(const Layout& layout, const Snapshot& snapshot, Duration lead,
       const Motion& motion = snapshot.motions[record.first_motion + i];
       double value = motion.value + motion.rate * to_seconds(lead);
       if (i < table.scalars.size() && has_walls(*table.scalars[i].field)) {
-        const codec::Range& range = *table.scalars[i].field->bounds;
+        const schema::Range& range = *table.scalars[i].field->bounds;
         if (!within(range, motion.value)) {
           value = motion.value;
         } else {

@@ -22,7 +22,7 @@ Duration projection_lead(Duration age, Duration limit) {
 
 /// Whatever the hints say of the fields under it, the game must still know the frame for a
 /// snapshot.
-void restore_tag(const codec::Kind& kind, Buffer& frame) {
+void restore_tag(const schema::Kind& kind, Buffer& frame) {
   for (size_t i = 0; i < kind.tag.size(); ++i) {
     uint8_t& bits = frame[kind.tag_offset_bytes + i];
     bits ^= (bits ^ kind.tag[i]) & (kind.tag_mask.empty() ? 0xff : kind.tag_mask[i]);
@@ -39,7 +39,7 @@ void Playout::update(Settings settings) {
   reconcile();
 }
 
-void Playout::set_schema(std::shared_ptr<const codec::Schema> schema) {
+void Playout::set_schema(std::shared_ptr<const schema::Schema> schema) {
   schema_ = std::move(schema);
   layout_ = Layout::find(schema_, settings_.kind);
   const std::deque<Snapshot> buffered = std::exchange(snapshots_, {});
@@ -132,7 +132,7 @@ void Playout::drop_oldest() {
   if (inserting_) {
     // What has just appeared was not drawn anywhere, and NaN makes no correction.
     numbers_.assign(after.motions.size(), std::numeric_limits<double>::quiet_NaN());
-    for_each_continued(*layout_, before, after, [&](size_t from, size_t to, const codec::Field*) {
+    for_each_continued(*layout_, before, after, [&](size_t from, size_t to, const schema::Field*) {
       numbers_[to] = drawn_[from];
     });
     drawn_.swap(numbers_);

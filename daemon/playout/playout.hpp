@@ -36,7 +36,7 @@ class Playout {
   /// The clock slews to the new delay.
   void update(Settings settings);
   /// Buffered snapshots that fit the new schema stay. It may be null.
-  void set_schema(std::shared_ptr<const codec::Schema> schema);
+  void set_schema(std::shared_ptr<const schema::Schema> schema);
   /// The sender's clock has changed, as it does with a new link generation. What is buffered stays
   /// on the screen until the next snapshot replaces it.
   void restart() { restarting_ = true; }
@@ -73,7 +73,7 @@ class Playout {
   void reconcile();
 
   Settings settings_;
-  std::shared_ptr<const codec::Schema> schema_;
+  std::shared_ptr<const schema::Schema> schema_;
   std::optional<Layout> layout_;
   std::optional<Tracker> tracker_;
   Clock clock_;

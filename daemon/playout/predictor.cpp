@@ -32,8 +32,8 @@ void cut_teleports(const Snapshot& server, Snapshot& predicted) {
 void copy_record(const Layout& layout, size_t table, const uint8_t* from, const uint8_t* original,
                  uint8_t* to) {
   std::copy_n(from, layout.kind().tables[table].record_bytes, to);
-  for (const codec::Field* count : layout.tables[table].counts) {
-    codec::store_bits(*count, to, codec::load_bits(*count, original));
+  for (const schema::Field* count : layout.tables[table].counts) {
+    schema::store_bits(*count, to, schema::load_bits(*count, original));
   }
 }
 
@@ -47,7 +47,7 @@ void Predictor::configure(Prediction prediction) {
 bool Predictor::is_own(const Layout& layout, const Snapshot& snapshot, const Record& record) const {
   const TableLayout& table = layout.tables[record.table];
   if (table.owner)
-    return codec::load_bits(*table.owner, snapshot.bytes(record)) == prediction_.player;
+    return schema::load_bits(*table.owner, snapshot.bytes(record)) == prediction_.player;
   if (!layout.has_owner && table.last_input) return true;
   return record.parent != kNoRecord && is_own(layout, snapshot, snapshot.records[record.parent]);
 }
@@ -65,7 +65,7 @@ void Predictor::forget_applied_inputs(const Layout& layout, const Snapshot& snap
     // The number is in the player's record, or in one that belongs to nobody, such as a header.
     const bool shared = !table.owner && record.parent == kNoRecord;
     if (!table.last_input || !(shared || is_own(layout, snapshot, record))) continue;
-    const uint64_t applied = codec::load_bits(*table.last_input, snapshot.bytes(record));
+    const uint64_t applied = schema::load_bits(*table.last_input, snapshot.bytes(record));
     // The numbers wrap at the field's width.
     const unsigned spare = 64 - width_bits(*table.last_input);
     const auto newest_applied =
@@ -109,7 +109,7 @@ void Predictor::adopt(const Layout& layout, const Snapshot* server, Corrections&
     errors_.carry(layout, *state_, *next);
     easing_.carry(layout, *state_, *next);
     for_each_continued(
-        layout, *state_, *next, [&](size_t from, size_t to, const codec::Field* field) {
+        layout, *state_, *next, [&](size_t from, size_t to, const schema::Field* field) {
           absorber.add(to, field, state_->motions[from].value, next->motions[to].value, fade_time);
         });
   } else if (next) {

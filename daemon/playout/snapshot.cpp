@@ -8,23 +8,23 @@
 namespace snaprelay::playout {
 namespace {
 
-uint64_t hash_field(const codec::Field& field, const uint8_t* record, uint64_t seed) {
-  if (field.type == codec::Type::bytes) {
+uint64_t hash_field(const schema::Field& field, const uint8_t* record, uint64_t seed) {
+  if (field.type == schema::Type::bytes) {
     return hash_bytes({record + field.offset_bytes, field.size_bytes}, seed);
   }
-  return mix_bits(mix_bits(seed) + codec::load_bits(field, record));
+  return mix_bits(mix_bits(seed) + schema::load_bits(field, record));
 }
 
 /// Walks a frame that is known to fit its kind.
 class RecordWalker {
  public:
-  RecordWalker(const Layout& layout, const codec::Tables& split, Snapshot& out)
+  RecordWalker(const Layout& layout, const schema::Tables& split, Snapshot& out)
       : layout_(layout), out_(out), latest_(layout.tables.size(), kNoRecord) {
     for (const Bytes records : split.records) unread_bytes_.push_back(records.size());
   }
 
   void walk(uint16_t table_index, uint32_t parent) {
-    const codec::Table& table = layout_.kind().tables[table_index];
+    const schema::Table& table = layout_.kind().tables[table_index];
     const uint64_t seed =
         mix_bits(table_index + 1 + (parent == kNoRecord ? 0 : out_.records[parent].identity));
     const uint64_t count = count_of(table);
@@ -45,18 +45,18 @@ class RecordWalker {
   }
 
  private:
-  uint64_t count_of(const codec::Table& table) const {
-    if (table.count == codec::Count::fixed) return table.fixed_count;
-    if (table.count == codec::Count::rest) return kMaxFrameBytes;
+  uint64_t count_of(const schema::Table& table) const {
+    if (table.count == schema::Count::fixed) return table.fixed_count;
+    if (table.count == schema::Count::rest) return kMaxFrameBytes;
     if (latest_[table.count_table] == kNoRecord) return 0;
-    return codec::load_bits(layout_.kind().tables[table.count_table].fields[table.count_field],
-                            out_.bytes(out_.records[latest_[table.count_table]]));
+    return schema::load_bits(layout_.kind().tables[table.count_table].fields[table.count_field],
+                             out_.bytes(out_.records[latest_[table.count_table]]));
   }
 
   void add(Record record) {
     const TableLayout& table = layout_.tables[record.table];
     const uint8_t* bytes = out_.bytes(record);
-    for (const codec::Field* field : table.teleports) {
+    for (const schema::Field* field : table.teleports) {
       record.life = hash_field(*field, bytes, record.life);
     }
     for (const Scalar& scalar : table.scalars) {
@@ -100,14 +100,14 @@ void index_records(Snapshot& snapshot) {
 }
 
 /// Brings a number that wraps back into the range that the game uses for it.
-double wrapped(const codec::Field& field, const Motion& own, double value) {
+double wrapped(const schema::Field& field, const Motion& own, double value) {
   if (field.period <= 0) return value;
   const double low = field.bounds ? field.bounds->min : own.centred ? -field.period / 2 : 0;
   // Some games let an angle count its turns.
   if (own.value < low || own.value > low + field.period) return value;
-  if (field.type != codec::Type::floating) {
+  if (field.type != schema::Type::floating) {
     value = std::round(value);
-    if (field.type == codec::Type::signed_integer && !field.bounds &&
+    if (field.type == schema::Type::signed_integer && !field.bounds &&
         field.period > std::ldexp(1.0, static_cast<int>(width_bits(field)) - 1)) {
       return value - field.period * std::floor(value / field.period + 0.5);
     }
@@ -117,14 +117,14 @@ double wrapped(const codec::Field& field, const Motion& own, double value) {
 
 }  // namespace
 
-double difference(const codec::Field& field, double from, double to) {
+double difference(const schema::Field& field, double from, double to) {
   const double change = field.period > 0 ? std::remainder(to - from, field.period) : to - from;
   return std::isfinite(change) ? change : 0;
 }
 
 std::optional<Snapshot> Snapshot::parse(const Layout& layout, Bytes frame, Duration stamp) {
-  codec::Tables split;
-  if (!codec::split_frame(*layout.schema, Direction::to_client, frame, split) ||
+  schema::Tables split;
+  if (!schema::split_frame(*layout.schema, Direction::to_client, frame, split) ||
       split.kind != layout.kind_index) {
     return std::nullopt;
   }

@@ -58,7 +58,7 @@ struct Snapshot {
 };
 
 /// `to - from`, the short way round if the field wraps; 0 unless that is finite.
-double difference(const codec::Field& field, double from, double to);
+double difference(const schema::Field& field, double from, double to);
 
 /// Calls `visit(from, to, field)` with the two motion indexes of each number that `after` continues
 /// from `before`. The field is null for a component of a rotation.

@@ -4,7 +4,7 @@
 
 #include "analyze/captures.hpp"
 #include "analyze/report.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 #include "link/endpoint.hpp"
 #include "sim/world/world.hpp"
 

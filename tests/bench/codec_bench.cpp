@@ -6,7 +6,7 @@
 
 #include "analyze/stream_coder.hpp"
 #include "analyze/trace.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 #include "sim/world/world.hpp"
 
 namespace snaprelay::bench {

@@ -5,7 +5,7 @@
 
 #include "client/snaprelay.h"
 #include "config/keys.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 #include "link/acceptor.hpp"
 #include "link/endpoint.hpp"
 

@@ -106,7 +106,7 @@ TEST(Golden, RecordsOfBodiesAndFloatsThatTurnToNoise) {
 TEST(Golden, RecordsThatAreStored) {
   Yard yard(2, 5, 9);
   Frames frames = yard.play(&Yard::snapshot, 120);
-  Schema schema = yard.schema();
+  schema::Schema schema = yard.schema();
   // The first drone leaves now and then, which shifts the rest.
   for (size_t at = 40; at < frames.size(); at += 7) {
     frames[at].erase(frames[at].begin() + 16 + 2 * 32, frames[at].begin() + 16 + 2 * 32 + 23);

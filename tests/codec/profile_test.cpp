@@ -67,7 +67,8 @@ TEST(Profile, EachFaultIsNamed) {
   Buffer huge = good;
   huge.resize(65537);
   EXPECT_EQ(parse_fault(huge), "the profile takes 65537 bytes, and the limit is 64 KiB");
-  EXPECT_EQ(parse_fault(write_profile({.schema = Schema{}})), "the profile's schema is malformed");
+  EXPECT_EQ(parse_fault(write_profile({.schema = schema::Schema{}})),
+            "the profile's schema is malformed");
   for (const auto prior : {&Priors::bytes, &Priors::inferred, &Priors::schema}) {
     ProfileContents contents;
     contents.to_server.*prior = Buffer(41, 0xee);
@@ -161,11 +162,11 @@ TEST(Trainer, NoFramesGiveAProfileThatChangesNothing) {
 }
 
 TEST(Trainer, ASchemaTooLargeForAProfileIsReported) {
-  Table table{.record_bytes = 1024};
+  schema::Table table{.record_bytes = 1024};
   for (uint32_t i = 0; i < table.record_bytes; ++i) {
     table.fields.push_back({.name = std::string(100, 'n'), .offset_bytes = i, .size_bytes = 1});
   }
-  Trainer trainer({Schema{"wordy", {{.tables = {table}}}}});
+  Trainer trainer({schema::Schema{"wordy", {{.tables = {table}}}}});
   trainer.add(Direction::to_client, Buffer(1024), {});
   std::string fault;
   EXPECT_EQ(trainer.finish(fault), nullptr);

@@ -15,61 +15,66 @@ size_t draw_below(size_t bound) {
 
 bool draw_one_in(size_t odds) { return draw_below(odds) == odds - 1; }
 
-void draw_hints(Field& field) {
-  static constexpr std::array kMeanings = {Meaning::none,  Meaning::position,   Meaning::velocity,
-                                           Meaning::angle, Meaning::counter,    Meaning::time,
-                                           Meaning::flags, Meaning::enumeration};
+void draw_hints(schema::Field& field) {
+  static constexpr std::array kMeanings = {schema::Meaning::none,     schema::Meaning::position,
+                                           schema::Meaning::velocity, schema::Meaning::angle,
+                                           schema::Meaning::counter,  schema::Meaning::time,
+                                           schema::Meaning::flags,    schema::Meaning::enumeration};
   field.meaning = kMeanings[draw_below(kMeanings.size())];
   if (draw_one_in(4)) field.period = std::array{1.0, 360.0, 65536.0, 1e30}[draw_below(4)];
-  if (draw_one_in(4)) field.bounds = Range{-1, std::array{1.0, 511.0, 1e300}[draw_below(3)]};
+  if (draw_one_in(4))
+    field.bounds = schema::Range{-1, std::array{1.0, 511.0, 1e300}[draw_below(3)]};
 }
 
 /// Appends a number, a vector, a quaternion, a byte string or a pair of bit fields.
-void draw_fields(Table& table) {
-  Field field{.type = static_cast<Type>(draw_below(4)), .big_endian = draw_one_in(3)};
-  field.size_bytes = field.type == Type::floating ? 4U << draw_below(2) : 1 + draw_below(8);
-  const auto append = [&](const Field& added, uint32_t size_bytes) {
+void draw_fields(schema::Table& table) {
+  schema::Field field{.type = static_cast<schema::Type>(draw_below(4)),
+                      .big_endian = draw_one_in(3)};
+  field.size_bytes = field.type == schema::Type::floating ? 4U << draw_below(2) : 1 + draw_below(8);
+  const auto append = [&](const schema::Field& added, uint32_t size_bytes) {
     table.fields.push_back(added);
     table.fields.back().offset_bytes = table.record_bytes;
     table.record_bytes += size_bytes;
   };
-  if (field.type == Type::bytes) {
+  if (field.type == schema::Type::bytes) {
     field.size_bytes = 1 + draw_below(20);
     return append(field, field.size_bytes);
   }
   draw_hints(field);
-  if (is_integer(field) && draw_one_in(4)) {
+  if (schema::is_integer(field) && draw_one_in(4)) {
     field.bit_width = 1 + draw_below(8 * field.size_bytes - 1);
     append(field, 0);
     field.bit_shift = field.bit_width;
     field.bit_width = 8 * field.size_bytes - field.bit_shift;
     return append(field, field.size_bytes);
   }
-  field.components = 1 + draw_below(kMaxComponents);
+  field.components = 1 + draw_below(schema::kMaxComponents);
   if (field.components >= 3 && draw_one_in(2)) {
-    field.meaning = Meaning::quaternion;
-    if (field.components == 3) append({.size_bytes = 1, .meaning = Meaning::quaternion_largest}, 1);
+    field.meaning = schema::Meaning::quaternion;
+    if (field.components == 3)
+      append({.size_bytes = 1, .meaning = schema::Meaning::quaternion_largest}, 1);
   }
   for (; field.component < field.components; ++field.component) append(field, field.size_bytes);
 }
 
 /// A head of a tag and a count, and then tables that are fixed, counted or fill the rest.
-Kind draw_kind(uint8_t tag) {
-  Kind kind{.tag = {tag}};
+schema::Kind draw_kind(uint8_t tag) {
+  schema::Kind kind{.tag = {tag}};
   kind.tables.push_back(
       {.fields = {{.size_bytes = 1}, {.offset_bytes = 1, .size_bytes = 1}}, .record_bytes = 2});
   for (size_t left = draw_below(4); left > 0; --left) {
-    Table table{.count = static_cast<Count>(draw_below(left == 1 ? 3 : 2)), .count_field = 1};
+    schema::Table table{.count = static_cast<schema::Count>(draw_below(left == 1 ? 3 : 2)),
+                        .count_field = 1};
     table.fixed_count = 1 + draw_below(4);
     for (size_t groups = 1 + draw_below(5); groups > 0; --groups) draw_fields(table);
     const auto key = static_cast<uint16_t>(draw_below(table.fields.size()));
-    if (is_integer(table.fields[key]) && draw_one_in(2)) table.key = key;
+    if (schema::is_integer(table.fields[key]) && draw_one_in(2)) table.key = key;
     const auto rate = static_cast<uint16_t>(draw_below(table.fields.size()));
-    if (rate != key && table.fields[rate].type != Type::bytes &&
-        table.fields[key].type != Type::bytes) {
+    if (rate != key && table.fields[rate].type != schema::Type::bytes &&
+        table.fields[key].type != schema::Type::bytes) {
       table.fields[key].rate_field = rate;
     }
-    const bool can_nest = kind.tables.size() > 1 && table.count != Count::rest;
+    const bool can_nest = kind.tables.size() > 1 && table.count != schema::Count::rest;
     if (can_nest && draw_one_in(3)) table.parent = kind.tables.size() - 1;
     kind.tables.push_back(table);
   }
@@ -95,20 +100,20 @@ void draw_edits(Buffer& bytes, Random& random) {
 }
 
 /// The kind's next frame, from `records`, which holds each table's records in its last one.
-Buffer draw_frame(const Kind& kind, std::vector<Buffer>& records, Random& random) {
+Buffer draw_frame(const schema::Kind& kind, std::vector<Buffer>& records, Random& random) {
   const auto count = static_cast<uint8_t>(draw_below(6));
   records.resize(kind.tables.size());
   records[0] = {kind.tag[0], count};
   for (size_t index = 1; index < kind.tables.size(); ++index) {
-    const Table& table = kind.tables[index];
-    size_t total = table.count == Count::fixed ? table.fixed_count : count;
+    const schema::Table& table = kind.tables[index];
+    size_t total = table.count == schema::Count::fixed ? table.fixed_count : count;
     if (table.parent)
       total *= records[*table.parent].size() / kind.tables[*table.parent].record_bytes;
     records[index].resize(total * table.record_bytes);
     draw_edits(records[index], random);
   }
   Buffer frame;
-  RC_ASSERT(join_frame(kind, std::vector<Bytes>(records.begin(), records.end()), frame));
+  RC_ASSERT(schema::join_frame(kind, std::vector<Bytes>(records.begin(), records.end()), frame));
   return frame;
 }
 
@@ -138,8 +143,8 @@ void require_round_trip(Channel& channel, Bytes frame, std::optional<Method> met
 
 TEST(Property, FramesOfRandomSchemasRoundTrip) {
   check_seeded(150, [] {
-    const Schema schema{"random", {draw_kind(1), draw_kind(2)}};
-    RC_ASSERT(find_fault(schema) == "");
+    const schema::Schema schema{"random", {draw_kind(1), draw_kind(2)}};
+    RC_ASSERT(schema::find_fault(schema) == "");
     Random random(draw_below(1000));
     std::array<std::vector<Buffer>, 2> records;
     const auto next_frame = [&] {

@@ -7,7 +7,7 @@
 namespace snaprelay::codec::testing {
 namespace {
 
-double bytes_by_schema(const Schema& schema, const Frames& frames, uint32_t distance) {
+double bytes_by_schema(const schema::Schema& schema, const Frames& frames, uint32_t distance) {
   std::string fault;
   const auto profile = Profile::from_schema(schema, fault);
   return Channel(distance, profile.get()).mean_bytes(frames, frames.size() / 2);
@@ -28,9 +28,9 @@ TEST(Records, PackedRecordsAreFoundBehindAHeader) {
 TEST(Records, AQuaternionIsCheaperThanItsFieldsTakenApart) {
   Yard yard(30, 0, 1);
   const Frames frames = yard.play(&Yard::snapshot, 300);
-  Schema apart = yard.schema();
+  schema::Schema apart = yard.schema();
   for (size_t field = 0; field < 4; ++field) {
-    apart.kinds[0].tables[1].fields[field].meaning = Meaning::none;
+    apart.kinds[0].tables[1].fields[field].meaning = schema::Meaning::none;
   }
   EXPECT_LT(bytes_by_schema(yard.schema(), frames, 3), 0.9 * bytes_by_schema(apart, frames, 3));
 }
@@ -49,7 +49,7 @@ TEST(Records, ABodysColumnMayBeDeclaredTheRateOfAnother) {
   for (Buffer& frame : frames) {
     for (size_t at = 16 + 28; at < frame.size(); at += 32) frame[at] = random.below(256);
   }
-  Schema schema = yard.schema();
+  schema::Schema schema = yard.schema();
   schema.kinds[0].tables[1].fields[7] = {.name = "wear", .offset_bytes = 28, .rate_field = 1};
   EXPECT_LT(bytes_by_schema(schema, frames, 1), static_cast<double>(frames[0].size()) / 2);
 }
@@ -74,17 +74,18 @@ TEST(Records, WarmModelsCarryAnyBitPattern) {
 // A read past the frame's end shows under AddressSanitizer.
 TEST(Records, IntegersOfEverySizeMayEndAFrame) {
   for (uint32_t size_bytes = 1; size_bytes <= 8; ++size_bytes) {
-    const Table table{.fields = {{.size_bytes = size_bytes, .big_endian = size_bytes % 2 != 0}},
-                      .record_bytes = size_bytes,
-                      .count = Count::rest,
-                      .key = 0};
+    const schema::Table table{
+        .fields = {{.size_bytes = size_bytes, .big_endian = size_bytes % 2 != 0}},
+        .record_bytes = size_bytes,
+        .count = schema::Count::rest,
+        .key = 0};
     std::string fault;
     const auto profile = Profile::from_schema({"keys", {{.tables = {table}}}}, fault);
     Channel channel(1, profile.get());
     for (size_t count = 40; count < 44; ++count) {
       Buffer frame(count * size_bytes);
       for (size_t key = 0; key < count; ++key) {
-        store_bits(table.fields[0], &frame[key * size_bytes], key);
+        schema::store_bits(table.fields[0], &frame[key * size_bytes], key);
       }
       EXPECT_EQ(channel.send(frame).form, Form::coded);
     }
@@ -92,15 +93,15 @@ TEST(Records, IntegersOfEverySizeMayEndAFrame) {
 }
 
 TEST(Records, LongStringsNeedNoIndexOfTheirBytes) {
-  const Table table{
+  const schema::Table table{
       .fields = {{.size_bytes = 1, .bit_width = 3},
                  {.size_bytes = 1, .bit_shift = 3, .bit_width = 5},
-                 {.type = Type::bytes, .offset_bytes = 1, .size_bytes = 300},
+                 {.type = schema::Type::bytes, .offset_bytes = 1, .size_bytes = 300},
                  {.offset_bytes = 301, .size_bytes = 1, .bit_width = 1},
                  {.offset_bytes = 301, .size_bytes = 1, .bit_shift = 1, .bit_width = 7},
-                 {.type = Type::bytes, .offset_bytes = 302, .size_bytes = 700}},
+                 {.type = schema::Type::bytes, .offset_bytes = 302, .size_bytes = 700}},
       .record_bytes = 1002};
-  const Schema schema{"letters", {{.tables = {table}}}};
+  const schema::Schema schema{"letters", {{.tables = {table}}}};
   EXPECT_TRUE(records::make_plan(schema.kinds[0], false).tables[0].first_at_byte.empty());
   Frames frames(1, Buffer(table.record_bytes));
   for (const size_t at : {0, 1, 300, 301, 302, 1001}) {
@@ -111,10 +112,10 @@ TEST(Records, LongStringsNeedNoIndexOfTheirBytes) {
 }
 
 TEST(Records, QuietRecordsMayWakeAsOthersLeave) {
-  const Table table{.fields = {{.size_bytes = 2}, {.offset_bytes = 2, .size_bytes = 2}},
-                    .record_bytes = 4,
-                    .count = Count::rest,
-                    .key = 0};
+  const schema::Table table{.fields = {{.size_bytes = 2}, {.offset_bytes = 2, .size_bytes = 2}},
+                            .record_bytes = 4,
+                            .count = schema::Count::rest,
+                            .key = 0};
   Frames frames(2);
   for (uint32_t key = 0; key < kMaxFrameBytes / 4; ++key) {
     Writer(frames[0]).u32(key);

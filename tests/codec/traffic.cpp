@@ -108,21 +108,23 @@ Buffer Fleet::as_bit_stream() const {
   return frame;
 }
 
-Schema Fleet::schema() {
-  const Table head{.name = "head",
-                   .fields = {{.name = "tag", .size_bytes = 1},
-                              {.name = "tick", .offset_bytes = 1, .meaning = Meaning::counter},
-                              {.name = "count", .offset_bytes = 5, .size_bytes = 2}},
-                   .record_bytes = 7};
-  const Table ships{.name = "ships",
-                    .fields = {{.name = "id"},
-                               {.name = "x", .type = Type::signed_integer, .offset_bytes = 4},
-                               {.name = "y", .type = Type::signed_integer, .offset_bytes = 8},
-                               {.name = "health", .offset_bytes = 12}},
-                    .record_bytes = 16,
-                    .count = Count::counted,
-                    .count_field = 2,
-                    .key = 0};
+schema::Schema Fleet::schema() {
+  const schema::Table head{
+      .name = "head",
+      .fields = {{.name = "tag", .size_bytes = 1},
+                 {.name = "tick", .offset_bytes = 1, .meaning = schema::Meaning::counter},
+                 {.name = "count", .offset_bytes = 5, .size_bytes = 2}},
+      .record_bytes = 7};
+  const schema::Table ships{
+      .name = "ships",
+      .fields = {{.name = "id"},
+                 {.name = "x", .type = schema::Type::signed_integer, .offset_bytes = 4},
+                 {.name = "y", .type = schema::Type::signed_integer, .offset_bytes = 8},
+                 {.name = "health", .offset_bytes = 12}},
+      .record_bytes = 16,
+      .count = schema::Count::counted,
+      .count_field = 2,
+      .key = 0};
   return {"fleet", {{.name = "snapshot", .tag = {'S'}, .tables = {head, ships}}}};
 }
 

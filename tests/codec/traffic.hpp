@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/random.hpp"
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 // Made-up games. Everything is integer arithmetic, so a seed gives the same bytes everywhere.
 namespace snaprelay::codec::testing {
@@ -27,7 +27,7 @@ class Fleet {
   Buffer as_bit_stream() const;
 
   /// Describes as_records().
-  static Schema schema();
+  static schema::Schema schema();
 
   using Format = Buffer (Fleet::*)() const;
   std::vector<Buffer> fly(Format format, size_t frames);

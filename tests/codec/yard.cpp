@@ -14,7 +14,7 @@ uint32_t float_bits(int64_t value, float unit) {
 }
 
 /// Appends `count` fields like `field`.
-void add_fields(Table& table, Field field, uint8_t count = 1) {
+void add_fields(schema::Table& table, schema::Field field, uint8_t count = 1) {
   for (field.components = count; field.component < count; ++field.component) {
     field.offset_bytes = table.record_bytes;
     table.fields.push_back(field);
@@ -117,23 +117,35 @@ Buffer Yard::packed_crates() const {
   return frame;
 }
 
-Schema Yard::schema() const {
-  Table head{.name = "head"};
-  add_fields(head, {.name = "time", .meaning = Meaning::time});
-  add_fields(head, {.name = "seconds", .type = Type::floating, .size_bytes = 8});
-  add_fields(head, {.name = "light", .type = Type::bytes});
-  Table crates{.name = "crates", .fixed_count = static_cast<uint32_t>(crates_.size())};
-  add_fields(crates, {.name = "largest", .meaning = Meaning::quaternion_largest});
-  add_fields(crates, {.name = "turn", .meaning = Meaning::quaternion, .bounds = Range{0, 1023}}, 3);
-  add_fields(crates, {.name = "at", .type = Type::signed_integer, .meaning = Meaning::position}, 3);
-  add_fields(crates, {.name = "high", .meaning = Meaning::flags});
-  Table drones{.name = "drones", .count = Count::rest, .key = 0};
+schema::Schema Yard::schema() const {
+  schema::Table head{.name = "head"};
+  add_fields(head, {.name = "time", .meaning = schema::Meaning::time});
+  add_fields(head, {.name = "seconds", .type = schema::Type::floating, .size_bytes = 8});
+  add_fields(head, {.name = "light", .type = schema::Type::bytes});
+  schema::Table crates{.name = "crates", .fixed_count = static_cast<uint32_t>(crates_.size())};
+  add_fields(crates, {.name = "largest", .meaning = schema::Meaning::quaternion_largest});
+  add_fields(
+      crates,
+      {.name = "turn", .meaning = schema::Meaning::quaternion, .bounds = schema::Range{0, 1023}},
+      3);
+  add_fields(
+      crates,
+      {.name = "at", .type = schema::Type::signed_integer, .meaning = schema::Meaning::position},
+      3);
+  add_fields(crates, {.name = "high", .meaning = schema::Meaning::flags});
+  schema::Table drones{.name = "drones", .count = schema::Count::rest, .key = 0};
   add_fields(drones, {.name = "id", .size_bytes = 2});
-  add_fields(drones, {.name = "at", .type = Type::floating, .meaning = Meaning::position}, 2);
-  add_fields(drones, {.name = "speed", .type = Type::floating, .meaning = Meaning::velocity}, 2);
   add_fields(drones,
-             {.name = "heading", .type = Type::floating, .meaning = Meaning::angle, .period = 360});
-  add_fields(drones, {.name = "mode", .size_bytes = 1, .meaning = Meaning::enumeration});
+             {.name = "at", .type = schema::Type::floating, .meaning = schema::Meaning::position},
+             2);
+  add_fields(
+      drones,
+      {.name = "speed", .type = schema::Type::floating, .meaning = schema::Meaning::velocity}, 2);
+  add_fields(drones, {.name = "heading",
+                      .type = schema::Type::floating,
+                      .meaning = schema::Meaning::angle,
+                      .period = 360});
+  add_fields(drones, {.name = "mode", .size_bytes = 1, .meaning = schema::Meaning::enumeration});
   return {"yard", {{.name = "snapshot", .tables = {head, crates, drones}}}};
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/random.hpp"
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 namespace snaprelay::codec::testing {
 
@@ -18,7 +18,7 @@ class Yard {
   /// A head with a clock, then the crates, then the drones, whose values are floats.
   Buffer snapshot() const;
   /// Describes snapshot().
-  Schema schema() const;
+  schema::Schema schema() const;
   /// The crates alone, as 16-bit fields.
   Buffer packed_crates() const;
 

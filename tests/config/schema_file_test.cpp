@@ -1,4 +1,4 @@
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@
 namespace snaprelay::config {
 namespace {
 
-using codec::Meaning;
+using schema::Meaning;
 
 /// A schema whose one message has these fields, the first of them on line 4 from column 5.
 std::string message_of(std::initializer_list<std::string> lines) {
@@ -19,7 +19,7 @@ std::string message_of(std::initializer_list<std::string> lines) {
   return text;
 }
 
-codec::Kind kind_of(std::initializer_list<std::string> lines) {
+schema::Kind kind_of(std::initializer_list<std::string> lines) {
   return parse_schema(message_of(lines), "s.yaml").kinds.at(0);
 }
 
@@ -33,19 +33,19 @@ std::string schema_error(const std::string& text) {
 }
 
 /// The name of the message that the frame is; empty if none.
-std::string matched(const codec::Schema& schema, const Buffer& frame) {
-  codec::Tables tables;
-  if (!codec::split_frame(schema, Direction::to_client, frame, tables)) return "";
+std::string matched(const schema::Schema& schema, const Buffer& frame) {
+  schema::Tables tables;
+  if (!schema::split_frame(schema, Direction::to_client, frame, tables)) return "";
   Buffer joined;
-  EXPECT_TRUE(codec::join_frame(schema.kinds[tables.kind], tables.records, joined));
+  EXPECT_TRUE(schema::join_frame(schema.kinds[tables.kind], tables.records, joined));
   EXPECT_EQ(joined, frame);
   return schema.kinds[tables.kind].name;
 }
 
-Buffer wire_form(const codec::Schema& schema) {
+Buffer wire_form(const schema::Schema& schema) {
   Buffer bytes;
   Writer out(bytes);
-  codec::write_schema(schema, out);
+  schema::write_schema(schema, out);
   return bytes;
 }
 
@@ -54,12 +54,12 @@ TEST(SchemaFile, TheGuidesExampleMeansWhatItSays) {
   guide << std::ifstream(SNAPRELAY_SOURCE_DIR "/docs/schemas.md").rdbuf();
   const std::string text = guide.str();
   const size_t start = text.find("version: 1");
-  const codec::Schema schema =
+  const schema::Schema schema =
       parse_schema(text.substr(start, text.find("```", start) - start), "guide");
 
   ASSERT_EQ(schema.kinds.size(), 3U);
   EXPECT_EQ(schema.kinds[2].direction, Direction::to_server);
-  const codec::Table& players = schema.kinds[0].tables.at(1);
+  const schema::Table& players = schema.kinds[0].tables.at(1);
   EXPECT_EQ(players.record_bytes, 45U);
   EXPECT_EQ(players.key, 0);
   EXPECT_EQ(players.fields[2].name, "position[1]");
@@ -84,7 +84,7 @@ TEST(SchemaFile, ShippedSchemasLoadAndCrossTheLinkUnchanged) {
        std::filesystem::directory_iterator(SNAPRELAY_SOURCE_DIR "/config/schemas")) {
     const Buffer bytes = wire_form(load_schema(file.path()));
     Reader in(bytes);
-    EXPECT_EQ(wire_form(codec::read_schema(in).value()), bytes) << file.path();
+    EXPECT_EQ(wire_form(schema::read_schema(in).value()), bytes) << file.path();
     ++files;
   }
   EXPECT_GE(files, 2U);
@@ -105,14 +105,14 @@ TEST(SchemaFile, NumbersAreReadInTheirWidthAndByteOrder) {
   const std::vector<uint64_t> values = {0x201, 0x102, 0x30201, 0x10203, 5, 0x21, 0xa, 0xbcdef};
   Buffer rebuilt(record.size());
   for (size_t i = 0; i < values.size(); ++i) {
-    EXPECT_EQ(codec::load_bits(fields.at(i), record.data()), values[i]) << fields[i].name;
-    codec::store_bits(fields[i], rebuilt.data(), values[i]);
+    EXPECT_EQ(schema::load_bits(fields.at(i), record.data()), values[i]) << fields[i].name;
+    schema::store_bits(fields[i], rebuilt.data(), values[i]);
   }
   EXPECT_EQ(rebuilt, record);
 }
 
 TEST(SchemaFile, MessagesAreToldApartByTagOrSize) {
-  const codec::Schema schema = parse_schema(R"(
+  const schema::Schema schema = parse_schema(R"(
 version: 1
 byte_order: big
 to_client:
@@ -121,7 +121,7 @@ to_client:
   ping: u32
   pong: u64
 )",
-                                            "s.yaml");
+                                             "s.yaml");
   EXPECT_EQ(matched(schema, {'Q', '!'}), "query");
   EXPECT_EQ(matched(schema, {'Q', '!', 0, 0}), "query");
   EXPECT_EQ(matched(schema, {7, 0x93, 1, 2}), "event");
@@ -131,7 +131,7 @@ to_client:
 }
 
 TEST(SchemaFile, ASharedHeaderTakesEachMessagesTag) {
-  const codec::Schema schema = parse_schema(R"(
+  const schema::Schema schema = parse_schema(R"(
 version: 1
 types:
   header: {magic: u8 tag=0xaa, msgType: u8}
@@ -139,7 +139,7 @@ to_client:
   ping: header tag.msgType=1
   event: {head: header tag.msgType=2, has_code: u1, unused: u7, code: 'u16[has_code]'}
 )",
-                                            "s.yaml");
+                                             "s.yaml");
   EXPECT_EQ(matched(schema, {0xaa, 1}), "ping");
   EXPECT_EQ(matched(schema, {0xab, 1}), "");
   EXPECT_EQ(matched(schema, {0xaa, 2}), "");
@@ -148,7 +148,7 @@ to_client:
 }
 
 TEST(SchemaFile, RecordsHoldArraysOfTheirOwnAndATrailerFollowsTheRest) {
-  const codec::Schema schema = parse_schema(
+  const schema::Schema schema = parse_schema(
       message_of({"units[rest]:", "  id: u8 key", "  name: bytes[u8]", "  health: u8", "crc: u16"}),
       "s.yaml");
   EXPECT_EQ(matched(schema, {1, 2, 'a', 'b', 99, 2, 0, 50, 0xcc, 0xcc}), "state");
@@ -166,13 +166,13 @@ TEST(SchemaFile, HintsMakeVectorsAndFillInSmoothing) {
   ASSERT_EQ(fields.size(), 10U);
   EXPECT_EQ(fields[0].bounds.value().max, 800);
   EXPECT_EQ(fields[1].component, 1);
-  EXPECT_EQ(fields[1].smoothing, codec::Smoothing::linear);
+  EXPECT_EQ(fields[1].smoothing, schema::Smoothing::linear);
   EXPECT_EQ(fields[5].meaning, Meaning::quaternion);
   EXPECT_EQ(fields[5].bounds.value().max, 1023);
   EXPECT_EQ(fields[6].period, 360);
-  EXPECT_EQ(fields[7].role, codec::Role::teleport);
-  EXPECT_EQ(fields[8].role, codec::Role::owner);
-  EXPECT_EQ(fields[9].role, codec::Role::last_input);
+  EXPECT_EQ(fields[7].role, schema::Role::teleport);
+  EXPECT_EQ(fields[8].role, schema::Role::owner);
+  EXPECT_EQ(fields[9].role, schema::Role::last_input);
 }
 
 TEST(SchemaFile, SpellingAndLineEndsChangeNothing) {

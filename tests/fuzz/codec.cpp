@@ -21,13 +21,13 @@ struct Game {
 };
 
 /// Fields of three bytes, some big-endian, and bit fields, over the same bytes as the yard's own.
-Schema awkward_schema(const Yard& yard) {
-  Schema schema = yard.schema();
-  for (Table& table : schema.kinds[0].tables) {
+schema::Schema awkward_schema(const Yard& yard) {
+  schema::Schema schema = yard.schema();
+  for (schema::Table& table : schema.kinds[0].tables) {
     for (size_t at = 0, count = table.fields.size(); at < count; ++at) {
-      Field& field = table.fields[at];
-      if (!is_integer(field) || field.size_bytes != 4) continue;
-      Field rest{.offset_bytes = field.offset_bytes};
+      schema::Field& field = table.fields[at];
+      if (!schema::is_integer(field) || field.size_bytes != 4) continue;
+      schema::Field rest{.offset_bytes = field.offset_bytes};
       if (at % 2 == 0) {
         field.size_bytes = 3;
         field.big_endian = at == 4;
@@ -46,7 +46,7 @@ Schema awkward_schema(const Yard& yard) {
 /// Each game without its schema, then with it.
 std::vector<Game> make_games() {
   std::vector<Game> games;
-  const auto add = [&](const std::vector<Buffer>& frames, const Schema& schema) {
+  const auto add = [&](const std::vector<Buffer>& frames, const schema::Schema& schema) {
     std::string fault;
     games.push_back({nullptr, frames});
     games.push_back({Profile::from_schema(schema, fault), frames});

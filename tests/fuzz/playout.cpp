@@ -3,15 +3,15 @@
 
 #include <cstdlib>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 using namespace snaprelay;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Reader in({data, size});
-  std::optional<codec::Schema> read = codec::read_schema(in);
+  std::optional<schema::Schema> read = schema::read_schema(in);
   if (!read) return 0;
-  const auto schema = std::make_shared<const codec::Schema>(std::move(*read));
+  const auto schema = std::make_shared<const schema::Schema>(std::move(*read));
   playout::Playout screen;
   screen.set_schema(schema);
   screen.set_prediction({.step =
@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                          .player = 1});
   Instant now{};
   Duration stamp{};
-  codec::Tables tables;
+  schema::Tables tables;
   // Each step is a byte that says what happens, a byte of milliseconds, and its arguments.
   for (int step = 0; step < 200 && in.remaining() > 0; ++step) {
     const uint8_t action = in.u8();
@@ -33,7 +33,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     } else if (action % 4 == 1) {
       const std::optional<playout::Sample> sample = screen.sample(now);
       // The game trusts the counts in what it draws.
-      if (sample && !codec::split_frame(*schema, Direction::to_client, sample->frame, tables))
+      if (sample && !schema::split_frame(*schema, Direction::to_client, sample->frame, tables))
         std::abort();
     } else if (action % 4 == 2) {
       screen.add_input(action / 4, in.sized());

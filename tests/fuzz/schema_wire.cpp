@@ -2,20 +2,20 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 namespace {
 
 using namespace snaprelay;
 
-void copy_field_by_field(const codec::Table& table, Bytes records) {
+void copy_field_by_field(const schema::Table& table, Bytes records) {
   for (; !records.empty(); records = records.subspan(table.record_bytes)) {
     Buffer copy(table.record_bytes);
-    for (const codec::Field& field : table.fields) {
-      if (field.type == codec::Type::bytes) {
+    for (const schema::Field& field : table.fields) {
+      if (field.type == schema::Type::bytes) {
         std::copy_n(&records[field.offset_bytes], field.size_bytes, &copy[field.offset_bytes]);
       } else {
-        codec::store_bits(field, copy.data(), codec::load_bits(field, records.data()));
+        schema::store_bits(field, copy.data(), schema::load_bits(field, records.data()));
       }
     }
     if (!std::equal(copy.begin(), copy.end(), records.begin())) std::abort();
@@ -26,18 +26,18 @@ void copy_field_by_field(const codec::Table& table, Bytes records) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Reader in({data, size});
-  const std::optional<codec::Schema> schema = codec::read_schema(in);
+  const std::optional<schema::Schema> schema = schema::read_schema(in);
   if (!schema) return 0;
   const Bytes frame = in.rest();
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {
-    codec::Tables tables;
-    if (!codec::split_frame(*schema, direction, frame, tables)) {
-      if (codec::explain_misfit(*schema, direction, frame).empty()) std::abort();
+    schema::Tables tables;
+    if (!schema::split_frame(*schema, direction, frame, tables)) {
+      if (schema::explain_misfit(*schema, direction, frame).empty()) std::abort();
       continue;
     }
-    const codec::Kind& kind = schema->kinds[tables.kind];
+    const schema::Kind& kind = schema->kinds[tables.kind];
     Buffer joined;
-    if (!codec::join_frame(kind, tables.records, joined) ||
+    if (!schema::join_frame(kind, tables.records, joined) ||
         !std::equal(joined.begin(), joined.end(), frame.begin(), frame.end())) {
       std::abort();
     }

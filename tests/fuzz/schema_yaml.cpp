@@ -2,19 +2,19 @@
 #include <cstdlib>
 
 #include "config/error.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace snaprelay;
   Buffer wire;
   try {
     Writer out(wire);
-    codec::write_schema(config::parse_schema(as_text({data, size}), "f"), out);
+    schema::write_schema(config::parse_schema(as_text({data, size}), "f"), out);
   } catch (const config::Error& error) {
     if (!std::string_view(error.what()).starts_with("f:")) std::abort();
     return 0;
   }
   Reader in(wire);
-  if (!codec::read_schema(in) || in.remaining() != 0) std::abort();
+  if (!schema::read_schema(in) || in.remaining() != 0) std::abort();
   return 0;
 }

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "base/random.hpp"
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 #include "playout/playout.hpp"
 
 // A small game for the playout tests. Times are milliseconds on the server's clock.
@@ -29,13 +29,13 @@ struct Unit {
 };
 using Units = std::vector<Unit>;
 
-inline std::shared_ptr<const codec::Schema> schema_from(const std::string& messages) {
-  return std::make_shared<codec::Schema>(
+inline std::shared_ptr<const schema::Schema> schema_from(const std::string& messages) {
+  return std::make_shared<schema::Schema>(
       config::parse_schema("version: 1\nto_client:\n" + messages, "test"));
 }
 
-inline std::shared_ptr<const codec::Schema> arena_schema(const std::string& x_hints = "",
-                                                         const std::string& lives_hints = "") {
+inline std::shared_ptr<const schema::Schema> arena_schema(const std::string& x_hints = "",
+                                                          const std::string& lives_hints = "") {
   return schema_from(R"(
   chat:
     text: bytes[5]
@@ -75,7 +75,7 @@ inline Instant player_time(double count) { return Instant(5h + ms(count)); }
 /// A playout that the test feeds by hand.
 struct Screen {
   explicit Screen(const Settings& settings,
-                  std::shared_ptr<const codec::Schema> schema = arena_schema())
+                  std::shared_ptr<const schema::Schema> schema = arena_schema())
       : playout(settings) {
     playout.set_schema(std::move(schema));
   }

@@ -9,7 +9,7 @@ namespace {
 
 /// Two snapshots 100 ms apart, drawn at `share` of the way.
 Units between(const Units& from, const Units& to, double share,
-              std::shared_ptr<const codec::Schema> schema = arena_schema()) {
+              std::shared_ptr<const schema::Schema> schema = arena_schema()) {
   Screen screen({.fixed_delay = 100ms}, std::move(schema));
   screen.arrive(0, from);
   screen.arrive(100, to);

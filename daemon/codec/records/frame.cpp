@@ -25,7 +25,7 @@ bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Bu
   state.resize(start + sizeof head);
   append_items(state, job.from.layout.data(), job.from.layout.size());
   const size_t histories_at = state.size();
-  std::array<std::pair<size_t, size_t>, kMaxTablesPerKind> places;
+  std::array<std::pair<size_t, size_t>, schema::kMaxTablesPerKind> places;
   tables.resize(plan.tables.size());
   for (size_t index = 0; index < tables.size(); ++index) {
     const TablePlan& own = plan.tables[index];

@@ -215,7 +215,7 @@ std::vector<Proposal> propose_layouts(Bytes frame, Bytes earlier) {
   std::vector<Proposal> proposals;
   for (const std::vector<Run>& runs : find_runs(frame, growth_bytes)) {
     if (std::ranges::any_of(
-            runs, [](const Run& run) { return run.record_bytes > 4 * kMaxFieldsPerTable; }))
+            runs, [](const Run& run) { return run.record_bytes > 4 * schema::kMaxFieldsPerTable; }))
       continue;
     if (const std::optional<Proposal> bodies = propose_bodies_alone(frame, earlier, runs))
       return {*bodies};

@@ -9,62 +9,66 @@ namespace {
 constexpr double kMaxComponentBound = 1 << 20;
 constexpr size_t kMaxIndexedBytesPerColumn = 64;
 
-bool is_amount(const Field& field) {
-  return field.type != Type::bytes && field.meaning != Meaning::enumeration &&
-         field.meaning != Meaning::flags && field.meaning != Meaning::quaternion_largest;
+bool is_amount(const schema::Field& field) {
+  return field.type != schema::Type::bytes && field.meaning != schema::Meaning::enumeration &&
+         field.meaning != schema::Meaning::flags &&
+         field.meaning != schema::Meaning::quaternion_largest;
 }
 
 /// The declared rate; else, for a position, the same component of the velocity that follows it or
 /// of the table's only one. A wrong guess gets no weight.
-uint16_t find_rate(const Table& table, size_t index) {
-  const Field& field = table.fields[index];
+uint16_t find_rate(const schema::Table& table, size_t index) {
+  const schema::Field& field = table.fields[index];
   if (field.rate_field) return *field.rate_field;
-  if (field.meaning != Meaning::position) return kNone;
+  if (field.meaning != schema::Meaning::position) return kNone;
   uint16_t found = kNone;
   for (size_t other = 0; other < table.fields.size(); ++other) {
-    const Field& rate = table.fields[other];
-    if (rate.meaning != Meaning::velocity || rate.component != field.component) continue;
+    const schema::Field& rate = table.fields[other];
+    if (rate.meaning != schema::Meaning::velocity || rate.component != field.component) continue;
     found = static_cast<uint16_t>(other);
     if (other > index) break;
   }
   return found;
 }
 
-uint16_t find_clock(const Table& table) {
+uint16_t find_clock(const schema::Table& table) {
   for (size_t index = 0; index < table.fields.size(); ++index) {
-    const Field& field = table.fields[index];
-    if (field.meaning == Meaning::time && is_integer(field) && table.key != index) {
+    const schema::Field& field = table.fields[index];
+    if (field.meaning == schema::Meaning::time && schema::is_integer(field) && table.key != index) {
       return static_cast<uint16_t>(index);
     }
   }
   return kNone;
 }
 
-bool leads_rotation(const Table& table, size_t index) {
-  if (table.fields[index].meaning != Meaning::quaternion_largest) return false;
+bool leads_rotation(const schema::Table& table, size_t index) {
+  if (table.fields[index].meaning != schema::Meaning::quaternion_largest) return false;
   if (index + 4 > table.fields.size()) return false;
   for (size_t part = index; part < index + 4; ++part) {
-    const Field& field = table.fields[part];
-    if (!is_integer(field) || width_bits(field) > 32 || table.key == part) return false;
-    if (part != index && field.meaning != Meaning::quaternion) return false;
+    const schema::Field& field = table.fields[part];
+    if (!schema::is_integer(field) || schema::width_bits(field) > 32 || table.key == part)
+      return false;
+    if (part != index && field.meaning != schema::Meaning::quaternion) return false;
   }
-  return width_bits(table.fields[index]) >= 2;
+  return schema::width_bits(table.fields[index]) >= 2;
 }
 
 /// The integers that stand for -1/sqrt(2) and 1/sqrt(2).
-Range component_range(const Field& field) {
+schema::Range component_range(const schema::Field& field) {
   if (field.bounds) return *field.bounds;
-  const auto most = static_cast<double>(low_bits(static_cast<int>(width_bits(field)) - 1));
-  return field.type == Type::signed_integer ? Range{-most, most} : Range{0, 2 * most + 1};
+  const auto most = static_cast<double>(low_bits(static_cast<int>(schema::width_bits(field)) - 1));
+  return field.type == schema::Type::signed_integer ? schema::Range{-most, most}
+                                                    : schema::Range{0, 2 * most + 1};
 }
 
 /// The clock, then the fields that are rates of others, then the rest. A quaternion stays whole.
-std::vector<uint16_t> coding_order(const Table& table, const std::vector<uint16_t>& rates) {
+std::vector<uint16_t> coding_order(const schema::Table& table, const std::vector<uint16_t>& rates) {
   std::vector<uint8_t> rank(table.fields.size(), 2);
   for (const uint16_t rate : rates) {
     if (rate == kNone) continue;
-    const Meaning meaning = table.fields[rate].meaning;
-    if (meaning != Meaning::quaternion && meaning != Meaning::quaternion_largest) rank[rate] = 1;
+    const schema::Meaning meaning = table.fields[rate].meaning;
+    if (meaning != schema::Meaning::quaternion && meaning != schema::Meaning::quaternion_largest)
+      rank[rate] = 1;
   }
   const uint16_t clock = find_clock(table);
   if (clock != kNone) rank[clock] = 0;
@@ -74,21 +78,21 @@ std::vector<uint16_t> coding_order(const Table& table, const std::vector<uint16_
   return order;
 }
 
-Column make_column(const Field& field, bool inferred) {
+Column make_column(const schema::Field& field, bool inferred) {
   Column column;
   column.offset_bytes = field.offset_bytes;
   column.size_bytes = field.size_bytes;
   column.discrete = !is_amount(field);
-  if (field.type == Type::bytes) {
+  if (field.type == schema::Type::bytes) {
     column.content = Content::bytes;
     return column;
   }
   column.shift = field.bit_shift;
-  column.width = static_cast<uint8_t>(width_bits(field));
+  column.width = static_cast<uint8_t>(schema::width_bits(field));
   column.big_endian = field.big_endian;
   column.plain = field.size_bytes == 4 && column.width == 32 && !field.big_endian;
-  column.is_signed = field.type == Type::signed_integer;
-  if (field.type == Type::floating) column.content = Content::floating;
+  column.is_signed = field.type == schema::Type::signed_integer;
+  if (field.type == schema::Type::floating) column.content = Content::floating;
   if (inferred && column.width >= 32) column.content = Content::word;
   column.period = kFloat64.split(std::bit_cast<uint64_t>(field.period));
   return column;
@@ -108,7 +112,7 @@ void index_bytes(TablePlan& plan) {
   }
 }
 
-void apply_hints(const Table& table, const std::vector<uint16_t>& rates,
+void apply_hints(const schema::Table& table, const std::vector<uint16_t>& rates,
                  const std::vector<uint16_t>& column_of, TablePlan& plan) {
   size_t axes = 0;
   for (size_t index = 0; index < table.fields.size(); ++index) {
@@ -116,12 +120,13 @@ void apply_hints(const Table& table, const std::vector<uint16_t>& rates,
     if (rates[index] != kNone && column_of[rates[index]] < at) {
       plan.columns[at].rate = column_of[rates[index]];
     }
-    const Field& field = table.fields[index];
-    if (field.meaning == Meaning::position && field.type != Type::bytes && axes < 3) {
+    const schema::Field& field = table.fields[index];
+    if (field.meaning == schema::Meaning::position && field.type != schema::Type::bytes &&
+        axes < 3) {
       plan.position[axes++] = at;
     }
     if (plan.body || !leads_rotation(table, index)) continue;
-    const Range range = component_range(table.fields[index + 1]);
+    const schema::Range range = component_range(table.fields[index + 1]);
     if (range.min < -kMaxComponentBound || range.max > kMaxComponentBound) continue;
     plan.body = Body{at, {static_cast<int64_t>(range.min), static_cast<int64_t>(range.max)}};
   }
@@ -159,7 +164,7 @@ void mark_loose_columns(TablePlan& plan) {
   }
 }
 
-TablePlan make_table_plan(const Table& table, bool inferred) {
+TablePlan make_table_plan(const schema::Table& table, bool inferred) {
   std::vector<uint16_t> rates(table.fields.size());
   for (size_t index = 0; index < rates.size(); ++index) rates[index] = find_rate(table, index);
 
@@ -172,7 +177,7 @@ TablePlan make_table_plan(const Table& table, bool inferred) {
   }
   plan.record_bytes = table.record_bytes;
   plan.nested = table.parent.has_value();
-  if (table.count == Count::fixed && !plan.nested) plan.fixed_count = table.fixed_count;
+  if (table.count == schema::Count::fixed && !plan.nested) plan.fixed_count = table.fixed_count;
   index_bytes(plan);
   apply_hints(table, rates, column_of, plan);
   mark_loose_columns(plan);
@@ -188,16 +193,17 @@ size_t TablePlan::search_rank(size_t byte) const {
   return std::ranges::partition_point(by_offset, ends_before) - by_offset.begin();
 }
 
-Plan make_plan(const Kind& kind, bool inferred) {
+Plan make_plan(const schema::Kind& kind, bool inferred) {
   Plan plan;
-  for (const Table& table : kind.tables) {
+  for (const schema::Table& table : kind.tables) {
     TablePlan& added = plan.tables.emplace_back(make_table_plan(table, inferred));
     added.first_column = plan.columns;
     added.first_word = plan.words;
     plan.columns += added.columns.size();
     plan.words += added.words();
     if (added.body) added.body->index = plan.bodies++;
-    for (const Field& field : table.fields) plan.has_strings |= field.type == Type::bytes;
+    for (const schema::Field& field : table.fields)
+      plan.has_strings |= field.type == schema::Type::bytes;
   }
   return plan;
 }

@@ -5,7 +5,7 @@
 #include "codec/records/numbers.hpp"
 #include "codec/records/rotation.hpp"
 #include "codec/records/vector.hpp"
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 // A kind of message as the codec walks it: each table's fields as columns, in coding order.
 namespace snaprelay::codec::records {
@@ -131,6 +131,6 @@ struct Plan {
 };
 
 /// With `inferred`, integers of 32 and 64 bits are words that may turn out to be floats.
-Plan make_plan(const Kind& kind, bool inferred);
+Plan make_plan(const schema::Kind& kind, bool inferred);
 
 }  // namespace snaprelay::codec::records

@@ -21,7 +21,7 @@ Buffer make_prior(const Model* model, std::span<const Bytes> states, size_t limi
   Buffer prior;
   Layouts layouts;
   Stats stats;
-  std::array<bool, kMaxKinds> seen = {};
+  std::array<bool, schema::kMaxKinds> seen = {};
   for (size_t index = states.size(); index-- > 0;) {
     Bytes bytes = states[index];
     StateView state;
@@ -43,7 +43,7 @@ Buffer make_prior(const Model* model, std::span<const Bytes> states, size_t limi
 bool is_sound_prior(const Model* model, Bytes prior) {
   Layouts layouts;
   Stats stats;
-  std::array<bool, kMaxKinds> seen = {};
+  std::array<bool, schema::kMaxKinds> seen = {};
   while (!prior.empty()) {
     StateView state;
     const Plan* plan = state.load(prior) ? plan_of_state(model, state, layouts) : nullptr;

@@ -43,7 +43,7 @@ class RecordCoder {
   }
 
  private:
-  using Mask = std::array<uint64_t, kMaxFieldsPerTable / 64>;
+  using Mask = std::array<uint64_t, schema::kMaxFieldsPerTable / 64>;
 
   /// A column turns hot if it changes twice within so many records, and cold after so many without.
   static constexpr uint16_t kWarmingRecords = 16;

@@ -56,8 +56,8 @@ double sum_of(const FieldBits& tables) {
 
 }  // namespace
 
-Model::Model(const Schema& schema) : schema_(schema) {
-  for (const Kind& kind : schema.kinds) plans_.push_back(make_plan(kind, false));
+Model::Model(const schema::Schema& schema) : schema_(schema) {
+  for (const schema::Kind& kind : schema.kinds) plans_.push_back(make_plan(kind, false));
 }
 
 Model::~Model() = default;
@@ -66,7 +66,7 @@ const Plan& Model::plan(size_t kind) const { return plans_[kind]; }
 
 struct RecordCodec::Scratch {
   /// The frame's kind and records, and its layout if it has no schema.
-  Tables tables;
+  schema::Tables tables;
   Buffer cells;
   Layouts layouts;
   FrameCoder frames;
@@ -76,7 +76,7 @@ struct RecordCodec::Scratch {
 
   bool split(const Basis& basis, Bytes frame) {
     if (basis.model != nullptr)
-      return split_frame(basis.model->schema(), basis.direction, frame, tables);
+      return schema::split_frame(basis.model->schema(), basis.direction, frame, tables);
     const std::optional<StateView> last = last_state(basis);
     return chooser.choose(last ? &*last : nullptr, frame, basis.is_trial, cells, tables.records);
   }
@@ -96,7 +96,7 @@ struct RecordCodec::Scratch {
       return layout != nullptr ? &layout->plan : nullptr;
     }
     cells.clear();
-    const std::vector<Kind>& kinds = basis.model->schema().kinds;
+    const std::vector<schema::Kind>& kinds = basis.model->schema().kinds;
     if (kinds.empty()) return nullptr;
     const bool same = kinds.size() > 1 && !basis.reference.empty() &&
                       code_as_before(coder, tables.kind == last->head.kind);
@@ -149,7 +149,8 @@ bool RecordCodec::decode(const Basis& basis, Bytes payload, size_t limit_bytes, 
                      .limit_bytes = std::min(limit_bytes, kMaxFrameBytes)};
   std::vector<Bytes>& tables = scratch.tables.records;
   if (!scratch.frames.code(decoder, job, tables, state)) return false;
-  if (basis.model != nullptr) return join_frame(basis.model->schema().kinds[kind], tables, frame);
+  if (basis.model != nullptr)
+    return schema::join_frame(basis.model->schema().kinds[kind], tables, frame);
   frame.clear();
   for (const Bytes table : tables) frame.insert(frame.end(), table.begin(), table.end());
   return true;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 // Codes frames made of fixed-size records, laid out by a schema or by what the encoder inferred.
 namespace snaprelay::codec::records {
@@ -17,14 +17,14 @@ struct Plan;
 class Model {
  public:
   /// The schema must outlive the model.
-  explicit Model(const Schema& schema);
+  explicit Model(const schema::Schema& schema);
   ~Model();
 
-  const Schema& schema() const { return schema_; }
+  const schema::Schema& schema() const { return schema_; }
   const Plan& plan(size_t kind) const;
 
  private:
-  const Schema& schema_;
+  const schema::Schema& schema_;
   std::vector<Plan> plans_;
 };
 

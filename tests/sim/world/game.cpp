@@ -5,8 +5,8 @@
 namespace snaprelay::sim {
 namespace {
 
-codec::Table table_of_words(const std::string& name, const std::vector<std::string>& fields) {
-  codec::Table table{.name = name};
+schema::Table table_of_words(const std::string& name, const std::vector<std::string>& fields) {
+  schema::Table table{.name = name};
   for (const std::string& field : fields) {
     table.fields.push_back({.name = field, .offset_bytes = table.record_bytes});
     table.record_bytes += 4;
@@ -42,11 +42,11 @@ Buffer Game::next_snapshot() {
 }
 
 std::shared_ptr<const codec::Profile> Game::profile(std::string name, size_t unused_kinds) {
-  codec::Table entities = table_of_words("entities", {"id", "position", "health"});
-  entities.count = codec::Count::rest;
+  schema::Table entities = table_of_words("entities", {"id", "position", "health"});
+  entities.count = schema::Count::rest;
   entities.key = 0;
-  entities.fields[1].meaning = codec::Meaning::position;
-  codec::Schema schema{.name = std::move(name)};
+  entities.fields[1].meaning = schema::Meaning::position;
+  schema::Schema schema{.name = std::move(name)};
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {
     schema.kinds.push_back({.name = std::string(snaprelay::name(direction)),
                             .direction = direction,

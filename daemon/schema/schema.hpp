@@ -9,7 +9,7 @@
 
 // A schema describes a game's datagrams as they already are. Nested structs and short fixed arrays
 // are flattened into fields; each array of records becomes a table.
-namespace snaprelay::codec {
+namespace snaprelay::schema {
 
 // What a sound schema stays within, wherever it came from.
 inline constexpr size_t kMaxKinds = 64;
@@ -165,4 +165,4 @@ constexpr uint32_t width_bits(const Field& field) {
 uint64_t load_bits(const Field& field, const uint8_t* record);
 void store_bits(const Field& field, uint8_t* record, uint64_t bits);
 
-}  // namespace snaprelay::codec
+}  // namespace snaprelay::schema

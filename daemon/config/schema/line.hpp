@@ -7,7 +7,7 @@
 #include "config/yaml.hpp"
 
 // The words of one line of a schema, such as `f32[3] position bounds=0..800`.
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 
 /// A piece of a line that knows where it stands.
 struct Word {
@@ -44,4 +44,4 @@ struct Line {
 
 Line parse_line(const yaml::Node& node);
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

@@ -1,10 +1,10 @@
 // Turns a message's `tag` hints into the bytes by which its frames are recognised.
 #include <algorithm>
 
-#include "config/schema_hints.hpp"
+#include "config/schema/hints.hpp"
 #include "config/units.hpp"
 
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 namespace {
 
 /// "TEXT", or 0x and two digits a byte.
@@ -26,9 +26,9 @@ Buffer tag_string(const Word& word, size_t size_bytes) {
   return bytes;
 }
 
-uint64_t tag_number(const Word& word, const codec::Field& field) {
-  if (!codec::is_integer(field)) word.fail("a tag is an integer or a byte string");
-  const uint32_t width = codec::width_bits(field);
+uint64_t tag_number(const Word& word, const schema::Field& field) {
+  if (!schema::is_integer(field)) word.fail("a tag is an integer or a byte string");
+  const uint32_t width = schema::width_bits(field);
   if (word.text[0] == '"' && word.text.size() == 3 && width == 8) return as_bytes(word.text)[1];
   if (word.text.find(',') != std::string::npos)
     word.fail("a tag has one value; write a message for each");
@@ -42,34 +42,34 @@ uint64_t tag_number(const Word& word, const codec::Field& field) {
 
 }  // namespace
 
-void collect_tag(std::span<const Slot> slots, codec::Kind& kind) {
+void collect_tag(std::span<const Slot> slots, schema::Kind& kind) {
   for (const Slot& slot : slots) {
     if (slot.tag == nullptr || !slot.tag->value) continue;
     const Word& word = *slot.tag->value;
-    if (slot.table != 0 || kind.tables[0].count != codec::Count::fixed ||
+    if (slot.table != 0 || kind.tables[0].count != schema::Count::fixed ||
         kind.tables[0].fixed_count != 1) {
       slot.tag->name.fail("a tag must come before the message's first array of records");
     }
-    codec::Field field = slot.field;
+    schema::Field field = slot.field;
     if (kind.tag.empty()) kind.tag_offset_bytes = field.offset_bytes;
     field.offset_bytes -= kind.tag_offset_bytes;
     const size_t size_bytes = field.offset_bytes + field.size_bytes;
-    if (size_bytes > codec::kMaxTagBytes) {
+    if (size_bytes > schema::kMaxTagBytes) {
       slot.tag->name.fail("a message's tags must lie within " +
-                          std::to_string(codec::kMaxTagBytes) + " bytes of each other");
+                          std::to_string(schema::kMaxTagBytes) + " bytes of each other");
     }
     kind.tag.resize(size_bytes);
     kind.tag_mask.resize(size_bytes);
-    if (field.type == codec::Type::bytes) {
+    if (field.type == schema::Type::bytes) {
       const Buffer bytes = tag_string(word, field.size_bytes);
       std::copy(bytes.begin(), bytes.end(), kind.tag.begin() + field.offset_bytes);
       std::fill(kind.tag_mask.begin() + field.offset_bytes, kind.tag_mask.end(), 0xff);
     } else {
-      codec::store_bits(field, kind.tag.data(), tag_number(word, field));
-      codec::store_bits(field, kind.tag_mask.data(), ~uint64_t{0});
+      schema::store_bits(field, kind.tag.data(), tag_number(word, field));
+      schema::store_bits(field, kind.tag_mask.data(), ~uint64_t{0});
     }
   }
   if (kind.tag_mask == Buffer(kind.tag.size(), 0xff)) kind.tag_mask.clear();
 }
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

@@ -1,9 +1,9 @@
 // The form in which a schema crosses the link; docs/schemas.md specifies it.
 #include <bit>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
-namespace snaprelay::codec {
+namespace snaprelay::schema {
 namespace {
 
 constexpr uint8_t kSchemaWireVersion = 1;
@@ -212,4 +212,4 @@ std::optional<Schema> read_schema(Reader& in) {
   return schema;
 }
 
-}  // namespace snaprelay::codec
+}  // namespace snaprelay::schema

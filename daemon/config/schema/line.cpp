@@ -1,6 +1,6 @@
-#include "config/schema_line.hpp"
+#include "config/schema/line.hpp"
 
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 namespace {
 
 constexpr size_t kMaxLineBytes = 512;
@@ -105,4 +105,4 @@ class LineParser {
 
 Line parse_line(const yaml::Node& node) { return LineParser(node).line(); }
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

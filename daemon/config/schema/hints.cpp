@@ -1,4 +1,4 @@
-#include "config/schema_hints.hpp"
+#include "config/schema/hints.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,13 +6,13 @@
 
 #include "config/units.hpp"
 
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 namespace {
 
-using codec::Field;
-using codec::Meaning;
-using codec::Role;
-using codec::Smoothing;
+using schema::Field;
+using schema::Meaning;
+using schema::Role;
+using schema::Smoothing;
 
 // In the order of their enums; meanings start at the second.
 const yaml::Words kMeaningWords = {
@@ -41,7 +41,7 @@ void expect_no_value(const Hint& hint) {
 }
 
 void expect_integer(const Hint& hint, const Slot& slot) {
-  if (codec::is_integer(slot.field)) return;
+  if (schema::is_integer(slot.field)) return;
   hint.name.fail(quote(hint.name.text) + " is for integers, and " + quote(slot.path) +
                  " is not one");
 }
@@ -61,7 +61,7 @@ double full_turn(const Word& word) {
 }
 
 /// "0..800" for every component, or "0..800,0..600" with a range for each.
-codec::Range bounds_for(const Word& word, size_t component, size_t components) {
+schema::Range bounds_for(const Word& word, size_t component, size_t components) {
   const size_t ranges = 1 + std::count(word.text.begin(), word.text.end(), ',');
   if (ranges != 1 && ranges != components) {
     word.fail(std::to_string(ranges) + " ranges for " + std::to_string(components) +
@@ -74,8 +74,8 @@ codec::Range bounds_for(const Word& word, size_t component, size_t components) {
   if (dots == std::string_view::npos) {
     word.fail("expected a range such as 0..800, not " + quote(text));
   }
-  const codec::Range range{word.parse(parse_number, text.substr(0, dots)),
-                           word.parse(parse_number, text.substr(dots + 2))};
+  const schema::Range range{word.parse(parse_number, text.substr(0, dots)),
+                            word.parse(parse_number, text.substr(dots + 2))};
   if (range.min >= range.max) word.fail("in " + quote(text) + ", the lower bound must come first");
   return range;
 }
@@ -90,7 +90,7 @@ void apply_meaning(const Hint& hint, Meaning meaning, Slot& slot, bool whole_gro
     expect_no_value(hint);
   }
   if (meaning == Meaning::quaternion_largest) expect_integer(hint, slot);
-  const bool is_vector = whole_group && slot.siblings <= codec::kMaxComponents &&
+  const bool is_vector = whole_group && slot.siblings <= schema::kMaxComponents &&
                          meaning >= Meaning::position && meaning <= Meaning::quaternion;
   field.component = is_vector ? slot.sibling : 0;
   field.components = is_vector ? slot.siblings : 1;
@@ -234,7 +234,7 @@ void fill_defaults(Slot& slot) {
   const double values = std::ldexp(1, field.bit_width);
   const bool turns = field.meaning == Meaning::angle || field.smoothing == Smoothing::angle;
   if (turns && field.period == 0) {
-    if (!codec::is_integer(field)) {
+    if (!schema::is_integer(field)) {
       (field.meaning == Meaning::angle ? slot.meaning : slot.smoothing)
           ->name.fail(
               "a float angle needs its unit: angle=degrees, angle=radians, or the units in a full "
@@ -242,10 +242,10 @@ void fill_defaults(Slot& slot) {
     }
     field.period = values;
   }
-  if (field.meaning == Meaning::quaternion && codec::is_integer(field) && !field.bounds) {
-    field.bounds = field.type == codec::Type::signed_integer
-                       ? codec::Range{1 - values / 2, values / 2 - 1}
-                       : codec::Range{0, values - 1};
+  if (field.meaning == Meaning::quaternion && schema::is_integer(field) && !field.bounds) {
+    field.bounds = field.type == schema::Type::signed_integer
+                       ? schema::Range{1 - values / 2, values / 2 - 1}
+                       : schema::Range{0, values - 1};
   }
   if (slot.smoothing == nullptr) {
     field.smoothing = usual_smoothing(field);
@@ -270,7 +270,7 @@ void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::s
     }
     for (size_t at = 0; at < slots.size(); ++at) {
       Slot& slot = slots[at];
-      if (slot.field.type == codec::Type::bytes && hint.name.text != "tag") {
+      if (slot.field.type == schema::Type::bytes && hint.name.text != "tag") {
         hint.name.fail(quote(hint.name.text) + " is for numbers, and " + quote(slot.path) +
                        " is a byte string");
       }
@@ -285,4 +285,4 @@ void complete_hints(std::span<Slot> slots) {
   for (Slot& slot : slots) fill_defaults(slot);
 }
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

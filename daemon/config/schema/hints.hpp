@@ -2,16 +2,16 @@
 
 #include <span>
 
-#include "codec/schema.hpp"
-#include "config/schema_line.hpp"
+#include "config/schema/line.hpp"
+#include "schema/schema.hpp"
 
 // What the words after a type do to its fields.
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 
 /// A field of a message while it is being laid out. An integer's size is all in `bit_width` until
 /// it is given its place.
 struct Slot {
-  codec::Field field;
+  schema::Field field;
   /// From the message down, such as "players[].position[1]".
   std::string path;
   /// Where it was named.
@@ -36,6 +36,6 @@ void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::s
 void complete_hints(std::span<Slot> slots);
 
 /// Sets the kind's tag from the `tag` hints of the slots, which have their places.
-void collect_tag(std::span<const Slot> slots, codec::Kind& kind);
+void collect_tag(std::span<const Slot> slots, schema::Kind& kind);
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

@@ -1,13 +1,13 @@
-#include "config/schema_layout.hpp"
+#include "config/schema/layout.hpp"
 
 #include <algorithm>
 
-#include "config/schema_hints.hpp"
+#include "config/schema/hints.hpp"
 
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 namespace {
 
-using codec::Count;
+using schema::Count;
 
 // A short fixed array becomes fields, so that each element has a model of its own. Inside a record
 // longer ones do too, since fields follow their entity and a child table's records do not.
@@ -23,7 +23,7 @@ size_t sharing_an_integer(std::span<const Slot> slots) {
   unsigned bits = 0;
   for (size_t count = 0; count < slots.size() && bits < 64;) {
     const Slot& slot = slots[count++];
-    if (!codec::is_integer(slot.field) || slot.table != slots[0].table ||
+    if (!schema::is_integer(slot.field) || slot.table != slots[0].table ||
         slot.field.big_endian != slots[0].field.big_endian) {
       break;
     }
@@ -39,7 +39,7 @@ void pack_integer(std::span<Slot> slots) {
   for (const Slot& slot : slots) total_bits += slot.field.bit_width;
   unsigned used_bits = 0;
   for (Slot& slot : slots) {
-    codec::Field& field = slot.field;
+    schema::Field& field = slot.field;
     field.size_bytes = total_bits / 8;
     field.bit_shift = field.big_endian ? total_bits - used_bits - field.bit_width : used_bits;
     used_bits += field.bit_width;
@@ -56,7 +56,7 @@ class Layout {
     kind_.direction = direction;
   }
 
-  codec::Kind run() {
+  schema::Kind run() {
     Record top;
     const bool is_structure = message_.shape->is == Shape::Is::structure;
     add(*message_.shape, {is_structure ? "" : kind_.name, "", &message_.name}, top);
@@ -97,9 +97,9 @@ class Layout {
   };
 
   void add(const Shape& shape, const Name& name, Record& record) {
-    if (name.path.size() > codec::kMaxNameBytes) {
+    if (name.path.size() > schema::kMaxNameBytes) {
       name.word->fail("a name, with those around it, has at most " +
-                      std::to_string(codec::kMaxNameBytes) + " bytes");
+                      std::to_string(schema::kMaxNameBytes) + " bytes");
     }
     const size_t begin = slots_.size();
     switch (shape.is) {
@@ -137,10 +137,10 @@ class Layout {
     } else if (record.array) {
       slot.field.name.insert(0, "value");
     }
-    if (fields_left_ == 0 || slot.index == codec::kMaxFieldsPerTable) {
+    if (fields_left_ == 0 || slot.index == schema::kMaxFieldsPerTable) {
       name.word->fail("too many fields: a record may have " +
-                      std::to_string(codec::kMaxFieldsPerTable) + ", and a schema " +
-                      std::to_string(codec::kMaxFieldsPerSchema));
+                      std::to_string(schema::kMaxFieldsPerTable) + ", and a schema " +
+                      std::to_string(schema::kMaxFieldsPerSchema));
     }
     --fields_left_;
     if (!by_path_.emplace(name.path, slots_.size()).second) {
@@ -173,7 +173,7 @@ class Layout {
       shape.word.fail("only fields of fixed size can follow an array that fills the rest");
     }
     const uint16_t index = add_table(name.path, record.array, *name.word);
-    codec::Table& table = kind_.tables[index];
+    schema::Table& table = kind_.tables[index];
     table.count = shape.count;
     table.fixed_count = shape.fixed_count;
     if (count != nullptr) {
@@ -198,7 +198,7 @@ class Layout {
                            ? slots_.back()
                            : slots_[look_up(array.word, name.scope, "earlier ").first];
     const std::string own_name = "." + array.word.text;
-    if (!codec::is_integer(slot.field) ||
+    if (!schema::is_integer(slot.field) ||
         (array.prefix == nullptr && !("." + slot.path).ends_with(own_name))) {
       array.word.fail("a count must be one integer, and " + quote(array.word.text) + " is not");
     }
@@ -206,11 +206,11 @@ class Layout {
   }
 
   uint16_t add_table(std::string name, std::optional<uint16_t> parent, const Word& word) {
-    if (kind_.tables.size() == codec::kMaxTablesPerKind) {
-      word.fail("a message may have " + std::to_string(codec::kMaxTablesPerKind) +
+    if (kind_.tables.size() == schema::kMaxTablesPerKind) {
+      word.fail("a message may have " + std::to_string(schema::kMaxTablesPerKind) +
                 " arrays of records and runs of fields between them");
     }
-    codec::Table& table = kind_.tables.emplace_back();
+    schema::Table& table = kind_.tables.emplace_back();
     table.name = std::move(name);
     table.parent = parent;
     return static_cast<uint16_t>(kind_.tables.size() - 1);
@@ -270,7 +270,7 @@ class Layout {
     for (size_t i = 0; i < end - begin; ++i) {
       Slot& slot = slots_[rate.begin + i];
       const Slot& other = slots_[begin + i];
-      if (&other == &slot || other.table != slot.table || other.field.type == codec::Type::bytes) {
+      if (&other == &slot || other.table != slot.table || other.field.type == schema::Type::bytes) {
         rate.word->fail("a rate must be another number of the same record");
       }
       slot.field.rate_field = static_cast<uint16_t>(other.index);
@@ -281,7 +281,7 @@ class Layout {
     for (std::span<Slot> rest = slots_; !rest.empty();) {
       const Slot& first = rest[0];
       size_t count = 1;
-      if (codec::is_integer(first.field)) {
+      if (schema::is_integer(first.field)) {
         count = sharing_an_integer(rest);
         if (count == 0) {
           first.word->fail("the bit fields from " + quote(first.path) +
@@ -302,7 +302,7 @@ class Layout {
   }
 
   void set_key(const Slot& slot) {
-    codec::Table& table = kind_.tables[slot.table];
+    schema::Table& table = kind_.tables[slot.table];
     if (std::count(continuations_.begin(), continuations_.end(), slot.table) != 0) {
       slot.key->name.fail("a key must come before its record's first long or variable array");
     }
@@ -315,7 +315,7 @@ class Layout {
 
   const Member& message_;
   size_t& fields_left_;
-  codec::Kind kind_;
+  schema::Kind kind_;
   /// In frame order, so a table's are neighbours.
   std::vector<Slot> slots_;
   std::map<std::string, size_t> by_path_;
@@ -327,8 +327,8 @@ class Layout {
 
 }  // namespace
 
-codec::Kind lay_out(const Member& message, Direction direction, size_t& fields_left) {
+schema::Kind lay_out(const Member& message, Direction direction, size_t& fields_left) {
   return Layout(message, direction, fields_left).run();
 }
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstring>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
-namespace snaprelay::codec {
+namespace snaprelay::schema {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -299,4 +299,4 @@ void store_bits(const Field& field, uint8_t* record, uint64_t bits) {
   }
 }
 
-}  // namespace snaprelay::codec
+}  // namespace snaprelay::schema

@@ -4,14 +4,14 @@
 #include <string>
 #include <string_view>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
 // The schema language, which docs/schemas.md describes.
 namespace snaprelay::config {
 
 /// A sound schema. Throws an error that reads `FILE:LINE:COLUMN: cause`.
-codec::Schema load_schema(const std::filesystem::path& path);
+schema::Schema load_schema(const std::filesystem::path& path);
 /// The same for text in memory; errors give `name` as the file.
-codec::Schema parse_schema(std::string_view text, const std::string& name);
+schema::Schema parse_schema(std::string_view text, const std::string& name);
 
 }  // namespace snaprelay::config

@@ -3,11 +3,11 @@
 #include <deque>
 #include <map>
 
-#include "codec/schema.hpp"
-#include "config/schema_line.hpp"
+#include "config/schema/line.hpp"
+#include "schema/schema.hpp"
 
 // A schema's types as they were written: nested, and with names resolved.
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 
 inline constexpr size_t kMaxTypeDepth = 24;
 
@@ -25,14 +25,14 @@ struct Shape {
   Word word;
 
   /// A value's type, byte order and size. An integer's size is all in `bit_width`.
-  codec::Field value;
+  schema::Field value;
   std::vector<Member> members;
   /// What an array holds, or what the hints are about.
   const Shape* inner = nullptr;
   std::vector<Hint> hints;
 
   /// A counted array names its count in `word`, unless `prefix` is the type of one that leads it.
-  codec::Count count = codec::Count::fixed;
+  schema::Count count = schema::Count::fixed;
   uint32_t fixed_count = 1;
   const Shape* prefix = nullptr;
 
@@ -69,4 +69,4 @@ class Types {
   size_t open_members_ = 0;
 };
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

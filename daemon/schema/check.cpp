@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codec/schema.hpp"
+#include "schema/schema.hpp"
 
-namespace snaprelay::codec {
+namespace snaprelay::schema {
 namespace {
 
 std::string more_than(size_t limit, const char* things) {
@@ -228,4 +228,4 @@ std::string find_fault(const Schema& schema) {
   return {};
 }
 
-}  // namespace snaprelay::codec
+}  // namespace snaprelay::schema

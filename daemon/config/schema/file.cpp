@@ -1,6 +1,6 @@
-#include "config/schema_file.hpp"
+#include "config/schema/file.hpp"
 
-#include "config/schema_layout.hpp"
+#include "config/schema/layout.hpp"
 
 namespace snaprelay::config {
 namespace {
@@ -21,19 +21,19 @@ void check_schema_version(const yaml::Node& root) {
 }
 
 /// The size that all of a message's frames have, if they have one.
-std::optional<size_t> only_size(const codec::Kind& kind) {
+std::optional<size_t> only_size(const schema::Kind& kind) {
   size_t size_bytes = 0;
-  for (const codec::Table& table : kind.tables) {
-    if (table.parent || table.count != codec::Count::fixed) return std::nullopt;
+  for (const schema::Table& table : kind.tables) {
+    if (table.parent || table.count != schema::Count::fixed) return std::nullopt;
     size_bytes += size_t{table.fixed_count} * table.record_bytes;
   }
   return size_bytes;
 }
 
 /// Catches the tag that was copied along with a message, or forgotten.
-void check_reachable(const codec::Kind& kind, const yaml::Entry& entry,
-                     const codec::Schema& earlier) {
-  for (const codec::Kind& other : earlier.kinds) {
+void check_reachable(const schema::Kind& kind, const yaml::Entry& entry,
+                     const schema::Schema& earlier) {
+  for (const schema::Kind& other : earlier.kinds) {
     const bool same_tag = other.tag == kind.tag && other.tag_mask == kind.tag_mask &&
                           other.tag_offset_bytes == kind.tag_offset_bytes;
     if (other.direction == kind.direction && (same_tag || other.tag.empty()) && only_size(kind) &&
@@ -45,34 +45,34 @@ void check_reachable(const codec::Kind& kind, const yaml::Entry& entry,
   }
 }
 
-void add_messages(const yaml::Node& messages, Direction direction, schema::Types& types,
-                  size_t& fields_left, codec::Schema& result) {
+void add_messages(const yaml::Node& messages, Direction direction, compiler::Types& types,
+                  size_t& fields_left, schema::Schema& result) {
   for (const yaml::Entry& entry : messages.entries()) {
-    if (result.kinds.size() == codec::kMaxKinds) {
-      entry.key.fail("a schema may have " + std::to_string(codec::kMaxKinds) + " messages");
+    if (result.kinds.size() == schema::kMaxKinds) {
+      entry.key.fail("a schema may have " + std::to_string(schema::kMaxKinds) + " messages");
     }
-    const codec::Schema alone{"",
-                              {schema::lay_out(types.read_member(entry), direction, fields_left)}};
-    if (const std::string fault = codec::find_fault(alone); !fault.empty()) entry.key.fail(fault);
+    const schema::Schema alone{
+        "", {compiler::lay_out(types.read_member(entry), direction, fields_left)}};
+    if (const std::string fault = schema::find_fault(alone); !fault.empty()) entry.key.fail(fault);
     check_reachable(alone.kinds[0], entry, result);
     result.kinds.push_back(alone.kinds[0]);
   }
 }
 
-codec::Schema read_schema_document(const yaml::Node& root) {
+schema::Schema read_schema_document(const yaml::Node& root) {
   check_schema_version(root);
   const yaml::Map map =
       root.map({"version", "name", "byte_order", "types", "to_client", "to_server"});
   if (!map.find("version")) root.fail("a schema starts with \"version: 1\"");
 
-  codec::Schema result;
+  schema::Schema result;
   if (const auto title = map.find("name")) result.name = title->text();
   const std::optional<yaml::Node> order = map.find("byte_order");
   const std::optional<yaml::Node> named = map.find("types");
-  schema::Types types(named ? named->entries() : std::vector<yaml::Entry>{},
-                      order && order->choice({"little", "big"}) == 1);
+  compiler::Types types(named ? named->entries() : std::vector<yaml::Entry>{},
+                        order && order->choice({"little", "big"}) == 1);
 
-  size_t fields_left = codec::kMaxFieldsPerSchema;
+  size_t fields_left = schema::kMaxFieldsPerSchema;
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {
     if (const auto messages = map.find(name(direction))) {
       add_messages(*messages, direction, types, fields_left, result);
@@ -80,17 +80,17 @@ codec::Schema read_schema_document(const yaml::Node& root) {
   }
   if (result.kinds.empty())
     root.fail("a schema needs a message under \"to_client\" or \"to_server\"");
-  if (const std::string fault = codec::find_fault(result); !fault.empty()) root.fail(fault);
+  if (const std::string fault = schema::find_fault(result); !fault.empty()) root.fail(fault);
   return result;
 }
 
 }  // namespace
 
-codec::Schema load_schema(const std::filesystem::path& path) {
+schema::Schema load_schema(const std::filesystem::path& path) {
   return read_schema_document(yaml::load(path.string()));
 }
 
-codec::Schema parse_schema(std::string_view text, const std::string& name) {
+schema::Schema parse_schema(std::string_view text, const std::string& name) {
   return read_schema_document(yaml::parse(text, name));
 }
 

@@ -1,23 +1,23 @@
-#include "config/schema_types.hpp"
+#include "config/schema/types.hpp"
 
 #include <algorithm>
 #include <charconv>
 
 #include "config/units.hpp"
 
-namespace snaprelay::config::schema {
+namespace snaprelay::config::compiler {
 namespace {
 
-constexpr size_t kNeverFlat = codec::kMaxFieldsPerSchema + 1;
+constexpr size_t kNeverFlat = schema::kMaxFieldsPerSchema + 1;
 /// Used or not, and with aliases expanded.
-constexpr size_t kMaxShapes = 8 * codec::kMaxFieldsPerSchema;
+constexpr size_t kMaxShapes = 8 * schema::kMaxFieldsPerSchema;
 
 /// u1 to u64, i1 to i64, f32 and f64, each perhaps ending in "le" or "be"; and bytes.
-std::optional<codec::Field> built_in_type(std::string_view spelling, bool big_endian) {
+std::optional<schema::Field> built_in_type(std::string_view spelling, bool big_endian) {
   const std::string name = lower(spelling);
-  codec::Field field;
+  schema::Field field;
   if (name == "bytes") {
-    field.type = codec::Type::bytes;
+    field.type = schema::Type::bytes;
     field.size_bytes = 1;
     return field;
   }
@@ -30,12 +30,12 @@ std::optional<codec::Field> built_in_type(std::string_view spelling, bool big_en
   }
   field.big_endian = order.empty() ? big_endian : order == "be";
   if (name[0] == 'f' && (bits == 32 || bits == 64)) {
-    field.type = codec::Type::floating;
+    field.type = schema::Type::floating;
     field.size_bytes = bits / 8;
     return field;
   }
   if (name[0] != 'u' && name[0] != 'i') return std::nullopt;
-  field.type = name[0] == 'u' ? codec::Type::unsigned_integer : codec::Type::signed_integer;
+  field.type = name[0] == 'u' ? schema::Type::unsigned_integer : schema::Type::signed_integer;
   field.bit_width = static_cast<uint8_t>(bits);
   return field;
 }
@@ -164,7 +164,7 @@ const Shape* Types::read_type_line(const yaml::Node& node, std::vector<Word> len
 }
 
 const Shape* Types::find(const Word& name) {
-  if (std::optional<codec::Field> value = built_in_type(name.text, big_endian_)) {
+  if (std::optional<schema::Field> value = built_in_type(name.text, big_endian_)) {
     return keep({Shape::Is::value, name, *value});
   }
   const auto found = named_.find(name.text);
@@ -196,12 +196,12 @@ const Shape* Types::in_arrays(const Shape* element, const std::vector<Word>& len
     array.has_structure = element->has_structure;
     array.flat_fields = kNeverFlat;
     if (length->text.empty() || lower(length->text) == "rest") {
-      array.count = codec::Count::rest;
+      array.count = schema::Count::rest;
     } else if (is_number_word(*length)) {
       array.fixed_count = fixed_length(*length);
       array.flat_fields = std::min(kNeverFlat, array.fixed_count * element->flat_fields);
     } else {
-      array.count = codec::Count::counted;
+      array.count = schema::Count::counted;
       if (built_in_type(length->text, false)) array.prefix = find(*length);
     }
     element = keep(std::move(array));
@@ -213,9 +213,9 @@ const Shape* Types::keep(Shape shape) {
   if (shape.depth > kMaxTypeDepth) fail_too_deep(shape.word);
   if (shapes_.size() == kMaxShapes) {
     shape.word.fail("the schema is too large: it may have " +
-                    std::to_string(codec::kMaxFieldsPerSchema) + " fields");
+                    std::to_string(schema::kMaxFieldsPerSchema) + " fields");
   }
   return &shapes_.emplace_back(std::move(shape));
 }
 
-}  // namespace snaprelay::config::schema
+}  // namespace snaprelay::config::compiler

@@ -1,0 +1,1 @@
+snaprelay_library(schema snaprelay_base)
