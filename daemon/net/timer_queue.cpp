@@ -9,7 +9,7 @@ void TimerQueue::set(Timer& timer, Instant deadline) {
     timer.position_ = heap_.size();
     heap_.emplace_back();
   }
-  settle(timer.position_, {deadline, &timer});
+  sift(timer.position_, {deadline, &timer});
 }
 
 void TimerQueue::cancel(Timer& timer) {
@@ -17,7 +17,7 @@ void TimerQueue::cancel(Timer& timer) {
   const size_t hole = std::exchange(timer.position_, Timer::kUnqueued);
   const Entry last = heap_.back();
   heap_.pop_back();
-  if (hole < heap_.size()) settle(hole, last);
+  if (hole < heap_.size()) sift(hole, last);
 }
 
 Timer* TimerQueue::pop_due(Instant now) {
@@ -27,7 +27,7 @@ Timer* TimerQueue::pop_due(Instant now) {
   return timer;
 }
 
-void TimerQueue::settle(size_t position, Entry entry) {
+void TimerQueue::sift(size_t position, Entry entry) {
   while (position > 0 && entry.deadline < heap_[(position - 1) / 2].deadline) {
     put(position, heap_[(position - 1) / 2]);
     position = (position - 1) / 2;

@@ -39,7 +39,7 @@ class TimerQueue {
   };
 
   /// Fills the hole at `position` with the entry, and restores the order.
-  void settle(size_t position, Entry entry);
+  void sift(size_t position, Entry entry);
   void put(size_t position, Entry entry);
 
   std::vector<Entry> heap_;

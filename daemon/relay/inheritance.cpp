@@ -13,7 +13,7 @@ Handover bequeath(const std::vector<Plan>& plans,
     const config::Route& settings = *plans[i].settings;
     routes.push_back({settings.name, settings.mode, wanted_address(settings)});
     for (const auto& worker : workers) {
-      worker->routes()[i]->save(routes[i].sessions, handover.sockets, net::read_clock());
+      worker->routes()[i]->export_sessions(routes[i].sessions, handover.sockets, net::read_clock());
     }
   }
   for (const auto& worker : workers) worker->apply({}, metrics::CloseReason::shutdown);
@@ -89,7 +89,8 @@ size_t Inheritance::restore(const std::vector<Plan>& plans,
         const size_t worker =
             net::worker_for(session.path.remote, session.connection_id, workers.size());
         Route& route = *workers[worker]->routes()[i];
-        if (socket && route.restore(session, std::move(socket), net::read_clock())) ++restored;
+        if (socket && route.import_session(session, std::move(socket), net::read_clock()))
+          ++restored;
       }
     }
   }

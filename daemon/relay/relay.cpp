@@ -38,7 +38,7 @@ void announce_changes(const Plan& plan, const Plan* former) {
 
 const Plan* same_route(const Plan& plan, const std::vector<Plan>& others) {
   for (const Plan& other : others) {
-    if (other.commons == plan.commons) return &other;
+    if (other.shared == plan.shared) return &other;
   }
   return nullptr;
 }
@@ -47,9 +47,9 @@ const Plan* same_route(const Plan& plan, const std::vector<Plan>& others) {
 
 struct Relay::Parts {
   Parts(metrics::Registry& registry, size_t worker_count)
-      : commons{registry, worker_count, [this](size_t worker) { workers[worker]->wake(); }} {
+      : shared{registry, worker_count, [this](size_t worker) { workers[worker]->wake(); }} {
     for (size_t i = 0; i < worker_count; ++i)
-      workers.push_back(std::make_unique<Worker>(commons, i));
+      workers.push_back(std::make_unique<Worker>(shared, i));
   }
   ~Parts() { stop_workers(); }
 
@@ -85,7 +85,7 @@ struct Relay::Parts {
     for (const Plan& plan : plans) announce_changes(plan, same_route(plan, former));
   }
 
-  Commons commons;
+  SharedState shared;
   std::vector<Plan> plans;
   std::vector<std::unique_ptr<Worker>> workers;
   Resolver resolver;
@@ -142,14 +142,14 @@ std::vector<RouteInfo> Relay::route_info() const {
   std::vector<RouteInfo> routes;
   for (const Plan& plan : parts_->plans) {
     routes.push_back({plan.settings->name, plan.settings->mode, plan.listener->address(),
-                      plan.commons->ledger.size(), plan.settings->impairment});
+                      plan.shared->admission.size(), plan.settings->impairment});
   }
   return routes;
 }
 
 size_t Relay::session_count() const {
   size_t count = 0;
-  for (const Plan& plan : parts_->plans) count += plan.commons->ledger.size();
+  for (const Plan& plan : parts_->plans) count += plan.shared->admission.size();
   return count;
 }
 
@@ -163,7 +163,7 @@ std::vector<SessionInfo> Relay::session_info() const {
   return sessions;
 }
 
-size_t Relay::worker_count() const { return parts_->commons.workers; }
+size_t Relay::worker_count() const { return parts_->shared.workers; }
 
 std::vector<Instant> Relay::heartbeat() const {
   std::vector<Instant> beats;

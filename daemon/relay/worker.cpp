@@ -1,31 +1,32 @@
 #include "relay/worker.hpp"
 
-#include "relay/encode_route.hpp"
-#include "relay/plain_route.hpp"
-#include "relay/quiet_thread.hpp"
+#include "relay/route/encode_route.hpp"
+#include "relay/route/plain_route.hpp"
+#include "relay/shared/quiet_thread.hpp"
 
 namespace snaprelay::relay {
 
-Worker::Worker(Commons& commons, size_t index)
-    : bench_{commons, index, net::EventLoop([this] { on_wake(); })}, heartbeat_(net::read_clock()) {
-  bench_.loop.timers().set(*this, net::read_clock());
+Worker::Worker(SharedState& shared, size_t index)
+    : context_{shared, index, net::EventLoop([this] { on_wake(); })},
+      heartbeat_(net::read_clock()) {
+  context_.loop.timers().set(*this, net::read_clock());
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if libuv refuses a socket that was just opened.
 Worker::~Worker() {
-  const Instant now = bench_.loop.tick();
+  const Instant now = context_.loop.tick();
   for (const auto& route : routes_) route->close_all(metrics::CloseReason::shutdown, now);
 }
 
 void Worker::start() {
-  bench_.started = true;
-  thread_ =
-      start_quiet_thread("worker-" + std::to_string(bench_.worker), [this] { bench_.loop.run(); });
+  context_.started = true;
+  thread_ = start_quiet_thread("worker-" + std::to_string(context_.index),
+                               [this] { context_.loop.run(); });
 }
 
 void Worker::stop() {
   if (!thread_.joinable()) return;
-  post([this] { bench_.loop.stop(); });
+  post([this] { context_.loop.stop(); });
   thread_.join();
 }
 
@@ -48,24 +49,24 @@ void Worker::on_wake() {
     const std::lock_guard lock(mutex_);
     tasks.swap(tasks_);
   }
-  const Instant now = bench_.loop.tick();
+  const Instant now = context_.loop.tick();
   for (const auto& route : routes_) route->close_evicted(now);
   for (auto& task : tasks) task();
 }
 
 void Worker::on_deadline(Instant now) {
   heartbeat_.store(now, std::memory_order_relaxed);
-  for (const auto& route : routes_) route->keep_house(now);
-  bench_.loop.timers().set(*this, now + Relay::kHeartbeatInterval / 2);
+  for (const auto& route : routes_) route->housekeep(now);
+  context_.loop.timers().set(*this, now + Relay::kHeartbeatInterval / 2);
 }
 
 void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) {
-  const Instant now = bench_.loop.tick();
+  const Instant now = context_.loop.tick();
   std::vector<std::unique_ptr<Route>> next(plans.size());
   // Those that go, go first: a new route may have the socket of an old one.
   for (std::unique_ptr<Route>& route : routes_) {
     const auto kept = std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) {
-      return plan.commons == route->plan().commons;
+      return plan.shared == route->plan().shared;
     });
     if (kept == plans.end()) {
       route->close_all(reason, now);
@@ -78,9 +79,9 @@ void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) 
     if (next[i]) {
       next[i]->apply(plans[i], now);
     } else if (plans[i].settings->mode == config::Mode::encode) {
-      next[i] = std::make_unique<EncodeRoute>(bench_, plans[i]);
+      next[i] = std::make_unique<EncodeRoute>(context_, plans[i]);
     } else {
-      next[i] = std::make_unique<PlainRoute>(bench_, plans[i]);
+      next[i] = std::make_unique<PlainRoute>(context_, plans[i]);
     }
   }
   routes_ = std::move(next);

@@ -4,14 +4,14 @@
 #include <future>
 #include <thread>
 
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 
 /// A thread with its own loop, and its share of every route.
 class Worker final : private net::Timer {
  public:
-  Worker(Commons& commons, size_t index);
+  Worker(SharedState& shared, size_t index);
   /// Call stop() first, on all workers: one may wake another.
   ~Worker();  // NOLINT(bugprone-exception-escape)
 
@@ -21,7 +21,7 @@ class Worker final : private net::Timer {
   /// Runs the task on the worker's thread if that is running, else at once.
   std::future<void> post(std::function<void()> task);
   /// These two from any thread.
-  void wake() { bench_.loop.wake(); }
+  void wake() { context_.loop.wake(); }
   Instant heartbeat() const { return heartbeat_.load(std::memory_order_relaxed); }
 
   // The rest only inside a task, or while the thread is not running.
@@ -29,13 +29,13 @@ class Worker final : private net::Timer {
   void apply(const std::vector<Plan>& plans, metrics::CloseReason reason);
   /// In the order of their plans.
   const std::vector<std::unique_ptr<Route>>& routes() const { return routes_; }
-  void set_draining(bool draining) { bench_.draining = draining; }
+  void set_draining(bool draining) { context_.draining = draining; }
 
  private:
   void on_wake();
   void on_deadline(Instant now) override;
 
-  Workbench bench_;
+  WorkerContext context_;
   std::vector<std::unique_ptr<Route>> routes_;
   std::mutex mutex_;
   std::vector<std::packaged_task<void()>> tasks_;

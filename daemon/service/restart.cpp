@@ -4,7 +4,7 @@
 
 #include "log/log.hpp"
 #include "net/socket.hpp"
-#include "relay/plan.hpp"
+#include "relay/shared/plan.hpp"
 #include "service/parcel.hpp"
 #include "service/supervisor.hpp"
 

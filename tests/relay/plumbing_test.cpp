@@ -1,7 +1,7 @@
 // Path tables, delay queues and work budgets.
 #include "base/random.hpp"
 #include "relay/fixtures.hpp"
-#include "relay/path_table.hpp"
+#include "relay/route/path_table.hpp"
 #include "relay/session/delay_queue.hpp"
 #include "relay/session/work_budget.hpp"
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "relay/fixtures.hpp"
-#include "relay/shared/ledger.hpp"
+#include "relay/shared/admission.hpp"
 #include "relay/shared/resolver.hpp"
 #include "relay/shared/source_pool.hpp"
 
@@ -12,41 +12,44 @@ namespace {
 
 using metrics::DropReason;
 
-TEST(Ledger, AFullRouteEvictsItsOldestUnsettledSessionAndNeverASettledOne) {
-  Ledger ledger(3);
-  ledger.set_limits({.max_sessions = 3});
-  Ledger::Admission player = ledger.admit(ip("192.0.2.1"), 0, kStart);
-  player.seat.settle();
-  const Ledger::Admission older = ledger.admit(ip("192.0.2.2"), 1, kStart);
-  Ledger::Admission newer = ledger.admit(ip("192.0.2.3"), 2, kStart);
+TEST(Admission, AFullRouteEvictsItsOldestUnsettledSessionAndNeverASettledOne) {
+  Admission admission(3);
+  admission.set_limits({.max_sessions = 3});
+  Admission::Decision player = admission.admit(ip("192.0.2.1"), 0, kStart);
+  player.slot.settle();
+  const Admission::Decision older = admission.admit(ip("192.0.2.2"), 1, kStart);
+  Admission::Decision newer = admission.admit(ip("192.0.2.3"), 2, kStart);
   EXPECT_EQ(newer.evicted_from, std::nullopt);
 
-  Ledger::Admission newcomer = ledger.admit(ip("192.0.2.4"), 0, kStart);
+  Admission::Decision newcomer = admission.admit(ip("192.0.2.4"), 0, kStart);
   EXPECT_EQ(newcomer.evicted_from, 1U);
-  EXPECT_EQ(ledger.size(), 3U);
+  EXPECT_EQ(admission.size(), 3U);
 
-  newer.seat.settle();
-  newcomer.seat.settle();
-  const Ledger::Admission refused = ledger.admit(ip("192.0.2.5"), 0, kStart);
-  EXPECT_FALSE(refused.seat);
+  newer.slot.settle();
+  newcomer.slot.settle();
+  const Admission::Decision refused = admission.admit(ip("192.0.2.5"), 0, kStart);
+  EXPECT_FALSE(refused.slot);
   EXPECT_EQ(refused.refusal, DropReason::session_limit);
 }
 
-TEST(Ledger, AnIpv6SubscriberIsOneAddressUntilItsSessionEnds) {
-  Ledger ledger(1);
-  ledger.set_limits({.max_sessions_per_address = 1});
+TEST(Admission, AnIpv6SubscriberIsOneAddressUntilItsSessionEnds) {
+  Admission admission(1);
+  admission.set_limits({.max_sessions_per_address = 1});
   {
-    const Ledger::Admission first = ledger.admit(ip("2001:db8::1"), 0, kStart);
-    EXPECT_EQ(ledger.admit(ip("2001:db8::2"), 0, kStart).refusal, DropReason::source_session_limit);
-    EXPECT_TRUE(ledger.admit(ip("2001:db8:0:1::1"), 0, kStart).seat);
+    const Admission::Decision first = admission.admit(ip("2001:db8::1"), 0, kStart);
+    EXPECT_EQ(admission.admit(ip("2001:db8::2"), 0, kStart).refusal,
+              DropReason::source_session_limit);
+    EXPECT_TRUE(admission.admit(ip("2001:db8:0:1::1"), 0, kStart).slot);
   }
-  EXPECT_TRUE(ledger.admit(ip("2001:db8::2"), 0, kStart).seat);
+  EXPECT_TRUE(admission.admit(ip("2001:db8::2"), 0, kStart).slot);
 }
 
-TEST(Ledger, NewcomersComeAtTheConfiguredRate) {
-  Ledger ledger(1);
-  ledger.set_limits({.max_new_sessions_per_second = 2});
-  const auto admits = [&](Instant now) { return bool(ledger.admit(ip("192.0.2.1"), 0, now).seat); };
+TEST(Admission, NewcomersComeAtTheConfiguredRate) {
+  Admission admission(1);
+  admission.set_limits({.max_new_sessions_per_second = 2});
+  const auto admits = [&](Instant now) {
+    return bool(admission.admit(ip("192.0.2.1"), 0, now).slot);
+  };
   EXPECT_TRUE(admits(kStart) && admits(kStart));
   EXPECT_FALSE(admits(kStart + 400ms));
   EXPECT_TRUE(admits(kStart + 600ms));
@@ -126,7 +129,7 @@ TEST(Resolver, NewSessionsGetANamesNewAddressAndAFailedLookupChangesNothing) {
   });
   resolver.watch(plans);
   ASSERT_TRUE(eventually([&] { return *lookups > 3; }));
-  EXPECT_EQ(plans[0].commons->upstreams.choose({}, kStart), address("127.0.0.3", 7000));
+  EXPECT_EQ(plans[0].shared->upstreams.choose({}, kStart), address("127.0.0.3", 7000));
 }
 
 }  // namespace

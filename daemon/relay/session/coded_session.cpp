@@ -1,6 +1,6 @@
 #include "relay/session/coded_session.hpp"
 
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -81,7 +81,7 @@ void CodedSession::finish(metrics::CloseReason reason, Instant now) {
   const bool may_return =
       reason == metrics::CloseReason::shutdown && route().settings().mode == config::Mode::encode;
   // After a failed start, the next process goes on from the same counters, which are nonces.
-  if (route().bench().started && !may_return && !peer_has_left()) {
+  if (route().worker().started && !may_return && !peer_has_left()) {
     const Direction outbound = opposite(inbound());
     link_.close();
     // Past impairment, whose queue ends with the session.

@@ -1,6 +1,6 @@
 #include "relay/session/encode_session.hpp"
 
-#include "relay/encode_route.hpp"
+#include "relay/route/encode_route.hpp"
 
 namespace snaprelay::relay {
 

@@ -1,6 +1,6 @@
 #include "relay/session/forward_session.hpp"
 
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 

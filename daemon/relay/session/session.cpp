@@ -1,6 +1,6 @@
 #include "relay/session/session.hpp"
 
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -16,18 +16,18 @@ Session::Session(Route& route, Opening opening, Instant now)
     : route_(route),
       path_(opening.path),
       origin_(opening.origin),
-      seat_(std::move(opening.seat)),
+      slot_(std::move(opening.slot)),
       upstream_(route, origin_.source, std::move(opening.dialling), *this),
       packets_(packet_allowance(route.settings())),
       opened_at_(now),
       active_at_(now),
       inbound_(route.settings().mode == config::Mode::decode ? Direction::to_client
                                                              : Direction::to_server) {
-  seat_.assign(*this);
+  slot_.assign(*this);
   start_impairment(now);
 }
 
-Session::~Session() { route_.bench().loop.timers().cancel(*this); }
+Session::~Session() { route_.worker().loop.timers().cancel(*this); }
 
 void Session::from_client(Bytes datagram, Instant now) {
   if (!within_packet_rate(now)) return;
@@ -49,11 +49,12 @@ void Session::set_path(const net::Path& path, Instant now) {
 }
 
 void Session::on_readable() {
-  Workbench& bench = route_.bench();
-  const Instant now = bench.loop.tick();
+  WorkerContext& worker = route_.worker();
+  const Instant now = worker.loop.tick();
   const size_t count = upstream_.read(now);
   route_.count_from_upstream(count);
-  for (size_t i = 0; i < count; ++i) receive(Direction::to_client, bench.received.datagram(i), now);
+  for (size_t i = 0; i < count; ++i)
+    receive(Direction::to_client, worker.received.datagram(i), now);
   conclude(now);
   upstream_.adapt_share(count, now);
 }
@@ -84,7 +85,7 @@ void Session::send(Direction direction, const net::Outgoing& datagram, Instant n
 
 void Session::transmit(Direction direction, const net::Outgoing& datagram) {
   if (direction == Direction::to_client) return route_.send_to_client(datagram, path_);
-  Buffer& header = route_.bench().proxy_header;
+  Buffer& header = route_.worker().proxy_header;
   header.clear();
   if (route_.settings().send_proxy_protocol) net::write_proxy_header(origin_, header);
   upstream_.send(datagram, header);
@@ -100,7 +101,7 @@ void Session::carry(Direction direction, Bytes frame, Instant now) {
 void Session::count_frames(uint64_t frames) {
   const bool settled = frames_ >= kSettlingFrames;
   frames_ += frames;
-  if (!settled && frames_ >= kSettlingFrames) seat_.settle();
+  if (!settled && frames_ >= kSettlingFrames) slot_.settle();
 }
 
 void Session::conclude(Instant now) {
@@ -123,7 +124,7 @@ void Session::schedule() {
   }
   if (deadline == scheduled_for_) return;
   scheduled_for_ = deadline;
-  route_.bench().loop.timers().set(*this, deadline);
+  route_.worker().loop.timers().set(*this, deadline);
 }
 
 Instant Session::idle_deadline() const {
@@ -173,7 +174,7 @@ void Session::resume(const SavedSession& saved, Instant now) {
 SessionInfo Session::info(Instant now) const {
   return {.route = route_.settings().name,
           .mode = route_.settings().mode,
-          .worker = route_.bench().worker,
+          .worker = route_.worker().index,
           .client = path_.client,
           .source = upstream_.source(),
           .upstream = upstream_.upstream(),

@@ -6,7 +6,7 @@
 #include "relay/saved_state.hpp"
 #include "relay/session/delay_queue.hpp"
 #include "relay/session/upstream_socket.hpp"
-#include "relay/shared/ledger.hpp"
+#include "relay/shared/admission.hpp"
 
 namespace snaprelay::relay {
 
@@ -14,7 +14,7 @@ namespace snaprelay::relay {
 struct Opening {
   net::Path path;
   net::Origin origin;
-  Ledger::Seat seat;
+  Admission::Slot slot;
   Dialling dialling;
 };
 
@@ -105,7 +105,7 @@ class Session : private net::Timer, private net::Watch::Reader {
   net::Path path_;
   /// What the upstream is told, which stays when the client's address changes.
   net::Origin origin_;
-  Ledger::Seat seat_;
+  Admission::Slot slot_;
   UpstreamSocket upstream_;
   TokenBucket packets_;
   std::unique_ptr<Impaired> impaired_;

@@ -1,6 +1,6 @@
 // How a session impairs datagrams and holds them back.
 #include "net/entropy.hpp"
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 #include "relay/session/session.hpp"
 
 namespace snaprelay::relay {
@@ -27,7 +27,7 @@ void Session::impair(Direction direction, const net::Outgoing& datagram, Instant
     return drop(metrics::DropReason::impairment);
   }
   if (verdict.corrupt_bit) {
-    link::Workspace& workspace = route_.bench().workspace;
+    link::Workspace& workspace = route_.worker().workspace;
     Buffer damaged = workspace.take_buffer(datagram.bytes.size());
     damaged.assign(datagram.bytes.begin(), datagram.bytes.end());
     verdict.corrupt(damaged);
@@ -59,7 +59,7 @@ bool Session::transmit_at(Instant release, Direction direction, const net::Outgo
 
 bool Session::hold(const DelayQueue::Ticket& ticket, Bytes bytes) {
   return delayed_.push(ticket, bytes, route_.settings().delay_queue_bytes,
-                       route_.bench().workspace);
+                       route_.worker().workspace);
 }
 
 void Session::release_next(Instant now) {
@@ -70,7 +70,7 @@ void Session::release_next(Instant now) {
   } else {
     transmit(ticket.direction, {held.bytes, ticket.spent ? now - *ticket.spent : kNever});
   }
-  route_.bench().workspace.give_back(held.bytes);
+  route_.worker().workspace.give_back(held.bytes);
 }
 
 }  // namespace snaprelay::relay

@@ -1,6 +1,6 @@
 #include "relay/session/upstream_socket.hpp"
 
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -26,7 +26,7 @@ UpstreamSocket::UpstreamSocket(Route& route, const net::Address& client, Diallin
       client_(client),
       reader_(reader),
       socket_(std::move(dialling.socket)),
-      watch_(std::in_place, route.bench().loop.uv(), socket_.get(), reader),
+      watch_(std::in_place, route.worker().loop.uv(), socket_.get(), reader),
       upstream_(dialling.upstream),
       source_(std::move(dialling.source)),
 
@@ -37,10 +37,10 @@ UpstreamSocket::UpstreamSocket(Route& route, const net::Address& client, Diallin
 
 size_t UpstreamSocket::read(Instant now) {
   // Asking for a second datagram costs nearly as much as getting one, so it needs a reason.
-  const uint32_t turn = route_.bench().loop.turn();
+  const uint32_t turn = route_.worker().loop.turn();
   const bool left_over = std::exchange(read_in_turn_, turn) == turn - 1;
   const int count =
-      route_.bench().received.read_connected(socket_.get(), left_over || bursts_ ? share_ : 1);
+      route_.worker().received.read_connected(socket_.get(), left_over || bursts_ ? share_ : 1);
   bursts_ = left_over || count > 1;
   if (count < 0) {
     if (net::is_refusal(errno)) {
@@ -63,7 +63,7 @@ void UpstreamSocket::adapt_share(size_t count, Instant began) {
 // A queue that has overflowed cannot be emptied without this being due.
 void UpstreamSocket::look_for_overflow(size_t count) {
   for (size_t i = 0; i < count; ++i) {
-    unchecked_bytes_ += 2 * route_.bench().received.datagram(i).size() + kKernelBytesPerDatagram;
+    unchecked_bytes_ += 2 * route_.worker().received.datagram(i).size() + kKernelBytesPerDatagram;
   }
   if (unchecked_bytes_ < kSmallestQueueBytes) return;
   unchecked_bytes_ = 0;
@@ -125,7 +125,7 @@ void UpstreamSocket::move_to(const net::Address& upstream, Instant now) {
   if (!dialled.socket) return;
   watch_.reset();
   socket_ = std::move(dialled.socket);
-  watch_.emplace(route_.bench().loop.uv(), socket_.get(), reader_);
+  watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
   upstream_ = upstream;
   overflow_ = {};
   answered_ = false;

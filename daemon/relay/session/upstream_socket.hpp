@@ -25,7 +25,7 @@ class UpstreamSocket {
   UpstreamSocket(Route& route, const net::Address& client, Dialling dialling,
                  net::Watch::Reader& reader);
 
-  /// Reads a fair share of what is waiting into the workbench's batch; returns how many.
+  /// Reads a fair share of what is waiting into the worker's batch; returns how many.
   size_t read(Instant now);
   /// Once they have been handled: the longer that took, the fewer are read next time.
   void adapt_share(size_t count, Instant began);

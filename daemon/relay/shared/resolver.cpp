@@ -6,7 +6,7 @@
 #include "config/sections.hpp"
 #include "log/log.hpp"
 #include "net/event_loop.hpp"
-#include "relay/quiet_thread.hpp"
+#include "relay/shared/quiet_thread.hpp"
 
 namespace snaprelay::relay {
 
@@ -14,7 +14,7 @@ struct Resolver::Shared {
   struct Job {
     size_t route;
     size_t upstream;
-    std::shared_ptr<RouteCommons> commons;
+    std::shared_ptr<SharedRouteState> shared;
     Instant due;
     bool failing = false;
   };
@@ -86,7 +86,7 @@ std::string Resolver::Shared::accept(const Job& job, const config::HostPort& ups
     known = former;
     return error.what();
   }
-  if (job.commons->upstreams.refresh(upstream)) {
+  if (job.shared->upstreams.refresh(upstream)) {
     std::string addresses;
     for (const net::Ip& ip : known) addresses += " " + ip.text();
     log::info("route {}: upstream {} is now at{}", routes[job.route].name, upstream.text(),
@@ -123,8 +123,8 @@ void Resolver::watch(const std::vector<Plan>& plans) {
     route.listen.port = plan.listener->address().port;
     for (size_t i = 0; i < route.upstreams.size(); ++i) {
       if (!route.upstreams[i].is_name() || route.resolve_interval == Duration::zero()) continue;
-      shared_->jobs.push_back({shared_->routes.size() - 1, i, plan.commons,
-                               net::read_clock() + route.resolve_interval});
+      shared_->jobs.push_back(
+          {shared_->routes.size() - 1, i, plan.shared, net::read_clock() + route.resolve_interval});
     }
   }
   shared_->changed.notify_one();

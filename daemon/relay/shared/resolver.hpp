@@ -3,7 +3,7 @@
 #include <functional>
 #include <thread>
 
-#include "relay/plan.hpp"
+#include "relay/shared/plan.hpp"
 
 namespace snaprelay::relay {
 

@@ -16,50 +16,50 @@ class Session;
 
 /// Holds one route's session limits across all workers. It is locked when a session opens, settles
 /// or closes, and never for a packet in between.
-class Ledger {
+class Admission {
   struct Entry;
   using Entries = std::list<Entry>;
 
  public:
   /// A session's place, which it gives up when destroyed. Until it settles it may be evicted.
-  class Seat {
+  class Slot {
    public:
-    Seat() = default;
-    Seat(Seat&& other) noexcept
-        : ledger_(std::exchange(other.ledger_, nullptr)), entry_(other.entry_) {}
-    ~Seat();
+    Slot() = default;
+    Slot(Slot&& other) noexcept
+        : admission_(std::exchange(other.admission_, nullptr)), entry_(other.entry_) {}
+    ~Slot();
 
-    explicit operator bool() const { return ledger_ != nullptr; }
+    explicit operator bool() const { return admission_ != nullptr; }
     void assign(Session& session);
     void settle();
 
    private:
-    friend class Ledger;
-    Seat(Ledger* ledger, Entries::iterator entry) : ledger_(ledger), entry_(entry) {}
+    friend class Admission;
+    Slot(Admission* admission, Entries::iterator entry) : admission_(admission), entry_(entry) {}
 
-    Ledger* ledger_ = nullptr;
+    Admission* admission_ = nullptr;
     Entries::iterator entry_;
   };
 
-  struct Admission {
+  struct Decision {
     /// Empty if the newcomer is refused.
-    Seat seat;
+    Slot slot;
     metrics::DropReason refusal{};
     /// The worker that must now close a session: see next_evicted().
     std::optional<size_t> evicted_from;
   };
 
-  explicit Ledger(size_t workers) : evicted_(workers) {}
+  explicit Admission(size_t workers) : evicted_(workers) {}
 
   /// Lower limits refuse newcomers and end nobody's session.
   void set_limits(const config::Route& route);
 
   /// On a full route, the oldest session that has not settled makes room.
-  Admission admit(const net::Ip& client, size_t worker, Instant now);
+  Decision admit(const net::Ip& client, size_t worker, Instant now);
   /// For a session from before a restart, whatever the limits.
-  Seat readmit(const net::Ip& client, size_t worker);
+  Slot readmit(const net::Ip& client, size_t worker);
   /// Evicts the oldest session that has not settled, other than `keep`, and returns its worker.
-  std::optional<size_t> evict_for(const Seat& keep);
+  std::optional<size_t> evict_for(const Slot& keep);
   /// A session that this worker must close; null if there is none.
   Session* next_evicted(size_t worker);
 
@@ -73,7 +73,7 @@ class Ledger {
     Session* session = nullptr;
   };
 
-  Seat add(const net::Ip& network, size_t worker);
+  Slot add(const net::Ip& network, size_t worker);
   size_t evict_oldest();
   static void transfer(Entries::iterator entry, Entries& to);
 

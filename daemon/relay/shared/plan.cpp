@@ -1,4 +1,4 @@
-#include "relay/plan.hpp"
+#include "relay/shared/plan.hpp"
 
 #include <system_error>
 
@@ -51,14 +51,14 @@ std::shared_ptr<net::Listener> listener_for(const config::Route& route, size_t w
   }
 }
 
-std::shared_ptr<RouteCommons> commons_for(const Plan& plan, size_t workers,
-                                          std::span<const Plan> running) {
+std::shared_ptr<SharedRouteState> shared_state_for(const Plan& plan, size_t workers,
+                                                   std::span<const Plan> running) {
   for (const Plan& other : running) {
     if (other.listener == plan.listener && other.settings->mode == plan.settings->mode) {
-      return other.commons;
+      return other.shared;
     }
   }
-  return std::make_shared<RouteCommons>(workers);
+  return std::make_shared<SharedRouteState>(workers);
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ std::vector<Plan> make_plans(const config::Settings& settings, size_t workers,
       throw config::Error(route.listen.position, "route " + earlier.settings->name +
                                                      " already listens on " + route.listen.text());
     }
-    plan.commons = commons_for(plan, workers, running);
+    plan.shared = shared_state_for(plan, workers, running);
     plans.push_back(std::move(plan));
   }
   return plans;
@@ -90,8 +90,8 @@ std::vector<Plan> make_plans(const config::Settings& settings, size_t workers,
 
 void commit(const Plan& plan) {
   const config::Route& route = *plan.settings;
-  plan.commons->ledger.set_limits(route);
-  plan.commons->upstreams.set(route);
+  plan.shared->admission.set_limits(route);
+  plan.shared->upstreams.set(route);
   if (!plan.listener->steer(route.mode == config::Mode::encode)) {
     log::warning("route {}: cannot steer datagrams to workers ({}); set workers to 1", route.name,
                  net::error_text(errno));

@@ -1,6 +1,6 @@
 // How a route's sessions begin, move and end.
 #include "base/hash.hpp"
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -72,38 +72,38 @@ std::optional<Opening> Route::reserve(const Arrival& arrival, Instant now) {
     turn_away(arrival.path, reason, now, error);
     return std::nullopt;
   };
-  if (bench_.draining) return refuse(metrics::DropReason::draining);
+  if (worker_.draining) return refuse(metrics::DropReason::draining);
   const net::Address& client = arrival.path.client;
-  Ledger& ledger = plan_.commons->ledger;
-  Ledger::Admission admission = ledger.admit(client.ip, bench_.worker, now);
-  if (!admission.seat) return refuse(admission.refusal);
-  if (admission.evicted_from) evict_from(*admission.evicted_from, now);
+  Admission& admission = plan_.shared->admission;
+  Admission::Decision decision = admission.admit(client.ip, worker_.index, now);
+  if (!decision.slot) return refuse(decision.refusal);
+  if (decision.evicted_from) evict_from(*decision.evicted_from, now);
 
   const std::optional<config::Cidr>& range = settings().upstream_source;
   SourcePool::Lease source =
-      range ? bench_.commons.sources.lease(*range, client.ip) : SourcePool::Lease();
+      range ? worker_.shared.sources.lease(*range, client.ip) : SourcePool::Lease();
   net::Address upstream = upstreams().choose(client, now);
   net::Dialled dialled = dial_for(client, upstream, source);
-  if (!dialled.socket) dialled = dial_again(dialled, admission.seat, client, upstream, source, now);
+  if (!dialled.socket) dialled = dial_again(dialled, decision.slot, client, upstream, source, now);
   if (!dialled.socket) return refuse(dialled.failure, dialled.error);
 
   net::Address destination = plan_.listener->address();
   if (arrival.path.local != net::Ip{}) destination.ip = arrival.path.local;
   return Opening{arrival.path,
                  {client, arrival.destination.value_or(destination)},
-                 std::move(admission.seat),
+                 std::move(decision.slot),
                  {std::move(dialled.socket), upstream, std::move(source)}};
 }
 
 // With another upstream, or with what an unsettled session gives up.
-net::Dialled Route::dial_again(const net::Dialled& failed, const Ledger::Seat& seat,
+net::Dialled Route::dial_again(const net::Dialled& failed, const Admission::Slot& slot,
                                const net::Address& client, net::Address& upstream,
                                const SourcePool::Lease& source, Instant now) {
   using metrics::DropReason;
   if (failed.failure == DropReason::upstream_unreachable || failed.failure == DropReason::loop) {
     upstreams().report_refusal(upstream, now);
     upstream = upstreams().choose(client, now);
-  } else if (const std::optional<size_t> worker = plan_.commons->ledger.evict_for(seat)) {
+  } else if (const std::optional<size_t> worker = plan_.shared->admission.evict_for(slot)) {
     if (log_.allows(RouteLog::refusals, now)) {
       log_.print(log::Level::warning, "evicting a session for {}: {}", client.text(),
                  explain(failed.failure));
@@ -170,19 +170,19 @@ void Route::close_all(metrics::CloseReason reason, Instant now) {
 }
 
 void Route::evict_from(size_t worker, Instant now) {
-  if (worker == bench_.worker) return close_evicted(now);
-  bench_.commons.wake(worker);
+  if (worker == worker_.index) return close_evicted(now);
+  worker_.shared.wake(worker);
 }
 
 void Route::close_evicted(Instant now) {
-  while (Session* session = plan_.commons->ledger.next_evicted(bench_.worker)) {
+  while (Session* session = plan_.shared->admission.next_evicted(worker_.index)) {
     evicted_.remember(session->path(), session->frames());
     close(*session, metrics::CloseReason::evicted, now);
   }
 }
 
-void Route::save(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
-                 Instant now) {
+void Route::export_sessions(std::vector<SavedSession>& sessions,
+                            std::vector<net::Descriptor>& sockets, Instant now) {
   close_evicted(now);
   for (Session* session : sessions_.items()) {
     session->hurry(now);
@@ -194,18 +194,18 @@ void Route::save(std::vector<SavedSession>& sessions, std::vector<net::Descripto
   }
 }
 
-bool Route::restore(const SavedSession& saved, net::Descriptor socket, Instant now) {
+bool Route::import_session(const SavedSession& saved, net::Descriptor socket, Instant now) {
   if (find(saved.path) != nullptr || !settings().admits(saved.path.client.ip)) return false;
   const net::Ip& client = saved.origin.source.ip;
   const std::optional<config::Cidr>& range = settings().upstream_source;
   SourcePool::Lease source =
       range && saved.has_source
-          ? bench_.commons.sources.lease(*range, client, net::local_address(socket.get()).ip)
+          ? worker_.shared.sources.lease(*range, client, net::local_address(socket.get()).ip)
           : SourcePool::Lease();
   std::unique_ptr<Session> session =
       revive({saved.path,
               saved.origin,
-              plan_.commons->ledger.readmit(client, bench_.worker),
+              plan_.shared->admission.readmit(client, worker_.index),
               {std::move(socket), saved.upstream, std::move(source), saved.upstream_answered}},
              saved, now);
   if (!session) return false;

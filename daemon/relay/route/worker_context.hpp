@@ -14,7 +14,7 @@ class Registry;
 namespace snaprelay::relay {
 
 /// What all the workers of a relay have in common.
-struct Commons {
+struct SharedState {
   metrics::Registry& registry;
   size_t workers;
   /// Makes a worker look for sessions that were evicted. Any thread may call it.
@@ -23,9 +23,9 @@ struct Commons {
 };
 
 /// What the routes and sessions of one worker share.
-struct Workbench {
-  Commons& commons;
-  size_t worker;
+struct WorkerContext {
+  SharedState& shared;
+  size_t index;
   net::EventLoop loop;
   net::ReceiveBatch received;
   link::Workspace workspace;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 

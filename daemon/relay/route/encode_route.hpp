@@ -4,7 +4,7 @@
 
 #include "base/random.hpp"
 #include "link/acceptor.hpp"
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 namespace snaprelay::relay {
 
@@ -14,7 +14,7 @@ class EncodeSession;
 /// opens a session, and a session is known by its connection id as well as by its address.
 class EncodeRoute final : public Route {
  public:
-  EncodeRoute(Workbench& bench, Plan plan);
+  EncodeRoute(WorkerContext& worker, Plan plan);
 
   void apply(Plan plan, Instant now) override;
 

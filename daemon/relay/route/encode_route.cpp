@@ -1,4 +1,4 @@
-#include "relay/encode_route.hpp"
+#include "relay/route/encode_route.hpp"
 
 #include "net/entropy.hpp"
 #include "relay/session/encode_session.hpp"
@@ -12,8 +12,8 @@ constexpr double kKeyExchangesPerSecond = 1000;
 
 }  // namespace
 
-EncodeRoute::EncodeRoute(Workbench& bench, Plan plan)
-    : Route(bench, std::move(plan)),
+EncodeRoute::EncodeRoute(WorkerContext& worker, Plan plan)
+    : Route(worker, std::move(plan)),
       acceptor_(net::entropy<link::Seed>()),
       dice_(net::entropy<uint64_t>()),
       key_exchanges_(kKeyExchangesPerSecond, kKeyExchangesPerSecond) {
@@ -95,10 +95,10 @@ void EncodeRoute::open(const Arrival& arrival, Instant now) {
   if (!id) turn_away(arrival.path, metrics::DropReason::session_limit, now);
   std::optional<Opening> opening = id ? reserve(arrival, now) : std::nullopt;
   if (!id || !opening) {
-    const link::Refusal refusal = bench().draining ? link::Refusal::draining : link::Refusal::full;
+    const link::Refusal refusal = worker().draining ? link::Refusal::draining : link::Refusal::full;
     return reply(acceptor_.refuse(packet, refusal), arrival.path);
   }
-  link::Endpoint end = link::Endpoint::server(settings().link, *id, bench().workspace, observer());
+  link::Endpoint end = link::Endpoint::server(settings().link, *id, worker().workspace, observer());
   if (const std::optional<link::Refusal> refusal = end.accept(acceptor_, packet, now)) {
     return reply(refuse(packet, arrival.path, *refusal), arrival.path);
   }
@@ -110,11 +110,11 @@ void EncodeRoute::open(const Arrival& arrival, Instant now) {
 
 // The kernel steers a packet to the worker whose number is the id modulo the number of workers.
 std::optional<link::ConnectionId> EncodeRoute::free_id() {
-  const size_t workers = bench().commons.workers;
-  const size_t choices = (UINT16_MAX - bench().worker) / workers + 1;
+  const size_t workers = worker().shared.workers;
+  const size_t choices = (UINT16_MAX - worker().index) / workers + 1;
   const size_t start = dice_.below(choices);
   for (size_t step = 0; step < choices && by_id_.size() + 1 < choices; ++step) {
-    const link::ConnectionId id = (start + step) % choices * workers + bench().worker;
+    const link::ConnectionId id = (start + step) % choices * workers + worker().index;
     if (id != 0 && !by_id_.contains(id)) return id;
   }
   return std::nullopt;
@@ -131,7 +131,7 @@ std::unique_ptr<Session> EncodeRoute::revive(Opening opening, const SavedSession
   const link::ConnectionId id = saved.connection_id;
   if (id == 0 || by_id_.contains(id)) return nullptr;
   std::optional<link::Endpoint> end = link::Endpoint::restore(
-      saved.link, settings().link, net::entropy<link::Seed>(), bench().workspace, observer(), now);
+      saved.link, settings().link, net::entropy<link::Seed>(), worker().workspace, observer(), now);
   if (!end) return nullptr;
   return std::make_unique<EncodeSession>(*this, std::move(opening), id, std::move(*end), now);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "net/dial.hpp"
-#include "relay/evicted_clients.hpp"
-#include "relay/link_observer.hpp"
-#include "relay/path_table.hpp"
-#include "relay/plan.hpp"
-#include "relay/route_log.hpp"
+#include "relay/route/evicted_clients.hpp"
+#include "relay/route/link_observer.hpp"
+#include "relay/route/path_table.hpp"
+#include "relay/route/route_log.hpp"
+#include "relay/route/worker_context.hpp"
 #include "relay/session/session.hpp"
-#include "relay/workbench.hpp"
+#include "relay/shared/plan.hpp"
 
 namespace snaprelay::relay {
 
@@ -15,37 +15,37 @@ namespace snaprelay::relay {
 /// A subclass says how a datagram finds or opens its session.
 class Route : private net::Watch::Reader, private net::EventLoop::Flusher {
  public:
-  Route(Workbench& bench, Plan plan);
+  Route(WorkerContext& worker, Plan plan);
   Route(const Route&) = delete;
   Route& operator=(const Route&) = delete;
-  /// Call close_all() or save() first.
+  /// Call close_all() or export_sessions() first.
   virtual ~Route();
 
-  /// The plan has the same commons, and so the same listener and mode.
+  /// The plan has the same shared state, and so the same listener and mode.
   virtual void apply(Plan plan, Instant now);
   /// What is too slow or too rare to do for each packet.
-  void keep_house(Instant now);
+  void housekeep(Instant now);
   void close_evicted(Instant now);
   void close_all(metrics::CloseReason reason, Instant now);
   /// Destroys the session.
   void close(Session& session, metrics::CloseReason reason, Instant now);
 
   /// Gives up all the sessions, for a restart.
-  void save(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
-            Instant now);
+  void export_sessions(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
+                       Instant now);
   /// False if the session cannot go on.
-  bool restore(const SavedSession& saved, net::Descriptor socket, Instant now);
+  bool import_session(const SavedSession& saved, net::Descriptor socket, Instant now);
   void list(std::vector<SessionInfo>& sessions, Instant now) const;
 
   const Plan& plan() const { return plan_; }
   const config::Route& settings() const { return *plan_.settings; }
 
   // For sessions.
-  Workbench& bench() const { return bench_; }
+  WorkerContext& worker() const { return worker_; }
   metrics::RouteMetrics& metrics() const { return *metrics_; }
   size_t session_count() const { return sessions_.size(); }
   RouteLog& log() { return log_; }
-  UpstreamPool& upstreams() const { return plan_.commons->upstreams; }
+  UpstreamPool& upstreams() const { return plan_.shared->upstreams; }
   net::SendBatch& upstream_batch() { return to_upstream_; }
   void send_to_client(const net::Outgoing& datagram, const net::Path& path);
   void count_from_upstream(size_t datagrams);
@@ -80,12 +80,12 @@ class Route : private net::Watch::Reader, private net::EventLoop::Flusher {
   void take(Arrival arrival, Instant now);
   bool unwrap(Arrival& arrival) const;
   void attach_metrics();
-  net::Dialled dial_again(const net::Dialled& failed, const Ledger::Seat& seat,
+  net::Dialled dial_again(const net::Dialled& failed, const Admission::Slot& slot,
                           const net::Address& client, net::Address& upstream,
                           const SourcePool::Lease& source, Instant now);
   void evict_from(size_t worker, Instant now);
 
-  Workbench& bench_;
+  WorkerContext& worker_;
   Plan plan_;
   int socket_;
   net::Watch watch_;

@@ -1,4 +1,4 @@
-#include "relay/shared/ledger.hpp"
+#include "relay/shared/admission.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -11,23 +11,23 @@ net::Ip subscriber_network(net::Ip ip) {
 
 }  // namespace
 
-Ledger::Seat::~Seat() {
-  if (ledger_ == nullptr) return;
-  const std::lock_guard lock(ledger_->mutex_);
-  const auto count = ledger_->per_network_.find(entry_->network);
-  if (--count->second == 0) ledger_->per_network_.erase(count);
+Admission::Slot::~Slot() {
+  if (admission_ == nullptr) return;
+  const std::lock_guard lock(admission_->mutex_);
+  const auto count = admission_->per_network_.find(entry_->network);
+  if (--count->second == 0) admission_->per_network_.erase(count);
   entry_->list->erase(entry_);
 }
 
 // Only the session's own worker reads the pointer.
-void Ledger::Seat::assign(Session& session) { entry_->session = &session; }
+void Admission::Slot::assign(Session& session) { entry_->session = &session; }
 
-void Ledger::Seat::settle() {
-  const std::lock_guard lock(ledger_->mutex_);
-  if (entry_->list == &ledger_->unsettled_) transfer(entry_, ledger_->settled_);
+void Admission::Slot::settle() {
+  const std::lock_guard lock(admission_->mutex_);
+  if (entry_->list == &admission_->unsettled_) transfer(entry_, admission_->settled_);
 }
 
-void Ledger::set_limits(const config::Route& route) {
+void Admission::set_limits(const config::Route& route) {
   const std::lock_guard lock(mutex_);
   max_sessions_ = route.max_sessions;
   max_per_network_ = route.max_sessions_per_address;
@@ -37,7 +37,7 @@ void Ledger::set_limits(const config::Route& route) {
   }
 }
 
-Ledger::Admission Ledger::admit(const net::Ip& client, size_t worker, Instant now) {
+Admission::Decision Admission::admit(const net::Ip& client, size_t worker, Instant now) {
   using metrics::DropReason;
   const net::Ip network = subscriber_network(client);
   const std::lock_guard lock(mutex_);
@@ -55,46 +55,46 @@ Ledger::Admission Ledger::admit(const net::Ip& client, size_t worker, Instant no
   if (max_sessions_ != 0 && settled_.size() + unsettled_.size() >= max_sessions_) {
     evicted_from = evict_oldest();
   }
-  return {.seat = add(network, worker), .evicted_from = evicted_from};
+  return {.slot = add(network, worker), .evicted_from = evicted_from};
 }
 
-Ledger::Seat Ledger::readmit(const net::Ip& client, size_t worker) {
+Admission::Slot Admission::readmit(const net::Ip& client, size_t worker) {
   const std::lock_guard lock(mutex_);
   return add(subscriber_network(client), worker);
 }
 
-std::optional<size_t> Ledger::evict_for(const Seat& keep) {
+std::optional<size_t> Admission::evict_for(const Slot& keep) {
   const std::lock_guard lock(mutex_);
   if (unsettled_.empty() || &unsettled_.front() == &*keep.entry_) return std::nullopt;
   return evict_oldest();
 }
 
-Session* Ledger::next_evicted(size_t worker) {
+Session* Admission::next_evicted(size_t worker) {
   const std::lock_guard lock(mutex_);
-  // A seat can be evicted while its session is still being opened.
+  // A slot can be evicted while its session is still being opened.
   for (const Entry& entry : evicted_[worker]) {
     if (entry.session != nullptr) return entry.session;
   }
   return nullptr;
 }
 
-size_t Ledger::size() const {
+size_t Admission::size() const {
   const std::lock_guard lock(mutex_);
   return settled_.size() + unsettled_.size();
 }
 
-Ledger::Seat Ledger::add(const net::Ip& network, size_t worker) {
+Admission::Slot Admission::add(const net::Ip& network, size_t worker) {
   ++per_network_[network];
   return {this, unsettled_.insert(unsettled_.end(), {network, worker, &unsettled_})};
 }
 
-size_t Ledger::evict_oldest() {
+size_t Admission::evict_oldest() {
   const size_t worker = unsettled_.front().worker;
   transfer(unsettled_.begin(), evicted_[worker]);
   return worker;
 }
 
-void Ledger::transfer(Entries::iterator entry, Entries& to) {
+void Admission::transfer(Entries::iterator entry, Entries& to) {
   to.splice(to.end(), *entry->list, entry);
   entry->list = &to;
 }

@@ -3,16 +3,16 @@
 #include <span>
 
 #include "net/listener.hpp"
-#include "relay/shared/ledger.hpp"
+#include "relay/shared/admission.hpp"
 #include "relay/shared/upstream_pool.hpp"
 
 namespace snaprelay::relay {
 
 /// What a route's workers share, for as long as it keeps its sessions.
-struct RouteCommons {
-  explicit RouteCommons(size_t workers) : ledger(workers) {}
+struct SharedRouteState {
+  explicit SharedRouteState(size_t workers) : admission(workers) {}
 
-  Ledger ledger;
+  Admission admission;
   UpstreamPool upstreams;
 };
 
@@ -20,7 +20,7 @@ struct RouteCommons {
 struct Plan {
   std::shared_ptr<const config::Route> settings;
   std::shared_ptr<net::Listener> listener;
-  std::shared_ptr<RouteCommons> commons;
+  std::shared_ptr<SharedRouteState> shared;
 };
 
 /// A listener that exists already, and the route that had it.
@@ -37,7 +37,7 @@ net::Address wanted_address(const config::Route& route);
 bool takes_over(const config::Route& route, std::string_view name, const net::Address& wanted);
 
 /// Does all that can fail, and changes nothing that is running. A route keeps a held listener and,
-/// if its mode is the same too, the commons of the plan in `running`. Throws config::Error.
+/// if its mode is the same too, the shared state of the plan in `running`. Throws config::Error.
 std::vector<Plan> make_plans(const config::Settings& settings, size_t workers,
                              std::span<const HeldListener> held, std::span<const Plan> running);
 

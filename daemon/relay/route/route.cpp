@@ -1,4 +1,4 @@
-#include "relay/route.hpp"
+#include "relay/route/route.hpp"
 
 #include "metrics/registry.hpp"
 
@@ -9,11 +9,11 @@ constexpr size_t kMaxListenerReads = 32;
 
 }  // namespace
 
-Route::Route(Workbench& bench, Plan plan)
-    : bench_(bench),
+Route::Route(WorkerContext& worker, Plan plan)
+    : worker_(worker),
       plan_(std::move(plan)),
-      socket_(plan_.listener->socket(bench.worker)),
-      watch_(bench.loop.uv(), socket_, *this) {
+      socket_(plan_.listener->socket(worker.index)),
+      watch_(worker.loop.uv(), socket_, *this) {
   to_clients_.aim(socket_);
   // Those of an inherited socket have been counted.
   overflow_.take(socket_);
@@ -21,13 +21,13 @@ Route::Route(Workbench& bench, Plan plan)
   attach_metrics();
 }
 
-Route::~Route() { bench_.loop.flush(); }
+Route::~Route() { worker_.loop.flush(); }
 
 void Route::attach_metrics() {
   const config::Route& route = settings();
   const auto open = static_cast<int64_t>(sessions_.size());
   if (metrics_) metrics_->sessions.add(-open);
-  metrics_ = bench_.commons.registry.attach(route.name, name(route.mode), bench_.worker);
+  metrics_ = worker_.shared.registry.attach(route.name, name(route.mode), worker_.index);
   metrics_->sessions.add(open);
   metrics_->max_sessions.set(static_cast<int64_t>(route.max_sessions));
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {
@@ -41,7 +41,7 @@ void Route::attach_metrics() {
 }
 
 void Route::apply(Plan plan, Instant now) {
-  bench_.loop.flush();
+  worker_.loop.flush();
   const Plan before = std::exchange(plan_, std::move(plan));
   if (settings().name != before.settings->name) log_.rename(settings().name);
   log_.renew_hints();
@@ -55,7 +55,7 @@ void Route::apply(Plan plan, Instant now) {
   }
 }
 
-void Route::keep_house(Instant now) {
+void Route::housekeep(Instant now) {
   metrics_->drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
   metrics_->set_upstreams(upstreams().health(now));
   log_.report_suppressed(now);
@@ -70,16 +70,16 @@ void Route::keep_house(Instant now) {
 // One socket carries all the clients, while each session has an upstream socket of its own. Reading
 // as much here as was read from those keeps either side from starving the other.
 void Route::on_readable() {
-  net::ReceiveBatch& batch = bench_.received;
+  net::ReceiveBatch& batch = worker_.received;
   const size_t owed = std::exchange(upstream_datagrams_, 0) / net::ReceiveBatch::kCapacity;
   for (size_t reads = std::min(owed + 1, kMaxListenerReads); reads > 0; --reads) {
-    const Instant now = bench_.loop.tick();
+    const Instant now = worker_.loop.tick();
     const size_t count = batch.read_addressed(socket_);
     metrics_->datagrams_received[Direction::to_server].add(count);
     for (size_t i = 0; i < count; ++i) take({batch.datagram(i), batch.path(i)}, now);
     if (count < net::ReceiveBatch::kCapacity) break;
-    bench_.loop.tick();
-    bench_.loop.after_event();
+    worker_.loop.tick();
+    worker_.loop.after_event();
   }
 }
 
@@ -105,7 +105,7 @@ bool Route::unwrap(Arrival& arrival) const {
 
 void Route::send_to_client(const net::Outgoing& datagram, const net::Path& path) {
   to_clients_.add(datagram, &path);
-  if (!std::exchange(awaits_flush_, true)) bench_.loop.flush_soon(*this);
+  if (!std::exchange(awaits_flush_, true)) worker_.loop.flush_soon(*this);
 }
 
 void Route::flush() {

@@ -1,4 +1,4 @@
-#include "relay/plain_route.hpp"
+#include "relay/route/plain_route.hpp"
 
 #include "net/entropy.hpp"
 #include "relay/session/decode_session.hpp"
@@ -29,12 +29,13 @@ std::unique_ptr<Session> PlainRoute::make_session(Opening opening, Bytes saved_l
   const link::Settings& wanted = settings().link;
   std::optional<link::Endpoint> end;
   if (!saved_link.empty()) {
-    end = link::Endpoint::restore(saved_link, wanted, net::entropy<link::Seed>(), bench().workspace,
-                                  observer(), now);
+    end = link::Endpoint::restore(saved_link, wanted, net::entropy<link::Seed>(),
+                                  worker().workspace, observer(), now);
   }
   // A new handshake from the same socket serves as well, only a little later.
   if (!end)
-    end = link::Endpoint::client(wanted, net::entropy<link::Seed>(), bench().workspace, observer());
+    end =
+        link::Endpoint::client(wanted, net::entropy<link::Seed>(), worker().workspace, observer());
   return std::make_unique<DecodeSession>(*this, std::move(opening), std::move(*end), now);
 }
 
