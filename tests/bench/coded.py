@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from processes import Bench, Figures, listen_port, pinned
-from tables import Series, Targets, in_turn, players_per_core, print_table, ratios, spread
+from tables import Comparisons, Series, in_turn, players_per_core, print_table, ratios, spread
 
 SCHEMAS = Path(__file__).resolve().parents[2] / "config" / "schemas"
 TRACE_FRAMES = 4000
@@ -92,7 +92,7 @@ def cost_columns(cpu_us: list[float]) -> list[str]:
 
 
 def compare(bench: Bench, traces: Path, names: list[str], rounds: int,
-            targets: Targets) -> dict[str, float]:
+            comparisons: Comparisons) -> dict[str, float]:
     """Returns the CPU per player and tick, in µs, of each game's heaviest trace."""
     cases = []
     for name in names:
@@ -112,7 +112,7 @@ def compare(bench: Bench, traces: Path, names: list[str], rounds: int,
           *cost_columns(own["encode_us"]), *cost_columns(own["decode_us"]),
           spread(own["loss_percent"], 2), spread(own["session_kib"])]
          for case, own in results.items() if case.inputs and case.subject != "floor"], labels=2)
-    print_overhead(results, targets)
+    print_overhead(results, comparisons)
     costs: dict[str, float] = defaultdict(float)
     for case, own in results.items():
         if case.subject != "floor":
@@ -121,7 +121,7 @@ def compare(bench: Bench, traces: Path, names: list[str], rounds: int,
     return costs
 
 
-def print_overhead(results: dict[Case, Series], targets: Targets) -> None:
+def print_overhead(results: dict[Case, Series], comparisons: Comparisons) -> None:
     rows = []
     for case, own in results.items():
         if own["codec_us"]:
@@ -130,8 +130,8 @@ def print_overhead(results: dict[Case, Series], targets: Targets) -> None:
             rows.append([case.trace, acks, spread(own["encode_us"], 1), spread(floor_us, 1),
                          spread(own["codec_us"], 1)])
             least_us = [a + b for a, b in zip(floor_us, own["codec_us"])]
-            targets.check(f"`encode` CPU per frame, {case.trace}, ACKs {acks}",
-                          ratios(own["encode_us"], least_us), 1.15, "× (floor + codec)")
+            comparisons.add(f"`encode` CPU per frame, {case.trace}, ACKs {acks}",
+                            ratios(own["encode_us"], least_us), "floor + codec")
     if rows:
         print_table("What the link adds to an encode route",
                     ["trace", "ACKs", "encode route, µs per frame", "floor, µs",

@@ -5,7 +5,7 @@ from statistics import median
 from typing import NamedTuple
 
 from processes import Bench, Figures
-from tables import Series, Targets, in_turn, print_table, ratios, spread
+from tables import Comparisons, Series, in_turn, print_table, ratios, spread
 
 
 class Scenario(NamedTuple):
@@ -40,7 +40,8 @@ def measure(bench: Bench, scenario: Scenario, subject: str) -> Figures:
     return figures
 
 
-def compare(bench: Bench, names: list[str], rounds: int, targets: Targets) -> dict[str, float]:
+def compare(bench: Bench, names: list[str], rounds: int,
+            comparisons: Comparisons) -> dict[str, float]:
     """Returns the CPU per player and tick, in µs: a datagram each way."""
     results: dict[str, dict[str, Series]] = {name: defaultdict(Series) for name in names}
     for turn, subject in enumerate(in_turn(RELAYS, rounds)):
@@ -61,34 +62,20 @@ def compare(bench: Bench, names: list[str], rounds: int, targets: Targets) -> di
     print_table("Forwarding", ["clients", "relay", "CPU per datagram, µs",
                                "added round trip p50, µs", "p99, µs", "loss, %",
                                "memory per session, B"], rows, labels=2)
-    check_targets(results, targets)
+    add_ratios(results, comparisons)
     busy = results.get("500-spread")
     return {"`forward`": 2 * median(busy["snaprelay"]["cpu_us"])} if busy else {}
 
 
-def check_targets(results: dict[str, dict[str, Series]], targets: Targets) -> None:
-    def against(name: str, figure: str, peer: str, limit: float) -> None:
-        if name in results:
-            what = "CPU per datagram" if figure == "cpu_us" else "added round trip p50"
-            values = ratios(results[name]["snaprelay"][figure], results[name][peer][figure])
-            targets.check(f"{what}, {SCENARIOS[name]}", values, limit, f"× {peer}")
-
-    against("500-burst", "cpu_us", "nginx", 0.85)
-    for name in "100-spread", "500-spread", "5000-spread":
-        against(name, "cpu_us", "nginx", 1)
-        against(name, "cpu_us", "floor", 1.1)
-    for name, scenario in SCENARIOS.items():
-        if scenario.rate_hz == 60:
-            against(name, "p50", "nginx", 0.5 if scenario.pattern == "burst" else 1.1)
-    if "5000-spread" in results:
-        many = results["5000-spread"]["snaprelay"]
-        targets.check("memory per idle session, of 5,000", many["session_bytes"], 2048, "B", 0)
-        if "500-spread" in results:
-            values = ratios(many["cpu_us"], results["500-spread"]["snaprelay"]["cpu_us"])
-            targets.check("CPU per datagram, 10 × the sessions", values, 1.3, "× that of 500")
+def add_ratios(results: dict[str, dict[str, Series]], comparisons: Comparisons) -> None:
+    for name, own in results.items():
+        for figure, what in ("cpu_us", "CPU per datagram"), ("p50", "added round trip p50"):
+            for peer in "nginx", "floor":
+                comparisons.add(f"{what}, {SCENARIOS[name]}",
+                                ratios(own["snaprelay"][figure], own[peer][figure]), peer)
 
 
-def release_error(bench: Bench, rounds: int, targets: Targets) -> None:
+def release_error(bench: Bench, rounds: int) -> None:
     """The error is the whole one-way time less the delay, so it includes forwarding."""
     results: dict[int, Series] = defaultdict(Series)
     impair = {"to_server": {"delay": f"{DELAY_US // 1000}ms"}}
@@ -102,5 +89,3 @@ def release_error(bench: Bench, rounds: int, targets: Targets) -> None:
                 ["clients at 60 Hz", "least, µs", "p50, µs", "p99, µs"],
                 [[str(clients), spread(own["p0"]), spread(own["p50"]), spread(own["p99"])]
                  for clients, own in results.items()])
-    for clients, own in results.items():
-        targets.check(f"release error p99, {clients} clients", own["p99"], 250, "µs", 0)

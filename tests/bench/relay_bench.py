@@ -18,7 +18,7 @@ from pathlib import Path
 import coded
 import forward
 from processes import Bench
-from tables import Targets, print_capacity
+from tables import Comparisons, print_capacity
 
 ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = [*forward.SCENARIOS, *coded.TRACES, "workers", "release"]
@@ -68,22 +68,22 @@ def main() -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
-    targets, start, foreign_before = Targets(), time.monotonic(), foreign_cpu_seconds()
+    comparisons, start, foreign_before = Comparisons(), time.monotonic(), foreign_cpu_seconds()
     costs: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as folder:
         binary = arguments.binary or arguments.build / "snaprelay"
         bench = Bench(arguments.build, binary, Path(folder), arguments.seconds)
         print(describe_machine(bench), flush=True)
         if names := [name for name in chosen if name in forward.SCENARIOS]:
-            costs |= forward.compare(bench, names, rounds or 5, targets)
+            costs |= forward.compare(bench, names, rounds or 5, comparisons)
         if names := [name for name in chosen if name in coded.TRACES]:
-            costs |= coded.compare(bench, arguments.traces, names, rounds or 3, targets)
+            costs |= coded.compare(bench, arguments.traces, names, rounds or 3, comparisons)
         if "workers" in chosen:
             coded.scale(bench, arguments.traces, rounds or 3)
         if "release" in chosen:
-            forward.release_error(bench, rounds or 3, targets)
+            forward.release_error(bench, rounds or 3)
     print_capacity(costs)
-    targets.print()
+    comparisons.print()
     foreign_cores = (foreign_cpu_seconds() - foreign_before) / (time.monotonic() - start)
     print(f"Other programs used {max(foreign_cores, 0):.2f} cores meanwhile.",
           "That is too much: do not trust these figures." if foreign_cores > 0.15 else "")

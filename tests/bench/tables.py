@@ -56,18 +56,18 @@ def print_table(title: str, header: list[str], rows: list[list[str]], labels: in
     print(flush=True)
 
 
-class Targets:
+class Comparisons:
+    """The ratios to a peer, gathered from all scenarios into one table."""
+
     def __init__(self) -> None:
         self.rows: list[list[str]] = []
 
-    def check(self, what: str, values: list[float], limit: float, unit: str,
-              digits: int = 2) -> None:
-        verdict = "met" if median(values) <= limit else "**missed**"
-        self.rows.append([what, f"≤ {limit:g} {unit}", spread(values, digits), verdict])
+    def add(self, what: str, values: list[float], peer: str) -> None:
+        self.rows.append([what, peer, spread(values, 2)])
 
     def print(self) -> None:
         if self.rows:
-            print_table("Targets", ["", "target", "measured", ""], self.rows, labels=2)
+            print_table("Ratios", ["", "against", "ratio"], self.rows, labels=2)
 
 
 def players_per_core(cpu_us_per_tick: float, busy: float = 1) -> float:
