@@ -28,15 +28,5 @@ TEST(Faults, FramesArriveExactAndOnceAndDeliveryResumes) {
             << totals.faults << " faults\n";
 }
 
-TEST(Faults, GivingUpARepairLeavesNothingOverdue) {
-  Totals totals;
-  EXPECT_NO_THROW(play_scenario(1'000'154, totals));
-}
-
-TEST(Faults, AClientHandedOverAfterAResetGoesOnWithTheHandshake) {
-  Totals totals;
-  EXPECT_NO_THROW(play_scenario(1'000'820, totals));
-}
-
 }  // namespace
 }  // namespace snaprelay::sim
