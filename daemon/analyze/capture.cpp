@@ -12,8 +12,13 @@
 namespace snaprelay::analyze {
 namespace {
 
+/// LINKTYPE_RAW, which libpcap's headers leave out.
+constexpr uint16_t kRawLinkTypeInFiles = 101;
+
 /// libpcap's name for the number that a file gives. Of those that we read, only one differs.
-int link_type_in_libpcap(uint16_t in_file) { return in_file == 101 ? DLT_RAW : in_file; }
+int link_type_in_libpcap(uint16_t in_file) {
+  return in_file == kRawLinkTypeInFiles ? DLT_RAW : in_file;
+}
 
 Instant time_of_packet(const pcap_pkthdr& header) {
   const auto seconds = std::clamp<int64_t>(header.ts.tv_sec, INT32_MIN, UINT32_MAX);

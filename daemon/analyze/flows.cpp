@@ -9,11 +9,33 @@ namespace {
 constexpr uint64_t kLeastPlayDatagrams = 8;
 /// Linux, Windows and macOS all give clients ports from here up.
 constexpr uint16_t kFirstEphemeralPort = 32768;
+/// DNS, QUIC, NTP and the like are below this.
+constexpr uint16_t kFirstUnprivilegedPort = 1024;
 
-/// DNS, QUIC, NTP and the like are below 1024; then discovery and VPNs.
+// Points for the side of a flow that shows a sign of being its server. Ports and partners outweigh
+// all the signs from traffic, which a talkative client can show too.
+constexpr int kManyPartnersPoints = 20;
+constexpr int kPrivilegedPortPoints = 20;
+constexpr int kFixedPortPoints = 14;
+/// For each of these multiples of the other side's bytes that it exceeds.
+constexpr int kMoreBytesPoints = 4;
+constexpr std::array<uint64_t, 3> kMoreBytesFactors = {1, 2, 8};
+/// For answering. A flow that is there from the capture's start may have been opened by either.
+constexpr int kAnswersPoints = 5;
+constexpr int kAnswersAtStartPoints = 3;
+constexpr std::chrono::seconds kCaptureStart{1};
+
+// What a flow's datagrams count for when it does not look like play. They are not 0, so that a
+// capture with nothing else is still analysed.
+constexpr double kEverydayPortWeight = 0.001;
+constexpr double kQueryWeight = 0.001;
+constexpr double kOneWayWeight = 0.1;
+
+/// The system's services, discovery and VPNs.
 bool is_everyday_port(uint16_t port) {
   constexpr std::array<uint16_t, 7> kPorts = {1194, 1900, 3702, 4500, 5353, 5355, 51820};
-  return port < 1024 || std::find(kPorts.begin(), kPorts.end(), port) != kPorts.end();
+  return port < kFirstUnprivilegedPort ||
+         std::find(kPorts.begin(), kPorts.end(), port) != kPorts.end();
 }
 
 struct Candidate {
@@ -65,13 +87,15 @@ size_t FlowCensus::server_side(const Ends& ends, const Flow& flow, const Partner
   const auto score = [&](size_t side) {
     const size_t other = 1 - side;
     int points = 0;
-    if (partners_of(side) > std::max<size_t>(1, partners_of(other))) points += 20;
-    if (ends[side].port < 1024) points += 20;
-    if (ends[side].port < kFirstEphemeralPort) points += 14;
-    if (flow.bytes[side] > flow.bytes[other]) points += 4;
-    if (flow.bytes[side] > 2 * flow.bytes[other]) points += 4;
-    if (flow.bytes[side] > 8 * flow.bytes[other]) points += 4;
-    if (flow.opener == other) points += flow.opened_after > std::chrono::seconds(1) ? 5 : 3;
+    if (partners_of(side) > std::max<size_t>(1, partners_of(other))) points += kManyPartnersPoints;
+    if (ends[side].port < kFirstUnprivilegedPort) points += kPrivilegedPortPoints;
+    if (ends[side].port < kFirstEphemeralPort) points += kFixedPortPoints;
+    for (const uint64_t factor : kMoreBytesFactors) {
+      if (flow.bytes[side] > factor * flow.bytes[other]) points += kMoreBytesPoints;
+    }
+    if (flow.opener == other) {
+      points += flow.opened_after > kCaptureStart ? kAnswersPoints : kAnswersAtStartPoints;
+    }
     return points;
   };
   return score(1) > score(0) ? 1 : 0;
@@ -91,9 +115,9 @@ Game FlowCensus::find_game(std::optional<uint16_t> port) const {
     Candidate& candidate = candidates[ends[side].port];
     candidate.players.push_back({ends[side], ends[1 - side], flow.total()});
     candidate.datagrams += flow.total();
-    double weight = is_everyday_port(ends[side].port) ? 0.001 : 1;
-    if (flow.total() < kLeastPlayDatagrams) weight *= 0.001;
-    if (flow.datagrams[0] == 0 || flow.datagrams[1] == 0) weight *= 0.1;
+    double weight = is_everyday_port(ends[side].port) ? kEverydayPortWeight : 1;
+    if (flow.total() < kLeastPlayDatagrams) weight *= kQueryWeight;
+    if (flow.datagrams[0] == 0 || flow.datagrams[1] == 0) weight *= kOneWayWeight;
     candidate.likeness += weight * static_cast<double>(flow.total());
   }
 

@@ -5,11 +5,15 @@
 #include "analyze/capture.hpp"
 #include "analyze/text.hpp"
 #include "analyze/trace.hpp"
+#include "base/assert.hpp"
 
 namespace snaprelay::analyze {
 namespace {
 
 constexpr size_t kPortsListed = 4;
+/// A longer step of a trace's clock is a wrap or a new map, and counts as no time.
+constexpr std::chrono::minutes kLongestTraceStep{1};
+constexpr uint64_t kStepsPerProgressReport = 64;
 
 std::string list_ports(std::span<const PortUse> ports) {
   std::string text;
@@ -123,6 +127,8 @@ void Recording::survey_capture(Input input) {
 }
 
 void Recording::play(size_t at_once, std::string_view activity, const Seat& seat) const {
+  // With no room for a player, the passes would never end.
+  SNAPRELAY_ASSERT(at_once > 0);
   if (survey_.is_trace) {
     play_trace(activity, seat);
   } else {
@@ -138,9 +144,8 @@ void Recording::play_trace(std::string_view activity, const Seat& seat) const {
   Instant time;
   uint32_t last_ms = 0;
   for (uint64_t index = 0; index < player.frames && reader.next(record); ++index) {
-    // The game's clock may wrap, or start again with a new map.
     const std::chrono::milliseconds step(record.time_ms - last_ms);
-    if (index > 0 && step < std::chrono::minutes(1)) time += step;
+    if (index > 0 && step < kLongestTraceStep) time += step;
     last_ms = record.time_ms;
     audience->on_frame(
         {Direction::to_client, record.frame, time, record.ack_distance, record.native_bits});
@@ -188,7 +193,7 @@ void Recording::play_capture(size_t at_once, std::string_view activity, const Se
 }
 
 void Recording::report(std::string_view activity, uint64_t step, double done) const {
-  if (step % 64 == 0 && options_.progress) options_.progress(activity, done);
+  if (step % kStepsPerProgressReport == 0 && options_.progress) options_.progress(activity, done);
 }
 
 }  // namespace snaprelay::analyze

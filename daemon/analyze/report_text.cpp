@@ -11,6 +11,12 @@ constexpr size_t kPageColumns = 80;
 constexpr size_t kLabelColumns = 23;
 constexpr size_t kBarColumns = 24;
 constexpr size_t kFieldsShown = 12;
+/// A few stored frames, such as a game's handshake, are usual and not worth a remark.
+constexpr double kNotableStoredShare = 0.05;
+/// Coding that leaves less than this share of the bytes is at work, whatever the headers take.
+constexpr double kShrunkShare = 0.75;
+/// Frames smaller than the link's own header and ACK cannot gain, however well they shrink.
+constexpr double kTinyFrameBytes = 16;
 
 std::string left_aligned(std::string text, size_t columns) {
   text.resize(std::max(text.size(), columns), ' ');
@@ -99,7 +105,7 @@ class TextReport {
     out_ += "  CPU per frame: encode " + micros(traffic.encode_time) + ", decode " +
             micros(traffic.decode_time) +
             " (zstd with reference: " + micros(traffic.zstd_prefix_time) + ")\n";
-    if (traffic.stored_frames * 20 > traffic.frames) {
+    if (traffic.stored_frames > kNotableStoredShare * traffic.frames) {
       paragraph(
           share_of(traffic, traffic.stored_frames) + " would not shrink, and went as they are.",
           "  ");
@@ -174,8 +180,9 @@ class TextReport {
     if (analysis_.verdict() == Verdict::helps) return "The relay would help: " + effect + ".";
 
     const double raw_bytes = down.raw.payload_bytes + up.raw.payload_bytes;
-    const bool shrinks = down.coded.payload_bytes + up.coded.payload_bytes < 0.75 * raw_bytes;
-    const bool tiny = raw_bytes < 16.0 * (down.counted_frames + up.counted_frames);
+    const bool shrinks =
+        down.coded.payload_bytes + up.coded.payload_bytes < kShrunkShare * raw_bytes;
+    const bool tiny = raw_bytes < kTinyFrameBytes * (down.counted_frames + up.counted_frames);
     const std::string reason =
         shrinks || tiny
             ? " The datagrams are so small that headers take what coding saves."

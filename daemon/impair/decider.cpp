@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/assert.hpp"
 #include "base/random.hpp"
 
 namespace snaprelay::impair {
@@ -13,6 +14,11 @@ namespace {
 constexpr size_t kIpUdpHeaderBytes = 28;
 /// Pareto's tail has no end, but a queue must.
 constexpr double kMaxParetoDeviations = 50;
+/// Of Pareto's distribution with shape 3, the lowest whole shape that has a variance.
+constexpr double kParetoMean = 1.5;
+constexpr double kParetoVariance = 0.75;
+/// Each packet has its own range of seeds, with one for each kind of draw.
+constexpr int kDrawBits = 8;
 
 bool during(const Episode& episode, Duration elapsed) {
   return episode.every > Duration{} && elapsed % episode.every >= episode.every - episode.length;
@@ -25,8 +31,8 @@ double deviation(Distribution distribution, double score) {
     case Distribution::uniform:
       return 1 - 2 * above;
     case Distribution::pareto:
-      // Shape 3 has a mean of 3/2 and a variance of 3/4.
-      return std::min((1 / std::cbrt(above) - 1.5) / std::sqrt(0.75), kMaxParetoDeviations);
+      return std::min((1 / std::cbrt(above) - kParetoMean) / std::sqrt(kParetoVariance),
+                      kMaxParetoDeviations);
     case Distribution::normal:
       break;
   }
@@ -42,30 +48,30 @@ Decider::Decider(uint64_t seed, Direction direction, Instant start)
       start_(start),
       direction_(direction) {}
 
-// A roll depends only on the seed, the packet's number and its purpose, so adding jitter to a test
+// A draw depends only on the seed, the packet's number and its purpose, so adding jitter to a test
 // does not change which packets are lost.
-double Decider::roll(Draw draw) const {
-  return Random(seed_ + (packets_ << 8) + static_cast<uint64_t>(draw)).unit();
+double Decider::uniform(Draw draw) const {
+  return Random(seed_ + (packets_ << kDrawBits) + static_cast<uint64_t>(draw)).unit();
 }
 
 bool Decider::lost(const Conditions& conditions) {
   const Burst& burst = conditions.burst;
   if (burst.enter <= 0) {
     in_burst_ = false;
-  } else if (roll(Draw::burst) < (in_burst_ ? burst.leave : burst.enter)) {
+  } else if (uniform(Draw::burst) < (in_burst_ ? burst.leave : burst.enter)) {
     in_burst_ = !in_burst_;
   }
-  return roll(Draw::loss) < (in_burst_ ? burst.loss : conditions.loss);
+  return uniform(Draw::loss) < (in_burst_ ? burst.loss : conditions.loss);
 }
 
 // Correlating normal scores, rather than averaging delays, leaves the distribution as it was asked.
 Duration Decider::next_jitter(const Conditions& conditions) {
   if (conditions.jitter <= Duration{}) return {};
-  double score = std::sqrt(-2 * std::log(1 - roll(Draw::radius))) *
-                 std::cos(2 * std::numbers::pi * roll(Draw::angle));
+  double score = std::sqrt(-2 * std::log(1 - uniform(Draw::radius))) *
+                 std::cos(2 * std::numbers::pi * uniform(Draw::angle));
   if (jitter_score_) {
-    const double kept = conditions.correlation;
-    score = kept * *jitter_score_ + std::sqrt(1 - kept * kept) * score;
+    const double correlation = conditions.correlation;
+    score = correlation * *jitter_score_ + std::sqrt(1 - correlation * correlation) * score;
   }
   jitter_score_ = static_cast<float>(score);
   return from_seconds(to_seconds(conditions.jitter) * deviation(conditions.distribution, score));
@@ -76,12 +82,12 @@ std::optional<Instant> Decider::pass_bottleneck(const Conditions& conditions, si
   if (conditions.rate_bits_per_second <= 0) return now;
   const double bytes_per_second = conditions.rate_bits_per_second / 8;
   const auto wire_bytes = static_cast<double>(size_bytes + kIpUdpHeaderBytes);
-  const Instant turn = std::max(now, bottleneck_free_at_);
-  const double waiting_bytes = to_seconds(turn - now) * bytes_per_second;
-  if (turn > now && waiting_bytes + wire_bytes > static_cast<double>(conditions.queue_bytes)) {
+  const Instant starts_at = std::max(now, bottleneck_free_at_);
+  const double waiting_bytes = to_seconds(starts_at - now) * bytes_per_second;
+  if (starts_at > now && waiting_bytes + wire_bytes > static_cast<double>(conditions.queue_bytes)) {
     return std::nullopt;
   }
-  bottleneck_free_at_ = turn + from_seconds(wire_bytes / bytes_per_second);
+  bottleneck_free_at_ = starts_at + from_seconds(wire_bytes / bytes_per_second);
   return bottleneck_free_at_;
 }
 
@@ -106,16 +112,17 @@ Verdict Decider::decide(const Settings& settings, size_t size_bytes, Instant now
   if (!conditions.reorder || !in_spike) verdict.release = std::max(verdict.release, not_before_);
   if (!conditions.reorder || in_spike) not_before_ = std::max(not_before_, verdict.release);
 
-  if (roll(Draw::duplicate) < conditions.duplicate) {
+  if (uniform(Draw::duplicate) < conditions.duplicate) {
     if (const auto copy_sent = pass_bottleneck(conditions, size_bytes, now)) {
       verdict.duplicate = verdict.release + (*copy_sent - *sent);
       if (!conditions.reorder) not_before_ = *verdict.duplicate;
     }
   }
-  if (size_bytes > 0 && roll(Draw::corrupt) < conditions.corrupt) {
+  if (size_bytes > 0 && uniform(Draw::corrupt) < conditions.corrupt) {
     verdict.corrupt_bit =
-        static_cast<uint32_t>(roll(Draw::bit) * static_cast<double>(size_bytes * 8));
+        static_cast<uint32_t>(uniform(Draw::bit) * static_cast<double>(size_bytes * 8));
   }
+  SNAPRELAY_ASSERT(verdict.release >= now);
   return verdict;
 }
 

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/assert.hpp"
 #include "impair/settings.hpp"
 
 namespace snaprelay::impair {
@@ -19,7 +20,9 @@ struct Verdict {
   std::optional<uint32_t> corrupt_bit;
 
   void corrupt(std::span<uint8_t> packet) const {
-    if (corrupt_bit) packet[*corrupt_bit / 8] ^= static_cast<uint8_t>(1U << (*corrupt_bit % 8));
+    if (!corrupt_bit) return;
+    SNAPRELAY_ASSERT(*corrupt_bit / 8 < packet.size());
+    packet[*corrupt_bit / 8] ^= static_cast<uint8_t>(1U << (*corrupt_bit % 8));
   }
 };
 
@@ -35,7 +38,8 @@ class Decider {
  private:
   enum class Draw : uint8_t;
 
-  double roll(Draw draw) const;
+  /// From 0 up to, but not including, 1.
+  double uniform(Draw draw) const;
   bool lost(const Conditions& conditions);
   Duration next_jitter(const Conditions& conditions);
   std::optional<Instant> pass_bottleneck(const Conditions& conditions, size_t size_bytes,
