@@ -7,7 +7,7 @@
 #include "codec/train.hpp"
 #include "codec/yard.hpp"
 
-// docs/bitstream.md describes the files in golden/, and how to write them anew.
+// docs/bitstream.md describes the files in golden/.
 namespace snaprelay::codec::testing {
 namespace {
 
@@ -39,12 +39,9 @@ void expect_golden(const std::string& name, const Frames& frames, const Profile*
          << golden_hex(sent.payload) << '\n';
   }
   const std::string path = SNAPRELAY_SOURCE_DIR "/tests/codec/golden/" + name + ".txt";
-  if (std::getenv("SNAPRELAY_WRITE_GOLDEN") != nullptr) std::ofstream(path) << text.str();
   std::ostringstream golden;
   golden << std::ifstream(path).rdbuf();
-  EXPECT_TRUE(golden.str() == text.str())
-      << "the bitstream no longer matches " << path
-      << "; if that is meant, run this test with SNAPRELAY_WRITE_GOLDEN=1";
+  EXPECT_TRUE(golden.str() == text.str()) << "the encoder no longer writes " << path;
 }
 
 std::shared_ptr<const Profile> golden_profile(Fleet::Format format, TrainingOptions options) {

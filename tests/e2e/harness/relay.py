@@ -36,7 +36,8 @@ def http_get(address, path):
 class Relay:
     """To change the config, edit `routes` or `settings`, then reload(), or stop() and start()."""
 
-    def __init__(self, folder, routes, **settings):
+    def __init__(self, folder, routes, binary=BINARY, **settings):
+        self.binary = binary
         self.folder = folder
         self.config_path = folder / "relay.yaml"
         self.log_path = folder / "relay.log"
@@ -70,7 +71,7 @@ class Relay:
         self.write_config()
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
-                [*prefix, BINARY, "run", "-c", self.config_path],
+                [*prefix, self.binary, "run", "-c", self.config_path],
                 **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **popen})
         wait_until(self._healthy, "/healthz")
         return self
