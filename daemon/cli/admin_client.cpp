@@ -12,6 +12,7 @@
 namespace snaprelay::cli {
 namespace {
 
+/// As long as the relay gives a request, since a reload may wait for a name server.
 constexpr int kReplyTimeoutMs = 60'000;
 
 /// Sends the request and reads until the relay hangs up.

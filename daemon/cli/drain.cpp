@@ -9,13 +9,16 @@
 namespace snaprelay::cli {
 namespace {
 
+/// Soon enough for a script that waits, and no load on the relay.
+constexpr Duration kDrainPollInterval = std::chrono::milliseconds(200);
+
 void wait_for_drain(const RunningRelay& relay) {
   try {
     while (true) {
       const nlohmann::json status = ask_relay(relay.socket, {.command = "status"});
       if (status.at("pid") != relay.pid) throw std::runtime_error("the relay was restarted");
       if (status.at("draining") == false) throw std::runtime_error("the drain was cancelled");
-      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      std::this_thread::sleep_for(kDrainPollInterval);
     }
   } catch (const NoRelay&) {
     fmt::print("the relay has stopped\n");

@@ -14,6 +14,10 @@ namespace {
 
 /// A second holds too few frames for a steady figure of loss.
 constexpr size_t kRefreshesPerRate = 5;
+/// Each refresh stops every worker for a moment.
+constexpr Duration kShortestInterval = std::chrono::milliseconds(50);
+/// For a terminal that does not tell its size: the table is about this wide.
+constexpr winsize kAssumedWindow = {24, 132};
 
 /// The chosen relays' reports as one, with the sessions that the filters let through.
 nlohmann::json gather_sessions(const Arguments& arguments) {
@@ -44,7 +48,7 @@ nlohmann::json gather_sessions(const Arguments& arguments) {
 
 winsize terminal_window() {
   winsize size{};
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0) return {24, 132};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0) return kAssumedWindow;
   return size;
 }
 
@@ -93,8 +97,8 @@ int run_top(const Arguments& arguments) {
     }
     if (std::fflush(stdout) != 0) return 1;
     if (!repeat) return 0;
-    std::this_thread::sleep_for(std::max<Duration>(interval.value_or(std::chrono::seconds(1)),
-                                                   std::chrono::milliseconds(50)));
+    std::this_thread::sleep_for(
+        std::max<Duration>(interval.value_or(std::chrono::seconds(1)), kShortestInterval));
   }
 }
 

@@ -4,14 +4,20 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <tuple>
+
+#include "cli/table.hpp"
 
 namespace snaprelay::cli {
 namespace {
 
 using nlohmann::json;
 
-constexpr std::array<const char*, 2> kWays = {"to_client", "to_server"};
+constexpr std::array<const char*, 2> kDirections = {"to_client", "to_server"};
+
+/// Games send at least once a second, so a longer silence is worth a note.
+constexpr double kIdleNoteMs = 2000;
 
 struct SessionOrder {
   std::string_view name;
@@ -44,18 +50,19 @@ std::string session_identity(const json& session) {
 void add_rates_since(json& session, const json* before) {
   const double elapsed_ms =
       number_in(session, "age_ms") - (before ? number_in(*before, "age_ms") : 0);
-  const auto growth = [&](const char* way, const char* counter) {
-    const double then = before ? number_in(before->at(way), counter) : 0;
-    return std::max(number_in(session[way], counter) - then, 0.0);
+  const auto growth = [&](const char* direction, const char* counter) {
+    const double then = before ? number_in(before->at(direction), counter) : 0;
+    return std::max(number_in(session[direction], counter) - then, 0.0);
   };
   const auto both = [&](const char* counter) {
-    return growth(kWays[0], counter) + growth(kWays[1], counter);
+    return growth(kDirections[0], counter) + growth(kDirections[1], counter);
   };
-  for (const char* way : kWays) {
-    const double lost = growth(way, "lost");
-    session[way]["loss_percent"] = percent_of(lost, std::max(lost, growth(way, "expected")));
-    session[way]["kbit_per_second"] =
-        std::round(80 * growth(way, "wire_bytes") / std::max(elapsed_ms, 1.0)) / 10;
+  for (const char* direction : kDirections) {
+    const double lost = growth(direction, "lost");
+    session[direction]["loss_percent"] =
+        percent_of(lost, std::max(lost, growth(direction, "expected")));
+    session[direction]["kbit_per_second"] =
+        std::round(80 * growth(direction, "wire_bytes") / std::max(elapsed_ms, 1.0)) / 10;
   }
   session["loss_percent"] = percent_of(both("lost"), std::max(both("lost"), both("expected")));
   session["saving_percent"] =
@@ -64,12 +71,8 @@ void add_rates_since(json& session, const json* before) {
           : percent_of(both("payload_bytes") - both("wire_bytes"), both("payload_bytes"));
 }
 
-std::string table_cell(const json& value, int decimals, std::string_view unit = "") {
-  return value.is_number() ? fmt::format("{:.{}f}{}", value.get<double>(), decimals, unit) : "-";
-}
-
-std::string short_age(double age_ms) {
-  const auto seconds = static_cast<int64_t>(age_ms / 1000);
+std::string short_age(const json& session) {
+  const auto seconds = static_cast<int64_t>(number_in(session, "age_ms") / 1000);
   if (seconds < 60) return fmt::format("{}s", seconds);
   if (seconds < 3600) return fmt::format("{}m{:02}s", seconds / 60, seconds % 60);
   return fmt::format("{}h{:02}m", seconds / 3600, seconds / 60 % 60);
@@ -79,45 +82,59 @@ std::string session_notes(const json& session) {
   std::string notes;
   const std::string status = session.at("status");
   if (status != "connected" && status != "forwarding") notes += status + ' ';
-  if (number_in(session, "idle_ms") >= 2000) notes += "idle ";
+  if (number_in(session, "idle_ms") >= kIdleNoteMs) notes += "idle ";
   if (session.at("impaired") == true) notes += "impaired ";
   if (session.at("encrypted") == true) notes += "encrypted";
   return notes;
 }
 
-using TableRow = std::array<std::string, 14>;
+struct SessionColumn {
+  const char* heading;
+  /// A JSON pointer into a session's report. A relay that lacks the member shows "-".
+  const char* member;
+  /// Of a number, which is aligned to the right. Text has none.
+  std::optional<int> decimals;
+  const char* unit = "";
+  /// For a cell that is more than one member as it stands.
+  std::string (*draw)(const json& session) = nullptr;
+};
 
-TableRow session_row(const json& session) {
-  return {session.at("route").get<std::string>(),
-          session.at("address").get<std::string>(),
-          table_cell(session.at("rtt_ms"), 1, "ms"),
-          table_cell(session.at("jitter_ms"), 1, "ms"),
-          table_cell(session.at("to_client").at("loss_percent"), 1, "%"),
-          table_cell(session.at("to_server").at("loss_percent"), 1, "%"),
-          table_cell(session.at("reference_age_frames"), 0),
-          table_cell(session.at("saving_percent"), 0, "%"),
-          table_cell(session.at("resends"), 0),
-          table_cell(session.at("drops"), 0),
-          table_cell(session.at("to_client").at("kbit_per_second"), 0),
-          short_age(number_in(session, "age_ms")),
-          session.at("source").get<std::string>(),
-          session_notes(session)};
+constexpr SessionColumn kSessionColumns[] = {
+    {"ROUTE", "/route"},
+    {"ADDRESS", "/address"},
+    {"RTT", "/rtt_ms", 1, "ms"},
+    {"JITTER", "/jitter_ms", 1, "ms"},
+    {"LOSS DN", "/to_client/loss_percent", 1, "%"},
+    {"LOSS UP", "/to_server/loss_percent", 1, "%"},
+    {"REF AGE", "/reference_age_frames", 0},
+    {"SAVING", "/saving_percent", 0, "%"},
+    {"RESENDS", "/resends", 0},
+    {"DROPS", "/drops", 0},
+    {"KBIT DN", "/to_client/kbit_per_second", 0},
+    {.heading = "AGE", .decimals = 0, .draw = short_age},
+    {"SOURCE", "/source"},
+    {.heading = "", .draw = session_notes},
+};
+
+std::string session_cell(const SessionColumn& column, const json& session) {
+  if (column.draw != nullptr) return column.draw(session);
+  const json::json_pointer member(column.member);
+  if (!session.contains(member) || session[member].is_null()) return "-";
+  if (!column.decimals) return session[member].get<std::string>();
+  return fmt::format("{:.{}f}{}", session[member].get<double>(), *column.decimals, column.unit);
 }
 
-void append_table(std::vector<std::string>& lines, const std::vector<TableRow>& rows) {
-  std::array<size_t, std::tuple_size_v<TableRow>> widths{};
-  for (const TableRow& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+void append_table(std::vector<std::string>& lines, const json& sessions, size_t shown) {
+  Table table;
+  for (const SessionColumn& column : kSessionColumns) {
+    table.add_column(column.heading, column.decimals ? Table::Align::right : Table::Align::left);
   }
-  for (const TableRow& row : rows) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      const bool is_text = i < 2 || i >= row.size() - 2;
-      line += is_text ? fmt::format("{:<{}}  ", row[i], widths[i])
-                      : fmt::format("{:>{}}  ", row[i], widths[i]);
+  for (size_t i = 0; i < shown; ++i) {
+    for (const SessionColumn& column : kSessionColumns) {
+      table.add_cell(session_cell(column, sessions[i]));
     }
-    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
   }
+  table.append_to(lines);
 }
 
 void append_heading(std::vector<std::string>& lines, const json& relay) {
@@ -174,11 +191,7 @@ std::vector<std::string> draw_sessions(const json& report, size_t max_lines) {
   const json& sessions = report.at("sessions");
   const size_t room = std::max(max_lines, lines.size() + 3) - lines.size() - 1;
   const size_t shown = sessions.size() <= room ? sessions.size() : room - 1;
-  std::vector<TableRow> rows = {{"ROUTE", "ADDRESS", "RTT", "JITTER", "LOSS DN", "LOSS UP",
-                                 "REF AGE", "SAVING", "RESENDS", "DROPS", "KBIT DN", "AGE",
-                                 "SOURCE", ""}};
-  for (size_t i = 0; i < shown; ++i) rows.push_back(session_row(sessions[i]));
-  append_table(lines, rows);
+  append_table(lines, sessions, shown);
   if (shown < sessions.size()) lines.push_back(fmt::format("and {} more", sessions.size() - shown));
   return lines;
 }

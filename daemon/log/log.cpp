@@ -16,6 +16,7 @@ namespace snaprelay::log {
 namespace {
 
 constexpr size_t kQueueLines = 1024;
+/// With the length of the queue, this bounds the memory that a blocked log holds.
 constexpr size_t kMaxMessageBytes = 4096;
 constexpr Duration kReportInterval = std::chrono::seconds(5);
 

@@ -1,9 +1,12 @@
 #include "metrics/registry.hpp"
 
+#include "base/assert.hpp"
+
 namespace snaprelay::metrics {
 
 std::shared_ptr<RouteMetrics> Registry::attach(std::string_view route, std::string_view mode,
                                                size_t worker) {
+  SNAPRELAY_ASSERT(mode == "forward" || mode == "encode" || mode == "decode");
   const std::lock_guard lock(mutex_);
   std::erase_if(routes_, [](const auto& entry) {
     return std::all_of(entry.second.begin(), entry.second.end(),

@@ -2,8 +2,8 @@
 
 #include "metrics/registry.hpp"
 #include "relay/capacity.hpp"
-#include "relay/inheritance.hpp"
 #include "relay/shared/resolver.hpp"
+#include "relay/transfer.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -91,16 +91,17 @@ struct Relay::Parts {
   Resolver resolver;
 };
 
-Relay::Relay(const config::Settings& settings, metrics::Registry& registry, Handover handover) {
+Relay::Relay(const config::Settings& settings, metrics::Registry& registry,
+             std::vector<ExportedRoute> imported) {
   const size_t workers = count_workers(settings);
   raise_descriptor_limit();
-  Inheritance inheritance(std::move(handover), settings, workers);
-  std::vector<Plan> plans = make_plans(settings, workers, inheritance.listeners(), {});
+  RouteImport importer(std::move(imported), settings, workers);
+  std::vector<Plan> plans = make_plans(settings, workers, importer.listeners(), {});
   parts_ = std::make_unique<Parts>(registry, workers);
   parts_->adopt(std::move(plans));
   check_descriptor_limit(settings, workers);
   registry.service.workers.set(static_cast<int64_t>(workers));
-  registry.service.sessions_restored.add(inheritance.restore(parts_->plans, parts_->workers));
+  registry.service.sessions_restored.add(importer.restore(parts_->plans, parts_->workers));
 }
 
 Relay::~Relay() = default;
@@ -173,11 +174,11 @@ std::vector<Instant> Relay::heartbeat() const {
 
 void Relay::stop() { parts_.reset(); }
 
-Handover Relay::stop_for_handover() {
+std::vector<ExportedRoute> Relay::stop_and_export() {
   parts_->stop_workers();
-  Handover handover = bequeath(parts_->plans, parts_->workers);
+  std::vector<ExportedRoute> routes = export_routes(parts_->plans, parts_->workers);
   stop();
-  return handover;
+  return routes;
 }
 
 }  // namespace snaprelay::relay

@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "net/address.hpp"
 #include "net/descriptor.hpp"
+#include "relay/route/saved_session.hpp"
 
 namespace snaprelay::metrics {
 class Registry;
@@ -12,13 +13,18 @@ class Registry;
 
 namespace snaprelay::relay {
 
-/// What one process leaves to the next, so that every session goes on.
-struct Handover {
-  /// In any order: the state knows each socket by its inode. Those that it does not name are
-  /// closed.
-  std::vector<net::Descriptor> sockets;
-  /// Versioned. It holds link keys and counters, and must be used at most once.
-  Buffer state;
+/// A stopped route, with all that another relay needs so that every session goes on. It holds link
+/// keys and counters, and must be used at most once. A socket that was lost on the way is empty.
+struct ExportedRoute {
+  std::string name;
+  config::Mode mode = config::Mode::forward;
+  /// As configured, so the port may be 0.
+  net::Address listen;
+  /// In the order of their SO_REUSEPORT group.
+  std::vector<net::Descriptor> listeners;
+  std::vector<SavedSession> sessions;
+  /// One for each of `sessions`.
+  std::vector<net::Descriptor> session_sockets;
 };
 
 struct RouteInfo {
@@ -61,8 +67,9 @@ struct SessionInfo {
 class Relay {
  public:
   /// Binds every route, or throws one line that says why not. Nothing is read or sent until
-  /// start(). Whatever of a handover cannot be used is logged and left out.
-  Relay(const config::Settings& settings, metrics::Registry& registry, Handover handover = {});
+  /// start(). Whatever of `imported` cannot be used is logged and left out.
+  Relay(const config::Settings& settings, metrics::Registry& registry,
+        std::vector<ExportedRoute> imported = {});
   /// Stops.
   ~Relay();
 
@@ -87,8 +94,8 @@ class Relay {
   /// Ends every session and joins the workers. Nothing but the destructor may follow.
   void stop();
   /// Like stop(), but what is waiting in delay queues is sent and the sessions are left to the
-  /// next process. Store the sockets with FDPOLL=0, or systemd drops one at its first ICMP error.
-  Handover stop_for_handover();
+  /// next process.
+  std::vector<ExportedRoute> stop_and_export();
 
  private:
   struct Parts;

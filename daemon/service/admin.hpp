@@ -13,7 +13,7 @@ namespace snaprelay::service {
 inline constexpr int kAdminVersion = 1;
 
 struct AdminRequest {
-  /// "status", "sessions", "impair", "drain", "resume" or "reload".
+  /// One of those in admin_commands.cpp.
   std::string command;
   /// For "impair".
   std::string route;

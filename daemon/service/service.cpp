@@ -3,23 +3,25 @@
 #include <csignal>
 #include <filesystem>
 
-#include "config/flags.hpp"
 #include "config/units.hpp"
 #include "log/log.hpp"
 #include "metrics/registry.hpp"
-#include "service/admin.hpp"
+#include "service/admin_commands.hpp"
 #include "service/admin_socket.hpp"
 #include "service/http.hpp"
 #include "service/loader.hpp"
 #include "service/request_server.hpp"
-#include "service/restart.hpp"
+#include "service/restart/restart.hpp"
 #include "service/supervisor.hpp"
 
 namespace snaprelay::service {
 namespace {
 
+/// How often the watchdog is fed and a drain is checked: well inside any WatchdogSec.
 constexpr Duration kServiceTick = std::chrono::milliseconds(250);
+/// Long enough that a busy machine is not taken for a stuck worker.
 constexpr Duration kWorkerStallLimit = 6 * relay::Relay::kHeartbeatInterval;
+/// Prometheus's default for a scrape.
 constexpr Duration kHttpTimeout = std::chrono::seconds(10);
 /// A reload may wait for a name server.
 constexpr Duration kAdminTimeout = std::chrono::seconds(60);
@@ -36,7 +38,7 @@ std::string counted(size_t count, std::string_view noun) {
 }
 
 /// The main thread. It relays nothing itself, so nothing that it does delays a datagram.
-class Service {
+class Service final : private AdminTarget {
  public:
   explicit Service(config::Settings settings) : settings_(std::move(settings)) {
     // First, so that a signal during start-up waits for the loop.
@@ -60,7 +62,7 @@ class Service {
     supervisor::notify("READY=1\nSTATUS=" + status_line());
     uv_run(loop_.get(), UV_RUN_DEFAULT);
     supervisor::notify("STOPPING=1\nSTATUS=");
-    drained_ ? relay_->stop() : stop_and_leave_sessions(*relay_);
+    drained_ || !supervisor::present() ? relay_->stop() : stop_and_leave_sessions(*relay_);
   }
 
  private:
@@ -116,8 +118,7 @@ class Service {
                          : "the drain's deadline has passed with " + counted(sessions, "session"));
   }
 
-  /// Without a timeout, ends the drain.
-  std::string drain(std::optional<Duration> timeout) {
+  std::string drain(std::optional<Duration> timeout) override {
     std::string message = "taking new sessions";
     drain_deadline_.reset();
     if (timeout) {
@@ -159,11 +160,7 @@ class Service {
     if (!settings.enabled) return nullptr;
     const auto complete = [](std::string_view bytes) { return bytes.find('\n') != bytes.npos; };
     const auto serve = [this](std::string_view line, const Respond& respond) {
-      try {
-        administer(AdminRequest::parse(line), respond);
-      } catch (const std::exception& error) {
-        respond(admin_failure(error.what()));
-      }
+      administer(*this, line, respond);
     };
     try {
       return std::make_unique<Admin>(
@@ -177,32 +174,15 @@ class Service {
     }
   }
 
-  void administer(const AdminRequest& request, const Respond& respond) {
-    if (request.command == "status" || request.command == "sessions") {
-      const ServiceStatus status{config_path_, relay_->worker_count(), drain_deadline_.has_value(),
-                                 relay_->route_info()};
-      respond(admin_report(status, request.command == "sessions"
-                                       ? relay_->session_info()
-                                       : std::vector<relay::SessionInfo>()));
-    } else if (request.command == "impair") {
-      const config::Impairment impairment = config::impairment_from_words(request.words);
-      if (!relay_->set_impairment(request.route, impairment)) {
-        throw std::invalid_argument("there is no route " + config::quote(request.route));
-      }
-      respond(admin_success(request.route + ": " + describe(impairment)));
-    } else if (request.command == "drain") {
-      respond(admin_success(drain(request.timeout.value_or(settings_.drain_timeout))));
-    } else if (request.command == "resume") {
-      respond(admin_success(drain(std::nullopt)));
-    } else if (request.command == "reload") {
-      reload(respond);
-    } else {
-      throw std::invalid_argument("unknown command " + config::quote(request.command));
-    }
+  relay::Relay& relay() override { return *relay_; }
+  const config::Settings& settings() const override { return settings_; }
+  ServiceStatus status() const override {
+    return {config_path_, relay_->worker_count(), drain_deadline_.has_value(),
+            relay_->route_info()};
   }
 
   /// One that comes during another waits for the next, since the file may have changed between.
-  void reload(const Respond& respond) {
+  void reload(const Respond& respond) override {
     reload_wanted_ = true;
     if (respond && reload_waiters_.size() < RequestServer::kMaxConnections) {
       reload_waiters_.push_back(respond);

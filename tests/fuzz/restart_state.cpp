@@ -3,7 +3,7 @@
 
 #include "base/hash.hpp"
 #include "link/endpoint.hpp"
-#include "relay/saved_state.hpp"
+#include "service/restart/state_format.hpp"
 
 namespace snaprelay {
 namespace {
@@ -23,11 +23,11 @@ void resume_link(Bytes saved) {
 
 void read_and_write_again(Bytes state) {
   std::string fault;
-  const auto routes = relay::read_state(state, fault);
+  const auto routes = service::read_state(state, fault);
   if (routes.has_value() != fault.empty()) std::abort();
   if (!routes) return;
-  if (relay::read_state(relay::write_state(*routes), fault) != routes) std::abort();
-  for (const relay::SavedRoute& route : *routes) {
+  if (service::read_state(service::write_state(*routes), fault) != routes) std::abort();
+  for (const service::SavedRoute& route : *routes) {
     for (const relay::SavedSession& session : route.sessions) resume_link(session.link);
   }
 }

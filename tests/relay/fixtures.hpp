@@ -44,8 +44,8 @@ class Rig {
     start({});
   }
 
-  void start(Handover handover) {
-    relay = std::make_unique<Relay>(settings, registry, std::move(handover));
+  void start(std::vector<ExportedRoute> imported) {
+    relay = std::make_unique<Relay>(settings, registry, std::move(imported));
     relay->start();
   }
   net::Address entry() const { return relay->route_info()[0].listen; }

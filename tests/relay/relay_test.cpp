@@ -75,8 +75,8 @@ TEST(Relay, WhatOverflowsAnUpstreamSocketIsCounted) {
   Rig rig("forward", server.own());
   Peer client;
   const net::Address source = round_trip(client, rig.entry(), server);
-  Handover handover = rig.relay->stop_for_handover();
-  rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(handover));
+  std::vector<ExportedRoute> exported = rig.relay->stop_and_export();
+  rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(exported));
   constexpr uint64_t kSent = 1000;
   for (uint64_t i = 0; i < kSent; ++i) server.send(std::string(8000, 'x'), source);
   rig.relay->start();
@@ -96,8 +96,8 @@ TEST(Relay, ASessionWithABacklogDoesNotHoldUpAnother) {
   Peer client;
   const net::Address heavy = round_trip(client, address("127.0.0.1", rig.entry().port), server);
   const net::Address light = round_trip(client, address("127.0.0.2", rig.entry().port), server);
-  Handover handover = rig.relay->stop_for_handover();
-  rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(handover));
+  std::vector<ExportedRoute> exported = rig.relay->stop_and_export();
+  rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(exported));
   for (int i = 0; i < 150; ++i) server.send("heavy", heavy);
   for (int i = 0; i < 2; ++i) server.send("light", light);
   rig.relay->start();
@@ -144,7 +144,7 @@ TEST_F(CodedRelay, SessionsGoOnThroughRestartsWithOtherNumbersOfWorkers) {
   for (const unsigned workers : {3, 1, 2}) {
     for (Rig* rig : {&encoder_, &decoder_}) {
       rig->settings.workers = workers;
-      rig->start(rig->relay->stop_for_handover());
+      rig->start(rig->relay->stop_and_export());
       EXPECT_EQ(rig->relay->session_count(), clients_.size());
       ASSERT_TRUE(eventually([rig] { return peers_have_answered(*rig); }));
       EXPECT_EQ(play(std::string(3000, static_cast<char>(workers))), sources);
@@ -153,14 +153,22 @@ TEST_F(CodedRelay, SessionsGoOnThroughRestartsWithOtherNumbersOfWorkers) {
   }
 }
 
+std::vector<net::Descriptor> copies(const std::vector<net::Descriptor>& sockets) {
+  std::vector<net::Descriptor> made;
+  made.reserve(sockets.size());
+  for (const net::Descriptor& socket : sockets) made.emplace_back(dup(socket.get()));
+  return made;
+}
+
 // After a failed start the same state is used again, and with it the same nonces.
 TEST_F(CodedRelay, ARelayThatNeverStartedSendsNothing) {
   play();
-  Handover handover = decoder_.relay->stop_for_handover();
-  Handover spare{.state = handover.state};
-  for (const net::Descriptor& socket : handover.sockets)
-    spare.sockets.emplace_back(dup(socket.get()));
-  Relay(decoder_.settings, decoder_.registry, std::move(handover)).stop();
+  std::vector<ExportedRoute> exported = decoder_.relay->stop_and_export();
+  const ExportedRoute& route = exported.at(0);
+  std::vector<ExportedRoute> spare;
+  spare.push_back({route.name, route.mode, route.listen, copies(route.listeners), route.sessions,
+                   copies(route.session_sockets)});
+  Relay(decoder_.settings, decoder_.registry, std::move(exported)).stop();
   decoder_.start(std::move(spare));
   ASSERT_TRUE(eventually([this] { return peers_have_answered(decoder_); }));
   play();

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "service/admin.hpp"
-#include "service/parcel.hpp"
+#include "service/restart/parcel.hpp"
 
 namespace snaprelay::service {
 namespace {

@@ -3,7 +3,7 @@
 #include "impair/decider.hpp"
 #include "net/timer_queue.hpp"
 #include "relay/relay.hpp"
-#include "relay/saved_state.hpp"
+#include "relay/route/saved_session.hpp"
 #include "relay/session/delay_queue.hpp"
 #include "relay/session/upstream_socket.hpp"
 #include "relay/shared/admission.hpp"

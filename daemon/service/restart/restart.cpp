@@ -1,17 +1,19 @@
-#include "service/restart.hpp"
+#include "service/restart/restart.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "log/log.hpp"
 #include "net/socket.hpp"
 #include "relay/shared/plan.hpp"
-#include "service/parcel.hpp"
-#include "service/supervisor.hpp"
+#include "service/restart/descriptor_store.hpp"
+#include "service/restart/handover.hpp"
+#include "service/restart/parcel.hpp"
 
 namespace snaprelay::service {
 namespace {
 
-net::Descriptor pack_handover(const relay::Handover& handover) {
+net::Descriptor pack_handover(const Handover& handover) {
   std::vector<int> sockets;
   sockets.reserve(handover.sockets.size());
   for (const net::Descriptor& socket : handover.sockets) sockets.push_back(socket.get());
@@ -24,7 +26,7 @@ bool takes_in(const net::Ip& wide, const net::Ip& other) {
 
 /// Closes each socket that would keep a route from its port, as one on 127.0.0.1:7777 does from
 /// 0.0.0.0:7777. Kept for the next try, it would fail every try.
-void close_sockets_in_the_way(relay::Handover& handover, const config::Settings& settings) {
+void close_sockets_in_the_way(Handover& handover, const config::Settings& settings) {
   std::map<uint32_t, std::vector<net::Ip>> wanted_by_port;
   for (const config::Route& route : settings.routes) {
     const net::Address wanted = relay::wanted_address(route);
@@ -47,11 +49,11 @@ void close_sockets_in_the_way(relay::Handover& handover, const config::Settings&
 
 std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& settings,
                                                        metrics::Registry& registry) {
-  relay::Handover handover;
+  Handover handover;
   // Only this process holds the spare, and only until something could be sent.
   net::Descriptor spare;
   try {
-    if (const net::Descriptor parcel = supervisor::withdraw()) {
+    if (const net::Descriptor parcel = descriptor_store::withdraw()) {
       ParcelContents contents = unpack_parcel(parcel.get());
       handover = {std::move(contents.descriptors), std::move(contents.state)};
       close_sockets_in_the_way(handover, settings);
@@ -61,18 +63,17 @@ std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& s
     if (handover.state.empty()) log::warning("cannot take over the sessions: {}", error.what());
   }
   try {
-    return std::make_unique<relay::Relay>(settings, registry, std::move(handover));
+    return std::make_unique<relay::Relay>(settings, registry, from_handover(std::move(handover)));
   } catch (...) {
-    if (spare) supervisor::deposit(spare);
+    if (spare) descriptor_store::deposit(spare);
     throw;
   }
 }
 
 void stop_and_leave_sessions(relay::Relay& relay) {
-  if (!supervisor::present()) return relay.stop();
   const size_t sessions = relay.session_count();
   try {
-    supervisor::deposit(pack_handover(relay.stop_for_handover()));
+    descriptor_store::deposit(pack_handover(to_handover(relay.stop_and_export())));
     log::info("left {} session{} with systemd, in case this is a restart", sessions,
               sessions == 1 ? "" : "s");
   } catch (const std::exception& error) {

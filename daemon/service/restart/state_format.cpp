@@ -1,10 +1,10 @@
-#include "relay/saved_state.hpp"
+#include "service/restart/state_format.hpp"
 
 #include <algorithm>
 
 #include "base/hash.hpp"
 
-namespace snaprelay::relay {
+namespace snaprelay::service {
 namespace {
 
 constexpr std::string_view kStateMagic = "snaprelay state\n";
@@ -153,4 +153,4 @@ std::optional<std::vector<SavedRoute>> read_state(Bytes state, std::string& faul
   return routes;
 }
 
-}  // namespace snaprelay::relay
+}  // namespace snaprelay::service

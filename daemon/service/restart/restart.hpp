@@ -2,7 +2,9 @@
 
 #include "relay/relay.hpp"
 
-// How sessions get from one process to the next under systemd.
+// How sessions get from one process to the next under systemd:
+//
+//     relay::ExportedRoute -> Handover (state_format) -> parcel -> descriptor_store, and back.
 namespace snaprelay::service {
 
 /// A relay, not yet started, with the sessions that the previous process left. If it cannot be
@@ -10,7 +12,7 @@ namespace snaprelay::service {
 std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& settings,
                                                        metrics::Registry& registry);
 
-/// Stops the relay, and leaves its sessions to the next process if there can be one.
+/// Stops the relay, and leaves its sessions to the next process.
 void stop_and_leave_sessions(relay::Relay& relay);
 
 }  // namespace snaprelay::service

@@ -1,4 +1,4 @@
-#include "service/parcel.hpp"
+#include "service/restart/parcel.hpp"
 
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -8,6 +8,8 @@
 #include <climits>
 #include <cstring>
 #include <system_error>
+
+#include "base/assert.hpp"
 
 namespace snaprelay::service {
 namespace {
@@ -49,6 +51,7 @@ Buffer memory_file_bytes(const net::Descriptor& file) {
 }
 
 void send_descriptors(int socket, std::span<const int> descriptors) {
+  SNAPRELAY_ASSERT(descriptors.size() <= kDescriptorsPerMessage);
   ParcelMessage message;
   cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
   rights->cmsg_level = SOL_SOCKET;

@@ -1,0 +1,66 @@
+// To add a command, write a function and list it in kAdminCommands. What it throws is the reply's
+// error.
+#include "service/admin_commands.hpp"
+
+#include "config/error.hpp"
+#include "config/flags.hpp"
+
+namespace snaprelay::service {
+namespace {
+
+struct AdminCall {
+  AdminTarget& target;
+  const AdminRequest& request;
+  const RequestServer::Respond& respond;
+};
+
+void answer_status(const AdminCall& call) { call.respond(admin_report(call.target.status(), {})); }
+
+void answer_sessions(const AdminCall& call) {
+  call.respond(admin_report(call.target.status(), call.target.relay().session_info()));
+}
+
+void answer_impair(const AdminCall& call) {
+  const std::string& route = call.request.route;
+  const config::Impairment impairment = config::impairment_from_words(call.request.words);
+  if (!call.target.relay().set_impairment(route, impairment)) {
+    throw std::invalid_argument("there is no route " + config::quote(route));
+  }
+  call.respond(admin_success(route + ": " + describe(impairment)));
+}
+
+void answer_drain(const AdminCall& call) {
+  const Duration timeout = call.request.timeout.value_or(call.target.settings().drain_timeout);
+  call.respond(admin_success(call.target.drain(timeout)));
+}
+
+void answer_resume(const AdminCall& call) {
+  call.respond(admin_success(call.target.drain(std::nullopt)));
+}
+
+void answer_reload(const AdminCall& call) { call.target.reload(call.respond); }
+
+constexpr std::pair<std::string_view, void (*)(const AdminCall&)> kAdminCommands[] = {
+    {"status", answer_status},      //
+    {"sessions", answer_sessions},  //
+    {"impair", answer_impair},      //
+    {"drain", answer_drain},        //
+    {"resume", answer_resume},      //
+    {"reload", answer_reload},      //
+};
+
+}  // namespace
+
+void administer(AdminTarget& target, std::string_view line, const RequestServer::Respond& respond) {
+  try {
+    const AdminRequest request = AdminRequest::parse(line);
+    for (const auto& [name, answer] : kAdminCommands) {
+      if (name == request.command) return answer({target, request, respond});
+    }
+    throw std::invalid_argument("unknown command " + config::quote(request.command));
+  } catch (const std::exception& error) {
+    respond(admin_failure(error.what()));
+  }
+}
+
+}  // namespace snaprelay::service
