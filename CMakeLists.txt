@@ -12,7 +12,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
 # In dependency order: a folder may only link those before it.
-set(folders base schema codec link impair playout client)
+set(folders base schema codec link impair playout address client)
 if(SNAPRELAY_DAEMON)
   list(APPEND folders config log metrics net relay service analyze demo cli)
 endif()

@@ -1,10 +1,10 @@
 #include "analyze/packets.hpp"
 
-#include <arpa/inet.h>
 #include <pcap/dlt.h>
 
 #include <algorithm>
 
+#include "address/ip.hpp"
 #include "base/hash.hpp"
 
 namespace snaprelay::analyze {
@@ -38,9 +38,7 @@ Peer read_peer(Reader& in, bool ipv6) {
 }  // namespace
 
 std::string Peer::text() const {
-  std::array<char, INET6_ADDRSTRLEN> host{};
-  inet_ntop(ipv6 ? AF_INET6 : AF_INET, address.data(), host.data(), host.size());
-  return (ipv6 ? "[" + std::string(host.data()) + "]" : host.data()) + ":" + std::to_string(port);
+  return Address{Ip::of_bytes(Bytes(address).first(ipv6 ? 16 : 4)), port}.text();
 }
 
 std::optional<Datagram> PacketParser::parse(Bytes packet, Origin origin, Instant time) {

@@ -1,4 +1,4 @@
-snaprelay_library(client snaprelay_link snaprelay_playout $<$<PLATFORM_ID:Windows>:ws2_32$<SEMICOLON>bcrypt>)
+snaprelay_library(client snaprelay_link snaprelay_playout snaprelay_address $<$<PLATFORM_ID:Windows>:bcrypt>)
 target_compile_definitions(snaprelay_client PRIVATE SNAPRELAY_VERSION="${PROJECT_VERSION}")
 
 # What games link: the objects of every folder below, once shared and once static.
@@ -13,7 +13,7 @@ endif()
 add_library(snaprelay_shared SHARED)
 add_library(snaprelay_static STATIC)
 foreach(library snaprelay_shared snaprelay_static)
-  foreach(folder base schema codec link playout client)
+  foreach(folder base schema codec link playout address client)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:snaprelay_${folder}>)
   endforeach()
   add_dependencies(${library} snaprelay_client)

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <system_error>
 
 #include "client/arguments.hpp"
 #include "client/client.hpp"
@@ -15,9 +16,9 @@ struct snaprelay_client {
     if (options.snapshot_message) core.playout().update({.kind = options.snapshot_message});
   }
 
-  std::optional<snaprelay::client::Socket> socket;
+  std::optional<snaprelay::client::ServerSocket> socket;
   snaprelay::client::Client core;
-  snaprelay::client::Timeline time;
+  snaprelay::client::CallerClock time;
   bool busy = false;
 };
 
@@ -25,7 +26,7 @@ namespace snaprelay::client {
 namespace {
 
 /// A flood must not keep the game from drawing.
-constexpr int kMostPacketsPerUpdate = 4096;
+constexpr int kMaxPacketsPerUpdate = 4096;
 
 /// No exception may reach C.
 template <typename Body>
@@ -36,13 +37,16 @@ int guarded(Body body) {
     return failure.code();
   } catch (const std::bad_alloc&) {
     return SNAPRELAY_ERROR_MEMORY;
+  } catch (const std::system_error&) {
+    return SNAPRELAY_ERROR_SOCKET;
   } catch (...) {
     return SNAPRELAY_ERROR_SYSTEM;
   }
 }
 
+/// As guarded(), and a callback that calls its own client is refused.
 template <typename Body>
-int changing(snaprelay_client* client, Body body) {
+int exclusively(snaprelay_client* client, Body body) {
   if (!client) return SNAPRELAY_ERROR_ARGUMENT;
   if (client->busy) return SNAPRELAY_ERROR_IN_CALLBACK;
   client->busy = true;
@@ -101,7 +105,7 @@ snaprelay_stats gather_stats(const Client& client) {
           .pending_inputs = playout.pending_inputs()};
 }
 
-int give_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* frame) {
+int write_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* frame) {
   write_struct(
       {.data = bytes.data(), .size = bytes.size(), .server_time_us = to_us(time), .flags = flags},
       frame);
@@ -128,7 +132,7 @@ SNAPRELAY_API int snaprelay_connect(const char* address, const snaprelay_options
 }
 
 SNAPRELAY_API void snaprelay_close(snaprelay_client* client) {
-  const int result = changing(client, [&] {
+  const int result = exclusively(client, [&] {
     client->core.close(client->time.latest());
     return SNAPRELAY_OK;
   });
@@ -136,9 +140,9 @@ SNAPRELAY_API void snaprelay_close(snaprelay_client* client) {
 }
 
 SNAPRELAY_API int snaprelay_update(snaprelay_client* client, int64_t now_us) {
-  return changing(client, [&]() -> int {
+  return exclusively(client, [&]() -> int {
     const Instant now = client->time.at(now_us);
-    for (int i = 0; client->socket && i < kMostPacketsPerUpdate; ++i) {
+    for (int i = 0; client->socket && i < kMaxPacketsPerUpdate; ++i) {
       const std::optional<Bytes> packet = client->socket->receive();
       if (!packet) break;
       client->core.handle_packet(*packet, now);
@@ -152,7 +156,7 @@ SNAPRELAY_API int snaprelay_update(snaprelay_client* client, int64_t now_us) {
 
 SNAPRELAY_API int snaprelay_handle_packet(snaprelay_client* client, const void* packet, size_t size,
                                           int64_t now_us) {
-  return changing(client, [&] {
+  return exclusively(client, [&] {
     const Instant now = client->time.at(now_us);
     client->core.handle_packet(read_bytes(packet, size, UINT16_MAX), now);
     client->core.flush(now);
@@ -171,18 +175,18 @@ SNAPRELAY_API int64_t snaprelay_socket(const snaprelay_client* client) {
 SNAPRELAY_API int snaprelay_send(snaprelay_client* client, const void* frame, size_t size,
                                  int64_t now_us) {
   static_assert(SNAPRELAY_MAX_FRAME_BYTES == kMaxFrameBytes);
-  return changing(client, [&] {
+  return exclusively(client, [&] {
     client->core.send_frame(read_bytes(frame, size, kMaxFrameBytes), client->time.at(now_us));
     return SNAPRELAY_OK;
   });
 }
 
 SNAPRELAY_API int snaprelay_receive(snaprelay_client* client, snaprelay_frame* frame) {
-  return changing(client, [&]() -> int {
+  return exclusively(client, [&]() -> int {
     check_struct(frame);
     const Arrival* next = client->core.receive();
     if (!next) return SNAPRELAY_NOTHING;
-    return give_frame(next->frame, next->sent_at, next->late ? SNAPRELAY_FRAME_LATE : 0, frame);
+    return write_frame(next->frame, next->sent_at, next->late ? SNAPRELAY_FRAME_LATE : 0, frame);
   });
 }
 
@@ -212,17 +216,17 @@ SNAPRELAY_API int snaprelay_get_stats(const snaprelay_client* client, snaprelay_
 
 SNAPRELAY_API int snaprelay_sample(snaprelay_client* client, int64_t now_us,
                                    snaprelay_frame* snapshot) {
-  return changing(client, [&]() -> int {
+  return exclusively(client, [&]() -> int {
     check_struct(snapshot);
     const std::optional<playout::Sample> sample = client->core.sample(client->time.peek(now_us));
     if (!sample) return client->core.lacks_schema() ? SNAPRELAY_ERROR_NO_SCHEMA : SNAPRELAY_NOTHING;
-    return give_frame(sample->frame, sample->time, sample->starved ? SNAPRELAY_FRAME_STARVED : 0,
+    return write_frame(sample->frame, sample->time, sample->starved ? SNAPRELAY_FRAME_STARVED : 0,
                       snapshot);
   });
 }
 
 SNAPRELAY_API int snaprelay_set(snaprelay_client* client, int setting, int64_t value) {
-  return changing(client, [&] {
+  return exclusively(client, [&] {
     playout::Playout& playout = client->core.playout();
     playout.update(with_setting(playout.settings(), setting, value));
     return SNAPRELAY_OK;
@@ -231,7 +235,7 @@ SNAPRELAY_API int snaprelay_set(snaprelay_client* client, int setting, int64_t v
 
 SNAPRELAY_API int snaprelay_set_prediction(snaprelay_client* client,
                                            const snaprelay_prediction* prediction) {
-  return changing(client, [&] {
+  return exclusively(client, [&] {
     client->core.playout().set_prediction(prediction ? read_prediction(read_struct(prediction))
                                                      : playout::Prediction{});
     return SNAPRELAY_OK;
@@ -240,7 +244,7 @@ SNAPRELAY_API int snaprelay_set_prediction(snaprelay_client* client,
 
 SNAPRELAY_API int snaprelay_add_input(snaprelay_client* client, uint64_t number, const void* input,
                                       size_t size) {
-  return changing(client, [&] {
+  return exclusively(client, [&] {
     client->core.playout().add_input(number, read_bytes(input, size, SNAPRELAY_MAX_INPUT_BYTES));
     return SNAPRELAY_OK;
   });

@@ -7,7 +7,14 @@ namespace {
 
 using std::chrono::microseconds;
 
+/// No delay that a game would choose comes near 10 s, so more is a mistake of units.
 constexpr int64_t kLongestSettingUs = 10'000'000;
+/// A hundred ticks of buffer, for the same reason.
+constexpr int64_t kMaxBufferPercent = 10'000;
+/// Less could not hold the largest frame; more is a mistake of units.
+constexpr size_t kMinReferenceLimitBytes = 64 << 10;
+constexpr size_t kMaxReferenceLimitBytes = 1 << 30;
+/// The difference of two such times still fits 64 bits.
 constexpr int64_t kLargestTimeUs = int64_t{1} << 61;
 /// About 70 years, which leaves room for sums of nanoseconds.
 constexpr int64_t kLongestRunUs = int64_t{1} << 51;
@@ -21,13 +28,13 @@ constexpr bool kCanEncrypt = false;
 #endif
 
 template <typename Number>
-Number between(Number value, std::type_identity_t<Number> min, std::type_identity_t<Number> max) {
+Number require_in_range(Number value, std::type_identity_t<Number> min, std::type_identity_t<Number> max) {
   require(value >= min && value <= max);
   return value;
 }
 
 Duration read_duration(int64_t value_us) {
-  return microseconds(between(value_us, 0, kLongestSettingUs));
+  return microseconds(require_in_range(value_us, 0, kLongestSettingUs));
 }
 
 link::Key read_key(std::string_view text) {
@@ -55,9 +62,9 @@ Bytes read_bytes(const void* data, size_t size_bytes, size_t limit_bytes) {
 link::Settings read_link_settings(const snaprelay_options& options) {
   link::Settings settings;
   if (options.server_key) settings.server_key = read_key(options.server_key);
-  if (options.mtu != 0) settings.mtu = between(options.mtu, link::kMinMtu, kMaxFrameBytes);
+  if (options.mtu != 0) settings.mtu = require_in_range(options.mtu, link::kMinMtu, kMaxFrameBytes);
   if (options.reference_limit_bytes != 0) {
-    settings.reference_limit_bytes = between(options.reference_limit_bytes, 64 << 10, 1 << 30);
+    settings.reference_limit_bytes = require_in_range(options.reference_limit_bytes, kMinReferenceLimitBytes, kMaxReferenceLimitBytes);
   }
   return settings;
 }
@@ -85,24 +92,24 @@ playout::Settings with_setting(playout::Settings settings, int setting, int64_t 
                 Strategy{SNAPRELAY_HYBRID} == Strategy::hybrid);
   switch (setting) {
     case SNAPRELAY_SET_PRESET: {
-      const bool quick = between(value, 0, SNAPRELAY_PRESET_LOW_LATENCY) != 0;
+      const bool quick = require_in_range(value, 0, SNAPRELAY_PRESET_LOW_LATENCY) != 0;
       playout::Settings preset = quick ? playout::low_latency_settings() : playout::Settings{};
       preset.strategy = settings.strategy;
       preset.kind = settings.kind;
       return preset;
     }
     case SNAPRELAY_SET_STRATEGY:
-      settings.strategy = static_cast<Strategy>(between(value, 0, SNAPRELAY_HYBRID));
+      settings.strategy = static_cast<Strategy>(require_in_range(value, 0, SNAPRELAY_HYBRID));
       return settings;
     case SNAPRELAY_SET_DELAY_US:
       settings.fixed_delay.reset();
       if (value != SNAPRELAY_ADAPTIVE) settings.fixed_delay = read_duration(value);
       return settings;
     case SNAPRELAY_SET_BUFFER_PERCENT:
-      settings.buffer_ticks = static_cast<double>(between(value, 0, 10'000)) / 100;
+      settings.buffer_ticks = static_cast<double>(require_in_range(value, 0, kMaxBufferPercent)) / 100;
       return settings;
     case SNAPRELAY_SET_HOLD:
-      settings.hold = between(value, 0, 1) != 0;
+      settings.hold = require_in_range(value, 0, 1) != 0;
       return settings;
     case SNAPRELAY_SET_MAX_EXTRAPOLATION_US:
       settings.max_extrapolation = read_duration(value);
@@ -115,15 +122,15 @@ playout::Settings with_setting(playout::Settings settings, int setting, int64_t 
   }
 }
 
-Instant Timeline::at(int64_t now_us) { return latest_ = std::max(latest_, peek(now_us)); }
+Instant CallerClock::at(int64_t now_us) { return latest_ = std::max(latest_, peek(now_us)); }
 
-Instant Timeline::peek(int64_t now_us) {
-  between(now_us, -kLargestTimeUs, kLargestTimeUs);
+Instant CallerClock::peek(int64_t now_us) {
+  require_in_range(now_us, -kLargestTimeUs, kLargestTimeUs);
   if (!origin_us_) origin_us_ = now_us - kFirstInstantUs;
-  return Instant(microseconds(between(now_us - *origin_us_, -kLongestRunUs, kLongestRunUs)));
+  return Instant(microseconds(require_in_range(now_us - *origin_us_, -kLongestRunUs, kLongestRunUs)));
 }
 
-int64_t Timeline::to_caller(Instant instant) const {
+int64_t CallerClock::to_caller(Instant instant) const {
   if (instant == kNever) return INT64_MAX;
   const Duration since_origin = std::max(instant, latest_).time_since_epoch();
   return origin_us_.value_or(0) + std::chrono::ceil<microseconds>(since_origin).count();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/assert.hpp"
 #include "client/failure.hpp"
 #include "link/types.hpp"
 #include "playout/predictor.hpp"
@@ -37,6 +38,7 @@ Struct read_struct(const Struct* theirs) {
 /// Fills as much as the caller's checked struct has room for; what we do not know becomes zero.
 template <typename Struct>
 void write_struct(Struct ours, Struct* theirs) {
+  SNAPRELAY_ASSERT(theirs->struct_size <= kLargestStructBytes);
   ours.struct_size = theirs->struct_size;
   std::memset(theirs, 0, ours.struct_size);
   std::memcpy(theirs, &ours, std::min(ours.struct_size, sizeof ours));
@@ -48,7 +50,7 @@ playout::Prediction read_prediction(const snaprelay_prediction& prediction);
 playout::Settings with_setting(playout::Settings settings, int setting, int64_t value);
 
 /// The caller's microseconds, from any origin, as instants that never go back.
-class Timeline {
+class CallerClock {
  public:
   Instant at(int64_t now_us);
   /// As at(), but for a moment to draw, which may be ahead of the link's time.

@@ -1,10 +1,12 @@
 #include "client/client.hpp"
 
+#include "base/assert.hpp"
+
 namespace snaprelay::client {
 namespace {
 
 /// A schema takes a few round trips to arrive.
-constexpr Duration kSchemaPatience = std::chrono::seconds(5);
+constexpr Duration kSchemaTimeout = std::chrono::seconds(5);
 
 }  // namespace
 
@@ -20,8 +22,8 @@ void Client::send_frame(Bytes frame, Instant now) {
 
 void Client::handle_packet(Bytes packet, Instant now) {
   const link::Received received = endpoint_.handle_packet(packet, now);
-  follow_link();
-  if (received.frame) take(*received.frame, now);
+  track_generation_and_profile();
+  if (received.frame) enqueue(*received.frame, now);
 }
 
 void Client::flush(Instant now) {
@@ -33,24 +35,25 @@ void Client::close(Instant now) {
   flush(now);
 }
 
-void Client::follow_link() {
+void Client::track_generation_and_profile() {
   if (generation_ != endpoint_.generation()) {
     generation_ = endpoint_.generation();
     playout_.restart();
-    held_back_ = {};
+    pending_by_lane_ = {};
   }
   std::shared_ptr<const codec::Profile> profile = endpoint_.profile();
   if (!profile || (profile_ && profile->hash() == profile_->hash())) return;
   profile_ = std::move(profile);
   playout_.set_schema({profile_, profile_->schema()});
-  play_held_back();
+  push_pending_to_playout();
 }
 
-void Client::take(const link::Frame& frame, Instant now) {
+void Client::enqueue(const link::Frame& frame, Instant now) {
   first_frame_at_ = first_frame_at_.value_or(now);
   last_frame_at_ = now;
   while (unread_.size() == kMaxUnreadFrames ||
          unread_bytes_ + frame.bytes.size() > kMaxUnreadBytes) {
+    SNAPRELAY_ASSERT(!unread_.empty());
     unread_bytes_ -= unread_.front().frame.size();
     unread_.pop_front();
     ++frames_unread_;
@@ -58,13 +61,13 @@ void Client::take(const link::Frame& frame, Instant now) {
   unread_bytes_ += frame.bytes.size();
   unread_.push_back(
       {Buffer(frame.bytes.begin(), frame.bytes.end()), frame.sent_at, now, frame.late});
-  if (drawing_ && playout_.push(frame.bytes, frame.sent_at, now)) return;
-  if (!frame.late) held_back_.at(frame.lane) = unread_.back();
+  if (playout_in_use_ && playout_.push(frame.bytes, frame.sent_at, now)) return;
+  if (!frame.late) pending_by_lane_.at(frame.lane) = unread_.back();
 }
 
-void Client::play_held_back() {
-  for (std::optional<Arrival>& held : held_back_) {
-    if (drawing_ && held && playout_.push(held->frame, held->sent_at, held->at)) held.reset();
+void Client::push_pending_to_playout() {
+  for (std::optional<Arrival>& pending : pending_by_lane_) {
+    if (playout_in_use_ && pending && playout_.push(pending->frame, pending->sent_at, pending->at)) pending.reset();
   }
 }
 
@@ -72,21 +75,22 @@ const Arrival* Client::receive() {
   if (unread_.empty()) return nullptr;
   received_ = std::move(unread_.front());
   unread_.pop_front();
+  SNAPRELAY_ASSERT(unread_bytes_ >= received_.frame.size());
   unread_bytes_ -= received_.frame.size();
   return &received_;
 }
 
 std::optional<playout::Sample> Client::sample(Instant now) {
-  if (!drawing_) {
-    drawing_ = true;
-    play_held_back();
+  if (!playout_in_use_) {
+    playout_in_use_ = true;
+    push_pending_to_playout();
   }
   return playout_.sample(now);
 }
 
 bool Client::lacks_schema() const {
   return !playout_.layout() && first_frame_at_ &&
-         last_frame_at_ - *first_frame_at_ > kSchemaPatience;
+         last_frame_at_ - *first_frame_at_ > kSchemaTimeout;
 }
 
 }  // namespace snaprelay::client

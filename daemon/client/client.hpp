@@ -19,6 +19,7 @@ struct Arrival {
 /// clock.
 class Client {
  public:
+  /// A game that stops reading loses its oldest frames: 1,024 are 17 s at 60 Hz.
   static constexpr size_t kMaxUnreadFrames = 1024;
   static constexpr size_t kMaxUnreadBytes = 4 << 20;
 
@@ -47,9 +48,9 @@ class Client {
   uint64_t frames_unread() const { return frames_unread_; }
 
  private:
-  void follow_link();
-  void take(const link::Frame& frame, Instant now);
-  void play_held_back();
+  void track_generation_and_profile();
+  void enqueue(const link::Frame& frame, Instant now);
+  void push_pending_to_playout();
 
   std::function<void(Bytes)> send_packet_;
   link::Workspace workspace_;
@@ -65,9 +66,9 @@ class Client {
 
   playout::Playout playout_;
   /// A game that never samples does not pay for playout.
-  bool drawing_ = false;
+  bool playout_in_use_ = false;
   /// By lane, the newest frame that the playout has not taken: the schema may be on its way.
-  std::array<std::optional<Arrival>, codec::kLanes> held_back_;
+  std::array<std::optional<Arrival>, codec::kLanes> pending_by_lane_;
   std::optional<Instant> first_frame_at_;
   Instant last_frame_at_;
 };

@@ -1,35 +1,36 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string_view>
+#include <vector>
 
+#include "client/udp_socket.hpp"
 #include "link/types.hpp"
 
-// All that the library asks of the operating system. These throw Failure.
+// What the library asks of the operating system. These throw Failure.
 namespace snaprelay::client {
 
 link::Seed system_seed();
 
-/// A non-blocking UDP socket that talks to one server. It is not connected, so it outlives a change
-/// of the machine's own address.
-class Socket {
- public:
-  /// "HOST:PORT" or "[IPv6]:PORT".
-  explicit Socket(std::string_view address);
-  Socket(const Socket&) = delete;
-  Socket& operator=(const Socket&) = delete;
-  ~Socket();
+/// The addresses of "HOST:PORT" or "[IPv6]:PORT". IPv4 comes first, because a route that listens
+/// on 0.0.0.0 often has a name with both kinds of address.
+std::vector<Address> resolve_server(std::string_view address);
 
-  /// What cannot be sent is lost, as on the network.
-  void send(Bytes packet) const;
+/// A socket that talks to one server, and drops what others send.
+class ServerSocket {
+ public:
+  /// It takes the first of the server's addresses to which there is a route.
+  explicit ServerSocket(std::string_view address);
+
+  void send(Bytes packet) const { socket_.send(packet, server_); }
   /// The server's next packet, valid until the next call.
   std::optional<Bytes> receive();
-  int64_t handle() const;
+  int64_t handle() const { return socket_.handle(); }
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  Address server_;
+  UdpSocket socket_;
+  Buffer packet_ = Buffer(kMaxDatagramBytes);
 };
 
 }  // namespace snaprelay::client

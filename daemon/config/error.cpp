@@ -5,8 +5,6 @@
 namespace snaprelay::config {
 namespace {
 
-constexpr size_t kMaxQuotedBytes = 80;
-
 /// Edits between two words; swapping neighbours is one.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
@@ -70,17 +68,6 @@ std::string Position::text() const {
 Error::Error(const Position& position, const std::string& cause)
     : std::runtime_error(position.source.empty() ? cause : position.text() + ": " + cause) {}
 
-std::string quote(std::string_view text) {
-  size_t size = std::min(text.size(), kMaxQuotedBytes);
-  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-  std::string quoted = "\"";
-  for (const char c : text.substr(0, size)) {
-    const bool control = static_cast<unsigned char>(c) < ' ' || c == '\x7f';
-    quoted += c == '\n' ? "\\n" : c == '\t' ? "\\t" : std::string(1, control ? '?' : c);
-  }
-  return quoted + (size < text.size() ? "...\"" : "\"");
-}
-
 std::string suggest(std::string_view word, const std::vector<std::string_view>& known) {
   const std::string given = lower(word.substr(0, kMaxQuotedBytes));
   const auto synonym = std::find(known.begin(), known.end(), our_word(given));
@@ -92,14 +79,6 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
     text += known[i];
   }
   return text;
-}
-
-std::string lower(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
 }
 
 }  // namespace snaprelay::config

@@ -5,7 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace snaprelay::config {
+
+using snaprelay::lower;
+using snaprelay::quote;
 
 /// Where a value was written: in a file or, with line 0, in the flag that `source` names.
 struct Position {
@@ -23,13 +28,7 @@ class Error : public std::runtime_error {
   Error(const Position& position, const std::string& cause);
 };
 
-/// The text in double quotes, made safe and short enough for a one-line message.
-std::string quote(std::string_view text);
-
 /// `; did you mean "x"?` if a known word is near, else `; expected a, b or c`.
 std::string suggest(std::string_view word, const std::vector<std::string_view>& known);
-
-/// ASCII lower case.
-std::string lower(std::string_view text);
 
 }  // namespace snaprelay::config

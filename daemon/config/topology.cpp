@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "address/socket_address.hpp"
 #include "config/sections.hpp"
 
 namespace snaprelay::config {
@@ -17,7 +18,7 @@ class LocalAddresses {
     for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
       const sockaddr* address = entry->ifa_addr;
       if (address != nullptr && (address->sa_family == AF_INET || address->sa_family == AF_INET6)) {
-        ips_.insert(Ip::of(address));
+        ips_.insert(to_ip(*address));
       }
     }
     if (known_) freeifaddrs(first);

@@ -25,7 +25,7 @@ constexpr Duration kRepeatInterval = std::chrono::seconds(5);
 constexpr Duration kStartPatience = std::chrono::seconds(30);
 
 config::HostPort on_loopback(uint32_t port) {
-  return {"127.0.0.1", static_cast<uint16_t>(port), {"demo"}, {*config::Ip::parse("127.0.0.1")}};
+  return {{"127.0.0.1", static_cast<uint16_t>(port)}, {"demo"}, {Ip::loopback_v4()}};
 }
 
 config::Settings one_route(config::Mode mode, const net::Address& upstream) {

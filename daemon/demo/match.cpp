@@ -94,7 +94,7 @@ struct Match::Parts {
     right.set_schema(pong_schema());
   }
 
-  void run(client::Socket& coded, client::Socket& plain) {
+  void run(client::ServerSocket& coded, client::ServerSocket& plain) {
     started_at = clock_now();
     // A display knows nothing of the server's ticks.
     next_frame = frame_interval / 3;
@@ -107,7 +107,7 @@ struct Match::Parts {
     }
   }
 
-  Instant turn(client::Socket& coded, client::Socket& plain) {
+  Instant turn(client::ServerSocket& coded, client::ServerSocket& plain) {
     const std::lock_guard lock(mutex);
     server.tick(clock_now() - started_at);
     const Instant now = clock_now();
@@ -186,8 +186,8 @@ const net::Address& Match::server_address() const { return parts_->server.addres
 
 void Match::start(const net::Address& encode_route, const net::Address& decode_route) {
   parts_->thread = std::thread([parts = parts_.get(),
-                                coded = std::make_unique<client::Socket>(encode_route.text()),
-                                plain = std::make_unique<client::Socket>(decode_route.text())] {
+                                coded = std::make_unique<client::ServerSocket>(encode_route.text()),
+                                plain = std::make_unique<client::ServerSocket>(decode_route.text())] {
     parts->run(*coded, *plain);
   });
 }

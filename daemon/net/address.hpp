@@ -1,42 +1,16 @@
 #pragma once
 
-#include <netinet/in.h>
-
 #include <cstring>
 
+#include "address/socket_address.hpp"
 #include "base/bytes.hpp"
-#include "config/address.hpp"
 
 namespace snaprelay::net {
 
-using Ip = config::Ip;
-
-Ip to_ip(const in_addr& address);
-Ip to_ip(const in6_addr& address, uint32_t scope = 0);
-
-/// What the socket calls take, in a fifth of the size of a sockaddr_storage.
-union SocketAddress {
-  sockaddr_in6 v6;
-  sockaddr_in v4;
-  sockaddr any;
-
-  socklen_t size() const { return any.sa_family == AF_INET ? sizeof v4 : sizeof v6; }
-};
-
-/// A UDP endpoint. It has no padding, so its bytes identify it.
-struct Address {
-  Ip ip;
-  uint32_t port = 0;
-
-  static Address of(const SocketAddress& address);
-
-  int family() const { return ip.is_v4() ? AF_INET : AF_INET6; }
-  SocketAddress to_socket() const;
-  Bytes bytes() const { return {reinterpret_cast<const uint8_t*>(this), sizeof *this}; }
-  /// "192.0.2.1:7777" or "[2001:db8::1]:7777".
-  std::string text() const;
-  auto operator<=>(const Address&) const = default;
-};
+using snaprelay::Address;
+using snaprelay::Ip;
+using snaprelay::SocketAddress;
+using snaprelay::to_ip;
 
 /// How a client reaches a listener, which is what tells sessions apart.
 struct Path {

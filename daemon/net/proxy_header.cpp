@@ -12,12 +12,7 @@ constexpr uint8_t kProxyDatagram = 2;
 
 uint16_t read_big_endian(Reader& in) { return ntohs(in.u16()); }
 
-Ip read_proxy_ip(Reader& in, size_t size_bytes) {
-  Ip ip = to_ip(in_addr{});
-  const Bytes bytes = in.raw(size_bytes);
-  std::copy_backward(bytes.begin(), bytes.end(), ip.bytes.end());
-  return ip;
-}
+Ip read_proxy_ip(Reader& in, size_t size_bytes) { return Ip::of_bytes(in.raw(size_bytes)); }
 
 }  // namespace
 

@@ -5,6 +5,8 @@
 
 #include <system_error>
 
+#include "address/socket_address.hpp"
+
 namespace snaprelay::service {
 namespace {
 
@@ -57,18 +59,17 @@ std::string http_respond(std::string_view request, const HttpSite& site) {
 }
 
 net::Descriptor listen_http(const config::HostPort& address) {
-  sockaddr_storage local{};
-  const socklen_t size = address.ips.at(0).to_sockaddr(address.port, local);
-  net::Descriptor listener(socket(local.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const SocketAddress local = Address{address.ips.at(0), address.port}.to_socket();
+  net::Descriptor listener(socket(local.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (listener) {
     const int on = 1;
     const int off = 0;
     setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    if (local.ss_family == AF_INET6) {
+    if (local.any.sa_family == AF_INET6) {
       setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
     }
   }
-  if (!listener || bind(listener.get(), reinterpret_cast<sockaddr*>(&local), size) != 0 ||
+  if (!listener || bind(listener.get(), &local.any, local.size()) != 0 ||
       listen(listener.get(), SOMAXCONN) != 0) {
     const std::string cause = std::generic_category().message(errno);
     throw config::Error(address.position,

@@ -5,7 +5,7 @@
 namespace snaprelay::relay {
 namespace {
 
-net::Ip nth_address(const config::Cidr& range, uint64_t index) {
+net::Ip nth_address(const Cidr& range, uint64_t index) {
   net::Ip ip = range.network;
   for (size_t i = 0; i < sizeof index; ++i) ip.bytes[15 - i] |= index >> (8 * i);
   return ip;
@@ -26,7 +26,7 @@ std::optional<net::Ip> SourcePool::Lease::source() const {
   return pool_ == nullptr ? std::nullopt : std::optional(holding_->second.source);
 }
 
-SourcePool::Lease SourcePool::lease(const config::Cidr& range, const net::Ip& client,
+SourcePool::Lease SourcePool::lease(const Cidr& range, const net::Ip& client,
                                     const std::optional<net::Ip>& former) {
   const std::lock_guard lock(mutex_);
   const auto [holding, is_new] = holdings_.try_emplace({client, range.network, range.prefix_bits});
@@ -38,7 +38,7 @@ SourcePool::Lease SourcePool::lease(const config::Cidr& range, const net::Ip& cl
   return {this, holding};
 }
 
-net::Ip SourcePool::pick(const config::Cidr& range, const net::Ip& client) const {
+net::Ip SourcePool::pick(const Cidr& range, const net::Ip& client) const {
   uint64_t first = 0;
   uint64_t count = uint64_t{1} << std::min(range.host_bits(), 63);
   if (count > 2) {

@@ -43,11 +43,11 @@ class SourcePool {
   };
 
   /// `former` is the source that the client had before a restart.
-  Lease lease(const config::Cidr& range, const net::Ip& client,
+  Lease lease(const Cidr& range, const net::Ip& client,
               const std::optional<net::Ip>& former = {});
 
  private:
-  net::Ip pick(const config::Cidr& range, const net::Ip& client) const;
+  net::Ip pick(const Cidr& range, const net::Ip& client) const;
 
   std::mutex mutex_;
   Holdings holdings_;

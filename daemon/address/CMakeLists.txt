@@ -1,0 +1,1 @@
+snaprelay_library(address snaprelay_base $<$<PLATFORM_ID:Windows>:ws2_32>)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace snaprelay {
+
+/// How much of a user's text a message repeats.
+inline constexpr size_t kMaxQuotedBytes = 80;
+
+/// The text in double quotes, made safe and short enough for a one-line message.
+std::string quote(std::string_view text);
+
+/// ASCII lower case.
+std::string lower(std::string_view text);
+
+}  // namespace snaprelay
