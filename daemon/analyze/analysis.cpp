@@ -6,7 +6,7 @@
 #include "analyze/acks.hpp"
 #include "analyze/stream_coder.hpp"
 #include "analyze/text.hpp"
-#include "codec/records/record_codec.hpp"
+#include "codec/format/records/record_codec.hpp"
 #include "link/endpoint.hpp"
 
 namespace snaprelay::analyze {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyze/recording.hpp"
-#include "codec/profile.hpp"
+#include "codec/format/profile.hpp"
 
 namespace snaprelay::analyze {
 

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "analyze/recording.hpp"
-#include "codec/lanes.hpp"
+#include "codec/encoder/lanes.hpp"
 
 struct ZSTD_CCtx_s;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyze/recording.hpp"
-#include "codec/train.hpp"
+#include "codec/encoder/train.hpp"
 
 namespace snaprelay::analyze {
 

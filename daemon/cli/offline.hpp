@@ -2,7 +2,7 @@
 
 #include "analyze/recording.hpp"
 #include "cli/command.hpp"
-#include "codec/profile.hpp"
+#include "codec/format/profile.hpp"
 
 // What `analyze` and `train` share.
 namespace snaprelay::cli {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "codec/profile.hpp"
+#include "codec/format/profile.hpp"
 
 // These throw an Error that starts with the path.
 namespace snaprelay::config {

@@ -96,13 +96,14 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
   }
   if (hello.encrypted && !responder) return Refusal::wrong_key;
   const std::optional<Terms> offer = read_terms(offered);
-  if (!offer || offer->min_codec > codec::kVersion || offer->max_codec < codec::kVersion) {
+  if (!offer || offer->min_codec > codec::kNewestVersion ||
+      offer->max_codec < codec::kNewestVersion) {
     return Refusal::version;
   }
 
   const Key secret = noise::draw_secret(seed_);
-  const Terms terms{.min_codec = codec::kVersion,
-                    .max_codec = codec::kVersion,
+  const Terms terms{.min_codec = codec::kNewestVersion,
+                    .max_codec = codec::kNewestVersion,
                     .mtu = std::min<uint64_t>(offer->mtu, settings.mtu),
                     .reference_limit_bytes = std::min<uint64_t>(offer->reference_limit_bytes,
                                                                 settings.reference_limit_bytes),

@@ -30,8 +30,8 @@ ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, Connectio
     : hello_{.previous_id = previous_id,
              .encrypted = settings.server_key.has_value(),
              .nonce = draw_nonce(seed)},
-      offer_{.min_codec = codec::kVersion,
-             .max_codec = codec::kVersion,
+      offer_{.min_codec = codec::kNewestVersion,
+             .max_codec = codec::kNewestVersion,
              .mtu = settings.mtu,
              .reference_limit_bytes = settings.reference_limit_bytes} {
   Writer out(body_);
@@ -88,7 +88,7 @@ std::optional<Agreement> ClientHandshake::handle_welcome(Bytes packet) const {
   if (hello_.encrypted && !keys) return std::nullopt;
 
   const std::optional<Terms> terms = read_terms(payload);
-  if (!terms || terms->version != kProtocolVersion || terms->max_codec != codec::kVersion ||
+  if (!terms || terms->version != kProtocolVersion || terms->max_codec != codec::kNewestVersion ||
       terms->mtu > offer_.mtu || terms->reference_limit_bytes > offer_.reference_limit_bytes ||
       terms->id == 0 || terms->id > UINT16_MAX) {
     return std::nullopt;

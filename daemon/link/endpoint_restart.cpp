@@ -58,7 +58,7 @@ std::optional<Endpoint> Endpoint::restore(Bytes saved, const Settings& settings,
   parts->id = in.u16();
   if (in.u8() != 0) {
     const std::optional<Terms> terms = read_terms(in.sized());
-    if (!terms || terms->version != kProtocolVersion || terms->max_codec != codec::kVersion ||
+    if (!terms || terms->version != kProtocolVersion || terms->max_codec != codec::kNewestVersion ||
         terms->mtu > kMaxFrameBytes) {
       return std::nullopt;
     }

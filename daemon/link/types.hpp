@@ -8,7 +8,7 @@
 
 #include "base/bytes.hpp"
 #include "base/time.hpp"
-#include "codec/profile.hpp"
+#include "codec/format/profile.hpp"
 
 namespace snaprelay::link {
 

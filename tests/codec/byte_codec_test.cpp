@@ -1,9 +1,10 @@
-#include "codec/bytes/byte_codec.hpp"
+#include "codec/format/bytes/byte_codec.hpp"
 
 #include <utility>
 
 #include "codec/channel.hpp"
-#include "codec/range_coder.hpp"
+#include "codec/encoder/bytes/aligner.hpp"
+#include "codec/format/bytes/range_coder.hpp"
 #include "codec/traffic.hpp"
 
 namespace snaprelay::codec::testing {
@@ -91,12 +92,13 @@ TEST(ByteCodec, TheLargestFrameWithEveryByteChangingRoundTrips) {
 TEST(ByteCodec, AShortPayloadCannotClaimMuchWork) {
   // Every other byte changes, all alike, so this codes to less than it is padded to.
   bytewise::ByteCodec codec;
+  bytewise::Aligner aligner;
   Buffer reference, frame(30000), payload, state;
   for (int tick = 0; tick < 4; ++tick) {
     for (size_t i = 0; i < frame.size(); i += 2) frame[i] = static_cast<uint8_t>(tick + 1);
     reference = std::exchange(state, {});
     payload.clear();
-    ASSERT_TRUE(codec.encode(reference, frame, 1, payload, state));
+    ASSERT_TRUE(codec.encode(reference, frame, 1, aligner, payload, state));
   }
   Buffer decoded, next;
   EXPECT_TRUE(codec.decode(reference, payload, kMaxFrameBytes, decoded, next));

@@ -2,9 +2,9 @@
 #include <sstream>
 
 #include "codec/channel.hpp"
-#include "codec/state.hpp"
+#include "codec/encoder/train.hpp"
+#include "codec/format/state.hpp"
 #include "codec/traffic.hpp"
-#include "codec/train.hpp"
 #include "codec/yard.hpp"
 
 // docs/bitstream.md describes the files in golden/.

@@ -1,4 +1,4 @@
-#include "codec/lanes.hpp"
+#include "codec/encoder/lanes.hpp"
 
 #include <map>
 #include <set>

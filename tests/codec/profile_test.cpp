@@ -2,9 +2,10 @@
 #include <cstring>
 
 #include "codec/channel.hpp"
-#include "codec/profile_parts.hpp"
+#include "codec/encoder/train.hpp"
+#include "codec/format/profile_parts.hpp"
+#include "codec/format/records/prior.hpp"
 #include "codec/traffic.hpp"
-#include "codec/train.hpp"
 #include "codec/yard.hpp"
 
 namespace snaprelay::codec::testing {
@@ -98,7 +99,7 @@ TEST(Profile, AnyStatisticsThatAreAcceptedCarryFrames) {
     for (int edit = 0; edit < 300; ++edit) {
       const Buffer sound = prior;
       std::memcpy(&prior[random.below(prior.size() / 2) * 2], &kExtremes[random.below(5)], 2);
-      if (!records::is_sound_prior(trained->parts().model.get(), prior)) prior = sound;
+      if (!records::read_prior(trained->parts().model.get(), prior)) prior = sound;
     }
     std::string fault;
     const auto profile = Profile::parse(write_profile(contents), fault);

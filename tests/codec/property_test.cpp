@@ -2,8 +2,8 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include "codec/channel.hpp"
+#include "codec/encoder/train.hpp"
 #include "codec/traffic.hpp"
-#include "codec/train.hpp"
 
 // Every choice is drawn from RapidCheck, so a failure shrinks to a small schema and few edits.
 namespace snaprelay::codec::testing {

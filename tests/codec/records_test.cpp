@@ -1,6 +1,6 @@
 #include "codec/channel.hpp"
-#include "codec/records/plan.hpp"
-#include "codec/records/vector.hpp"
+#include "codec/format/records/plan.hpp"
+#include "codec/format/records/vector.hpp"
 #include "codec/traffic.hpp"
 #include "codec/yard.hpp"
 

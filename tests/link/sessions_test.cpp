@@ -85,7 +85,8 @@ TEST(Keys, AHelloWithFlagsOfALaterVersionIsWelcomed) {
   Writer(prologue).raw(offer);
   Buffer terms;
   Writer terms_out(terms);
-  write_terms({.min_codec = codec::kVersion, .max_codec = codec::kVersion, .mtu = 1200}, terms_out);
+  write_terms({.min_codec = codec::kNewestVersion, .max_codec = codec::kNewestVersion, .mtu = 1200},
+              terms_out);
   const noise::Initiator initiator(prologue, public_key_of(secret), Key{8}, terms);
   Buffer hello = {0x80, 0, 0};
   Writer out(hello);

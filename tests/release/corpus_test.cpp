@@ -6,7 +6,7 @@
 #include <string>
 
 #include "codec/codec.hpp"
-#include "codec/state.hpp"
+#include "codec/format/state.hpp"
 
 // What the released encoder wrote, which every later decoder must read. Nothing writes these files.
 namespace snaprelay::codec {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codec/lanes.hpp"
+#include "codec/encoder/lanes.hpp"
 #include "link/stream/kept_frames.hpp"
 #include "link/stream/profile_exchange.hpp"
 #include "link/transport/reporter.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/random.hpp"
-#include "codec/profile.hpp"
+#include "codec/format/profile.hpp"
 
 namespace snaprelay::sim {
 

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "codec/format/records/history.hpp"
+#include "codec/format/records/neighbours.hpp"
+
+// What the coders of a table's records and columns share.
+namespace snaprelay::codec::records {
+
+/// The encoder reads a record; the decoder finds it a copy of the old one, and changes it.
+template <typename Coder>
+using RecordPointer = std::conditional_t<Coder::kEncodes, const uint8_t*, uint8_t*>;
+
+/// What all the records of a table in one frame share.
+struct TableContext {
+  const TablePlan& plan;
+  Stats& stats;
+  TableStats& table;
+  TrackShape shape;
+  /// In 16 parts of a frame.
+  uint32_t duration = 0;
+  /// A track of zeros.
+  const uint8_t* blank_track = nullptr;
+  /// Null if too few records move for them to help.
+  Neighbours* neighbours = nullptr;
+  /// Null unless the bits of each field are being counted.
+  std::vector<double>* field_bits = nullptr;
+};
+
+/// The record being coded.
+template <typename Coder>
+struct Step {
+  const uint8_t* old = nullptr;
+  RecordPointer<Coder> now = nullptr;
+  const uint8_t* track = nullptr;
+  uint8_t* next_track = nullptr;
+  /// The head of `track`.
+  TrackHead last;
+  /// In 16 parts of a frame.
+  uint32_t duration = 0;
+  /// A column has changed that is in no group.
+  bool has_changed = false;
+  /// A column has changed that did not in the last step.
+  bool eventful = false;
+
+  /// What a change of the last step comes to in this one.
+  int32_t stretched(int32_t change) const {
+    if (last.duration == duration || last.duration == 0) return change;
+    return limit_change(int64_t{change} * std::min(duration, 8 * last.duration) / last.duration);
+  }
+
+  void store(const Column& column, uint64_t bits) const {
+    if constexpr (!Coder::kEncodes) column.store(now, bits);
+  }
+};
+
+/// Adds the bits coded during its life to a field's account.
+template <typename Coder>
+class BitMeter {
+ public:
+  BitMeter(const Coder& coder, const TableContext& context, const Column& column)
+      : coder_(coder), bits_(context.field_bits), column_(column) {
+    add(-1);
+  }
+  ~BitMeter() { add(1); }
+
+  /// For bits that are coded later, together with those of other fields.
+  void add_bits(uint32_t count) const {
+    if (Coder::kEncodes && bits_ != nullptr) [[unlikely]] {
+      (*bits_)[column_.field] += count;
+    }
+  }
+
+ private:
+  void add([[maybe_unused]] double sign) const {
+    if constexpr (Coder::kEncodes) {
+      if (bits_ != nullptr) [[unlikely]] {
+        (*bits_)[column_.field] += sign * coder_.bits_spent();
+      }
+    }
+  }
+
+  const Coder& coder_;
+  std::vector<double>* bits_;
+  const Column& column_;
+};
+
+}  // namespace snaprelay::codec::records

@@ -1,0 +1,221 @@
+#pragma once
+
+#include "codec/format/records/context.hpp"
+#include "codec/format/records/predictor.hpp"
+#include "codec/format/records/scale.hpp"
+
+// Codes the columns of a changed record that have a MotionStats.
+namespace snaprelay::codec::records {
+
+template <typename Coder>
+class MotionCoder {
+ public:
+  MotionCoder(Coder& coder, const TableContext& context, Step<Coder>& step)
+      : coder_(coder), context_(context), plan_(context.plan), step_(step) {}
+
+  /// Comes before a record's columns.
+  void start() {
+    feedback_ = {};
+    was_steady_ = false;
+    near_ = context_.blank_track;
+    if (context_.neighbours != nullptr && plan_.motions_use_neighbours) find_neighbour();
+  }
+
+  int roughness() const { return feedback_.roughness; }
+
+  /// The column is known to have changed.
+  void code(const Column& column, ColumnStats& own) {
+    MotionStats& motion = context_.stats.motions[own.motion - 1];
+    const Move last = move_in(step_.track, motion);
+    const int32_t speed = step_.stretched(last.change);
+    const Travel travel = column.rate == kNone ? Travel{} : travel_by_rate(column);
+    const int32_t expected = column.rate == kNone ? speed : with_gain(motion, travel.mean);
+    const BitMeter meter(coder_, context_, column);
+    const uint64_t old = column.load(step_.old);
+    uint64_t bits = column.load(step_.now);
+    const int64_t place = amount_of(column, motion, old);
+    if (last.turn == 0 && speed != 0 &&
+        code_steady(column, motion, last, old, place, speed, bits)) {
+      write_move(motion, last, limit_change(change_of(column, motion, old, place, bits)), speed, 1);
+    } else {
+      const int32_t change =
+          code_predicted(column, motion, last, speed, travel, expected, old, place, bits);
+      if (column.rate != kNone) learn_gain(motion, travel.mean, expected, change);
+      if (motion.samples >= kScaleWindow) review_scale(column, own, motion, bits);
+    }
+    step_.store(column, bits);
+    own.values[0] = static_cast<uint32_t>(bits);
+  }
+
+ private:
+  /// The mean and the change of a rate over the step, times the step's duration.
+  struct Travel {
+    int32_t mean = 0;
+    int32_t change = 0;
+  };
+
+  const MotionStats* motion_of(size_t at) const {
+    const Stats& stats = context_.stats;
+    const uint16_t own = stats.entries[plan_.first_column + at].stats;
+    const uint8_t motion = own == 0 ? 0 : stats.columns[own - 1].motion;
+    return motion == 0 ? nullptr : &stats.motions[motion - 1];
+  }
+
+  Move move_in(const uint8_t* track, const MotionStats& motion) const {
+    return load_as<Move>(track + context_.shape.move_at(motion.slot));
+  }
+
+  /// The nearest record coded so far or, without a position, the latest.
+  [[gnu::noinline]] void find_neighbour() {
+    Neighbours::Point point = {};
+    bool has_place = false;
+    for (size_t axis = 0; axis < 3 && plan_.position[axis] != kNone; ++axis) {
+      const MotionStats* motion = motion_of(plan_.position[axis]);
+      if (motion == nullptr) continue;
+      has_place = true;
+      if (!place_unit_) place_unit_ = motion->unit + motion->change_level / kOctave - 8;
+      const Column& column = plan_.columns[plan_.position[axis]];
+      const int64_t place = amount_of(column, *motion, column.load(step_.old));
+      const int64_t speed = step_.stretched(move_in(step_.track, *motion).change);
+      const int shift = motion->unit - *place_unit_;
+      point[axis] = static_cast<int16_t>(scale_by(place + (speed >> 1), shift));
+      point[4 + axis] = static_cast<int16_t>(scale_by(speed * 2, shift));
+    }
+    Neighbours& neighbours = *context_.neighbours;
+    const uint8_t* found = has_place ? neighbours.nearest(point).tracks[0] : neighbours.latest();
+    if (found != nullptr) near_ = found;
+    neighbours.add(point, step_.next_track);
+  }
+
+  Travel travel_by_rate(const Column& column) const {
+    const Column& rate = plan_.columns[column.rate];
+    const MotionStats* motion = motion_of(column.rate);
+    const auto read = [&](const uint8_t* record) -> int64_t {
+      const uint64_t bits = rate.load(record);
+      if (motion != nullptr) return limit_change(amount_of(rate, *motion, bits));
+      if (rate.content == Content::integer) {
+        return limit_change(scale_by(rate.as_integer(bits), -kIntegerUnit));
+      }
+      return limit_change(to_fixed(rate.split(bits), kIntegerUnit));
+    };
+    const int64_t before = read(step_.old);
+    const int64_t after = read(step_.now);
+    return {limit_change((after + before) * step_.duration >> 5),
+            limit_change((after - before) * step_.duration >> 5)};
+  }
+
+  static int32_t with_gain(const MotionStats& motion, int32_t travel) {
+    return limit_change(int64_t{travel} * motion.rate_gain >> 20);
+  }
+
+  static void learn_gain(MotionStats& motion, int32_t travel, int32_t by_rate, int32_t change) {
+    if (travel == 0 || change == 0 || (travel < 0) != (change < 0)) return;
+    int64_t gain = motion.rate_gain;
+    if (size_of(change) > 2 * size_of(by_rate) || 2 * size_of(change) < size_of(by_rate)) {
+      const int64_t seen = int64_t{change} * (1 << 20) / travel;
+      gain = gain == 0 ? seen : seen > gain ? gain + gain / 32 + 1 : gain - gain / 32;
+    } else {
+      gain += size_of(change) > size_of(by_rate) ? (gain >> 9) + 1 : -(gain >> 9) - 1;
+    }
+    motion.rate_gain = static_cast<uint32_t>(std::clamp<int64_t>(gain, 0, INT32_MAX));
+  }
+
+  void write_move(const MotionStats& motion, const Move& last, int32_t change, int32_t speed,
+                  int log_error) {
+    const int mean =
+        last.mean_error == 0 ? log_error : last.mean_error + ((log_error - last.mean_error) >> 2);
+    // Member by member: built on the stack and copied, it would stall the store.
+    uint8_t* move = step_.next_track + context_.shape.move_at(motion.slot);
+    store_as<int32_t>(move + offsetof(Move, change), change);
+    store_as<int32_t>(move + offsetof(Move, turn), limit_change(change - speed));
+    store_as<int16_t>(move + offsetof(Move, error), log_error);
+    store_as<int16_t>(move + offsetof(Move, mean_error), mean);
+  }
+
+  /// Whether a value that has kept its speed exactly does so again. That needs no predictor, whose
+  /// weights would only add noise.
+  bool code_steady(const Column& column, MotionStats& motion, const Move& last, uint64_t old,
+                   int64_t place, int32_t speed, uint64_t& bits) {
+    const int64_t target = place + speed;
+    const uint64_t steady =
+        motion.is_float != 0
+            ? column.format().join(target < 0, magnitude(target), motion.unit)
+            : (old + static_cast<uint64_t>(scale_by(speed, motion.unit))) & low_bits(column.width);
+    was_steady_ = coder_.bit(motion.steady[2 * (last.error == 1) + was_steady_], bits == steady);
+    if (was_steady_) bits = steady;
+    return was_steady_;
+  }
+
+  /// Returns the change.
+  int32_t code_predicted(const Column& column, MotionStats& motion, const Move& last, int32_t speed,
+                         Travel travel, int32_t expected, uint64_t old, int64_t place,
+                         uint64_t& bits) {
+    const size_t regime = last.change == 0 ? 0 : 1 + step_.eventful;
+    Predictor predictor(motion, regime, make_inputs(motion, last, speed, travel, expected));
+    const Estimate estimate = predictor.estimate();
+    int64_t wrap = 0;
+    if (column.period.normal) wrap = code_wrap(column, motion, old, place, bits, estimate);
+    AmountCoder<Coder> amounts(coder_, context_.table, motion);
+    if (motion.is_float != 0) {
+      const int64_t target = place + estimate.change - wrap;
+      bits = column.width == 32
+                 ? amounts.code_float(kFloat32, old, bits, target, estimate.log_error)
+                 : amounts.code_double(old, bits, target, estimate.log_error);
+    } else {
+      bits = amounts.code_integer(old, bits, column.width,
+                                  wrap == 0 ? 0 : scale_by(wrap, motion.unit), estimate);
+      ++motion.samples;
+    }
+    const int32_t change = limit_change(change_of(column, motion, old, place, bits) + wrap);
+    write_move(motion, last, change, speed, predictor.learn(change, feedback_));
+    motion.change_level += (log_of(size_of(change)) - motion.change_level + 16) >> 5;
+    return change;
+  }
+
+  PredictorInputs make_inputs(const MotionStats& motion, const Move& last, int32_t speed,
+                              Travel travel, int32_t expected) const {
+    const Move near = move_in(near_, motion);
+    const int32_t apart = near_ != context_.blank_track ? near.change - speed : 0;
+    const int32_t by_rate = with_gain(motion, travel.change);
+    const Ints logs =
+        logs_of(sizes_of(Words(Ints{speed, by_rate, last.turn, 0})) + 8) - motion.error_level;
+    const auto level = [&](int log) { return log == 0 ? 0 : log - motion.error_level; };
+    return {
+        expected,
+        {Ints{speed, last.turn, (speed - expected) >> 1, by_rate},
+         Ints{apart >> 1, near.turn, 0, 0}},
+        narrow(Ints{level(last.error), level(last.mean_error), logs[0], feedback_.latest},
+               Ints{feedback_.sum >> 1, step_.last.roughness, travel.mean != 0 ? logs[1] : logs[2],
+                    near.error != 0 ? level(near.error) : feedback_.roughness})};
+  }
+
+  /// What wrapping around took off the value, in units.
+  int64_t code_wrap(const Column& column, MotionStats& motion, uint64_t old, int64_t amount,
+                    uint64_t bits, Estimate estimate) {
+    const int64_t period = to_fixed(column.period, motion.unit);
+    const int32_t place = limit_change(amount);
+    motion.least = std::min(motion.least, place);
+    motion.most = std::max(motion.most, place);
+    const int64_t miss =
+        Coder::kEncodes ? change_of(column, motion, old, amount, bits) - estimate.change : 0;
+    const int32_t target = place + estimate.change;
+    const bool is_high = target - motion.least > motion.most - target;
+    const int32_t room = is_high ? motion.most - target : target - motion.least;
+    const size_t context = room < 0 ? 0 : room >> (estimate.log_error >> 8) < 4 ? 1 : 2;
+    if (!coder_.bit(motion.wraps[context], magnitude(miss) > static_cast<uint64_t>(period / 2)))
+      return 0;
+    return coder_.bit(motion.wraps_oddly, (miss < 0) != is_high) != is_high ? period : -period;
+  }
+
+  Coder& coder_;
+  const TableContext& context_;
+  const TablePlan& plan_;
+  Step<Coder>& step_;
+  /// The unit of the places that neighbours are found by.
+  std::optional<int> place_unit_;
+  const uint8_t* near_ = nullptr;
+  ErrorFeedback feedback_;
+  bool was_steady_ = false;
+};
+
+}  // namespace snaprelay::codec::records
