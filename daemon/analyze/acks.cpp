@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "link/transport/received_packets.hpp"
+#include "link/transport/ack_timer.hpp"
 
 namespace snaprelay::analyze {
 
-// This follows Connection::ack_wait(), and a test holds the two together.
+// This follows AckTimer::wait(), and a test holds the two together.
 AckEstimate::Sent AckEstimate::on_frame(Direction direction, Instant now) {
   using link::kMaxAckWait;
   Sent sent;

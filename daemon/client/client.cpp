@@ -23,7 +23,7 @@ void Client::send_frame(Bytes frame, Instant now) {
 void Client::handle_packet(Bytes packet, Instant now) {
   const link::Received received = endpoint_.handle_packet(packet, now);
   track_generation_and_profile();
-  if (received.frame) enqueue(*received.frame, now);
+  for (const link::Frame& frame : received.frames) enqueue(frame, now);
 }
 
 void Client::flush(Instant now) {
@@ -67,7 +67,8 @@ void Client::enqueue(const link::Frame& frame, Instant now) {
 
 void Client::push_pending_to_playout() {
   for (std::optional<Arrival>& pending : pending_by_lane_) {
-    if (playout_in_use_ && pending && playout_.push(pending->frame, pending->sent_at, pending->at)) pending.reset();
+    if (playout_in_use_ && pending && playout_.push(pending->frame, pending->sent_at, pending->at))
+      pending.reset();
   }
 }
 

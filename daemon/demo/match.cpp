@@ -137,7 +137,7 @@ struct Match::Parts {
       profile = endpoint.profile();
       left.set_schema({profile, profile->schema()});
     }
-    if (received.frame) left.receive(received.frame->bytes, received.frame->sent_at, now);
+    for (const link::Frame& frame : received.frames) left.receive(frame.bytes, frame.sent_at, now);
   }
 
   void draw(Instant now, Duration game_time) {
@@ -185,11 +185,11 @@ Match::~Match() {
 const net::Address& Match::server_address() const { return parts_->server.address(); }
 
 void Match::start(const net::Address& encode_route, const net::Address& decode_route) {
-  parts_->thread = std::thread([parts = parts_.get(),
-                                coded = std::make_unique<client::ServerSocket>(encode_route.text()),
-                                plain = std::make_unique<client::ServerSocket>(decode_route.text())] {
-    parts->run(*coded, *plain);
-  });
+  parts_->thread = std::thread(
+      [parts = parts_.get(), coded = std::make_unique<client::ServerSocket>(encode_route.text()),
+       plain = std::make_unique<client::ServerSocket>(decode_route.text())] {
+        parts->run(*coded, *plain);
+      });
 }
 
 bool Match::over() const { return parts_->over; }

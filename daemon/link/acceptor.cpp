@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-#include "codec/codec.hpp"
+#include "link/negotiation.hpp"
 #include "link/transport/noise.hpp"
 
 namespace snaprelay::link {
@@ -82,9 +82,7 @@ Screened Acceptor::screen_move(Bytes packet, const Received& received, Bytes add
 
 std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Settings& settings,
                                                   ConnectionId id, Buffer& welcome) {
-  if (hello.min_version > kProtocolVersion || hello.max_version < kProtocolVersion) {
-    return Refusal::version;
-  }
+  if (!choose_version(hello.min_version, hello.max_version)) return Refusal::version;
   if (hello.encrypted == secret_keys_.empty()) {
     return hello.encrypted ? Refusal::no_key : Refusal::key_required;
   }
@@ -96,32 +94,23 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
   }
   if (hello.encrypted && !responder) return Refusal::wrong_key;
   const std::optional<Terms> offer = read_terms(offered);
-  if (!offer || offer->min_codec > codec::kNewestVersion ||
-      offer->max_codec < codec::kNewestVersion) {
-    return Refusal::version;
-  }
+  std::optional<Terms> terms = offer ? choose_terms(hello, *offer, settings) : std::nullopt;
+  if (!terms) return Refusal::version;
 
   const Key secret = noise::draw_secret(seed_);
-  const Terms terms{.min_codec = codec::kNewestVersion,
-                    .max_codec = codec::kNewestVersion,
-                    .mtu = std::min<uint64_t>(offer->mtu, settings.mtu),
-                    .reference_limit_bytes = std::min<uint64_t>(offer->reference_limit_bytes,
-                                                                settings.reference_limit_bytes),
-                    .drop_late = settings.late == Late::drop ? 1U : 0U,
-                    .version = kProtocolVersion,
-                    .id = id,
-                    .salt = responder ? 0 : Reader(secret).u64()};
+  terms->id = id;
+  terms->salt = responder ? 0 : Reader(secret).u64();
   Buffer payload;
   Writer out(payload);
-  write_terms(terms, out);
+  write_terms(*terms, out);
   if (!responder) {
     write_welcome(hello.nonce, payload, welcome);
-    return plain_agreement(terms, hello.nonce);
+    return plain_agreement(*terms, hello.nonce);
   }
   Buffer message;
   const noise::SessionKeys keys = responder->write_reply(secret, payload, message);
   write_welcome(hello.nonce, message, welcome);
-  return Agreement{terms, {true, keys.to_client}, {true, keys.to_server}};
+  return Agreement{*terms, {true, keys.to_client}, {true, keys.to_server}};
 }
 
 }  // namespace snaprelay::link

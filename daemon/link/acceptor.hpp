@@ -4,11 +4,10 @@
 
 #include "base/token_bucket.hpp"
 #include "link/transport/handshake_wire.hpp"
+#include "link/transport/noise.hpp"
+#include "link/types.hpp"
 
 namespace snaprelay::link {
-
-/// The id in a packet of an established session; 0 for a handshake or for junk.
-ConnectionId connection_id(Bytes packet);
 
 struct Screened {
   /// The address has proved itself.
@@ -19,7 +18,7 @@ struct Screened {
   std::optional<DropReason> drop;
 };
 
-/// A server's front door: cookies, resets and keys. It keeps nothing about any client. One per
+/// A server's stateless part: cookies, resets and keys. It keeps nothing about any client. One per
 /// route and thread. An `address` is any byte string that identifies the sender's address and port.
 class Acceptor {
  public:
@@ -41,7 +40,7 @@ class Acceptor {
   Bytes refuse(Bytes packet, Refusal refusal);
 
  private:
-  friend class Endpoint;
+  friend class ServerEnd;
 
   /// Writes the welcome for an admitted hello.
   std::variant<Agreement, Refusal> answer(const Hello& hello, const Settings& settings,
@@ -58,8 +57,5 @@ class Acceptor {
   TokenBucket resets_;
   Buffer reply_;
 };
-
-/// The X25519 public key for a secret one; any 32 random bytes are a secret key.
-Key public_key_of(const Key& secret_key);
 
 }  // namespace snaprelay::link

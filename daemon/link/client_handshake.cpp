@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
-#include "codec/codec.hpp"
+#include "link/negotiation.hpp"
 
 namespace snaprelay::link {
 namespace {
 
 /// The back-off stays short, so that a server that returns is found well within a second.
 constexpr std::chrono::milliseconds kFirstHelloGap{250};
+constexpr int kQuickHellos = 8;
 constexpr std::chrono::milliseconds kLaterHelloGap{500};
 constexpr std::chrono::seconds kHelloGapAfterRefusal{1};
+/// How many new cookies are answered at once.
 constexpr int kPromptCookies = 4;
 
 uint64_t draw_nonce(Seed& seed) {
@@ -30,10 +32,7 @@ ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, Connectio
     : hello_{.previous_id = previous_id,
              .encrypted = settings.server_key.has_value(),
              .nonce = draw_nonce(seed)},
-      offer_{.min_codec = codec::kNewestVersion,
-             .max_codec = codec::kNewestVersion,
-             .mtu = settings.mtu,
-             .reference_limit_bytes = settings.reference_limit_bytes} {
+      offer_(make_offer(settings)) {
   Writer out(body_);
   write_terms(offer_, out);
 #ifdef SNAPRELAY_SODIUM
@@ -47,8 +46,8 @@ ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, Connectio
 bool ClientHandshake::poll(Instant now, Buffer& packet, Reporter& reporter) {
   if (now < next_deadline()) return false;
   if (tries_ > 0) reporter.resend(ResendReason::handshake);
-  send_at_ = now + (tries_ < 8 ? kFirstHelloGap : kLaterHelloGap);
-  tries_ = std::min(tries_ + 1, 8);
+  send_at_ = now + (tries_ < kQuickHellos ? kFirstHelloGap : kLaterHelloGap);
+  tries_ = std::min(tries_ + 1, kQuickHellos);
   Hello hello = hello_;
   hello.body = body_;
   write_hello(hello, packet);
@@ -88,11 +87,7 @@ std::optional<Agreement> ClientHandshake::handle_welcome(Bytes packet) const {
   if (hello_.encrypted && !keys) return std::nullopt;
 
   const std::optional<Terms> terms = read_terms(payload);
-  if (!terms || terms->version != kProtocolVersion || terms->max_codec != codec::kNewestVersion ||
-      terms->mtu > offer_.mtu || terms->reference_limit_bytes > offer_.reference_limit_bytes ||
-      terms->id == 0 || terms->id > UINT16_MAX) {
-    return std::nullopt;
-  }
+  if (!terms || !answers_offer(*terms, hello_, offer_)) return std::nullopt;
   if (!keys) return plain_agreement(*terms, hello_.nonce);
   return Agreement{*terms, {true, keys->to_client}, {true, keys->to_server}};
 }

@@ -5,6 +5,7 @@
 #include "link/transport/handshake_wire.hpp"
 #include "link/transport/noise.hpp"
 #include "link/transport/reporter.hpp"
+#include "link/types.hpp"
 
 namespace snaprelay::link {
 

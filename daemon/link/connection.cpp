@@ -1,52 +1,77 @@
 #include "link/connection.hpp"
 
+#include <algorithm>
+
 namespace snaprelay::link {
 
 Connection::Connection(Direction outbound, const Agreement& agreement,
                        const std::optional<Counters>& resumed, const Settings& settings,
                        Workspace& workspace, Reporter& reporter)
-    : outbound_(outbound),
-      agreement_(agreement),
-      workspace_(workspace),
+    : workspace_(workspace),
       reporter_(reporter),
-      mtu_(agreement.terms.mtu),
-      sent_(resumed.value_or(Counters{}).next_sent),
-      received_(opposite(outbound)),
-      profiles_(resumed.value_or(Counters{}).newest_epoch),
-      encoder_(outbound, agreement.terms.reference_limit_bytes, workspace, reporter),
-      sender_(encoder_, sent_, workspace, reporter),
-      receiver_(opposite(outbound), settings, agreement.terms.reference_limit_bytes, workspace,
-                reporter),
-      first_number_(sent_.next_number()) {
+      transport_(outbound, agreement, resumed.value_or(Counters{}).next_sent, workspace.packet),
+      stream_(transport_,
+              {.reference_bytes = agreement.terms.reference_limit_bytes,
+               .fragment_bytes = settings.fragment_limit_bytes,
+               .decode_bytes_per_second = settings.decode_bytes_per_second},
+              resumed.value_or(Counters{}).newest_epoch, workspace, reporter),
+      control_(transport_, stream_),
+      reader_(transport_, stream_, control_, reporter) {
   if (resumed) {
-    received_.resume_after(resumed->newest_received);
-    receiver_.resume_after(resumed->newest_received);
-    announce_restart_at_ = {};
+    transport_.received.resume_after(resumed->newest_received);
+    stream_.receiver.resume_after(highest_frame_id(resumed->newest_received));
+    control_.announce_restart();
   }
   update(settings);
 }
 
 void Connection::update(const Settings& settings) {
-  mtu_ = std::clamp<size_t>(settings.mtu, kMinMtu, agreement_.terms.mtu);
-  sender_.set_tail_resend(settings.tail_resend);
-  const bool told_to_drop = !is_server() && agreement_.terms.drop_late != 0;
-  receiver_.set_late(told_to_drop ? Late::drop : settings.late);
-  if (is_server()) profiles_.offer(settings.profile);
+  const Terms& terms = agreement().terms;
+  stream_.set_mtu(std::clamp<size_t>(settings.mtu, kMinMtu, terms.mtu));
+  stream_.sender.set_tail_resend(settings.tail_resend);
+  const bool told_to_drop = transport_.outbound() == Direction::to_server && terms.drop_late != 0;
+  stream_.receiver.set_late(told_to_drop ? Late::drop : settings.late);
+  if (stream_.profile_sender) stream_.profile_sender->offer(settings.profile);
+}
+
+Received Connection::handle(const OpenedPacket& packet, Instant arrived_at, Instant now) {
+  workspace_.clear_delivered();
+  Received received = reader_.read(packet, arrived_at, now);
+  received.frames = workspace_.delivered();
+  return received;
+}
+
+void Connection::send_frame(Bytes frame, Instant sent_at, Instant now) {
+  transport_.liveness.check(now);
+  if (silent() || closed() || !stream_.sender.has_room()) {
+    return reporter_.drop(DropReason::peer_silent);
+  }
+  stream_.send_frame(frame, sent_at, now);
+}
+
+bool Connection::poll(Instant now) {
+  if (closed()) return false;
+  if (stream_.write_new(now)) return true;
+  if (next_deadline() > now) return false;
+  transport_.liveness.check(now);
+  stream_.sender.detect_losses(now);
+  return control_.write(now) || (!silent() && stream_.write_upkeep(now));
+}
+
+Instant Connection::next_deadline() const {
+  if (closed()) return kNever;
+  if (stream_.sender.has_new()) return Instant{};
+  const Instant deadline = std::min(control_.deadline(), stream_.sender.loss_deadline());
+  if (silent()) return deadline;
+  return std::min({deadline, transport_.liveness.silence_deadline(), stream_.upkeep_deadline()});
 }
 
 Counters Connection::counters() const {
-  return {sent_.next_number(), received_.newest(), profiles_.newest_epoch()};
+  return {sent().next_number(), transport_.received.newest(), profiles().newest_epoch()};
 }
 
 size_t Connection::memory_bytes() const {
-  return sizeof(*this) + sent_.memory_bytes() + profiles_.memory_bytes() +
-         encoder_.kept().memory_bytes() + sender_.memory_bytes() + receiver_.memory_bytes();
-}
-
-void Connection::Cadence::note(Instant now) {
-  const Duration since = last == Instant{} ? gap : now - last;
-  last = now;
-  if (since >= std::chrono::milliseconds(1)) gap += (std::min(since, 2 * kMaxAckWait) - gap) / 8;
+  return sizeof(*this) + sent().memory_bytes() + stream_.memory_bytes();
 }
 
 }  // namespace snaprelay::link

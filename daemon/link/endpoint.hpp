@@ -6,6 +6,7 @@
 namespace snaprelay::link {
 
 class Acceptor;
+class End;
 
 enum class Status : uint8_t {
   connecting,
@@ -19,7 +20,7 @@ enum class Status : uint8_t {
 /// One end of a coded link. Owns no socket and reads no clock.
 ///
 /// After any call, and at next_deadline(), call poll_packet() until it gives nothing. A returned
-/// view lives in the workspace: a packet until the next poll_packet() of any end, a frame until the
+/// view lives in the workspace: a packet until the next poll_packet() of any end, frames until the
 /// next handle_packet(). The workspace and the observer must outlive the end.
 class Endpoint {
  public:
@@ -40,8 +41,10 @@ class Endpoint {
   /// started again, which takes over once it has proved itself. On a refusal nothing has changed.
   std::optional<Refusal> accept(Acceptor& acceptor, Bytes packet, Instant now);
 
-  void send_frame(Bytes frame, Instant now);
-  Received handle_packet(Bytes packet, Instant now);
+  /// A datagram that waited, as in a socket, brings the time at which it came. Stamps and round
+  /// trips then leave the wait out.
+  void send_frame(Bytes frame, Instant now, Instant sent_at = kNever);
+  Received handle_packet(Bytes packet, Instant now, Instant arrived_at = kNever);
   std::optional<Bytes> poll_packet(Instant now);
   Instant next_deadline() const;
 
@@ -67,9 +70,8 @@ class Endpoint {
   size_t memory_bytes() const;
 
  private:
-  struct Parts;
-  explicit Endpoint(std::unique_ptr<Parts> parts);
-  std::unique_ptr<Parts> parts_;
+  explicit Endpoint(std::unique_ptr<End> end);
+  std::unique_ptr<End> end_;
 };
 
 /// The link's bytes for a frame with this payload on a plain link, without an ACK.
@@ -77,7 +79,7 @@ struct WireCost {
   size_t packets = 0;
   size_t bytes = 0;
 };
-WireCost wire_cost(size_t payload_bytes, bool coded, size_t mtu = 1200);
+WireCost wire_cost(size_t payload_bytes, bool coded, size_t mtu = kBaseMtu);
 /// What an ACK adds to a packet that it rides on.
 inline constexpr size_t kAckBytes = 5;
 

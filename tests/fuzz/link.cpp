@@ -76,7 +76,7 @@ class Forger {
     const auto welcome = read_welcome(packet, nonce_);
     if (const auto terms = welcome ? read_terms(*welcome) : std::nullopt) {
       agreement_ = plain_agreement(*terms, nonce_);
-      numbers_ = {};
+      numbers_.fill({});
     }
   }
 

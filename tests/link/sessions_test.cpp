@@ -78,7 +78,7 @@ TEST(Keys, AMismatchIsRefusedWithItsReason) {
 
 TEST(Keys, AHelloWithFlagsOfALaterVersionIsWelcomed) {
   const Key secret{7};
-  Buffer offer = {kProtocolVersion, kProtocolVersion, 0x81};
+  Buffer offer = {1, 1, 0x81};
   Writer(offer).u64(1234);
   Buffer prologue;
   Writer(prologue).raw(as_bytes("snaprelay"));

@@ -11,8 +11,8 @@ constexpr std::chrono::seconds kStoreAfterDisagreement{2};
 
 }  // namespace
 
-FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, PacketNumber id,
-                                           const ProfileExchange& profiles, Instant now) {
+FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const ProfileStore& profiles,
+                                           Instant now) {
   if (profiles.active_epoch() != epoch_) {
     epoch_ = profiles.active_epoch();
     kept_.give_up_all();
@@ -21,7 +21,7 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, PacketNumber id,
   const codec::Placement placement = sorter_.place(profile, direction_, frame, now);
   if (placement.misses_schema) reporter_.schema_miss();
   Lane& lane = lanes_[placement.lane];
-  const uint64_t ordinal = ++lane.frames;
+  const Ordinal ordinal = ++lane.newest;
   FrameHead head{.id = id, .lane = placement.lane};
   if (!placement.worth_coding || now < lane.store_until) {
     reporter_.frame_sent(frame.size(), 0);
@@ -34,7 +34,7 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, PacketNumber id,
   }
   const auto age = static_cast<uint32_t>(
       reference ? std::min<uint64_t>(ordinal - reference->ordinal, INT32_MAX) : 0);
-  head.reference = reference ? reference->id : 0;
+  head.reference = reference ? reference->id : FrameId{};
   head.epoch = epoch_;
   codec::State next = workspace_.take_buffer(lane.state_bytes);
   const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
@@ -49,14 +49,14 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, PacketNumber id,
   head.keep = kept_.keep(head.lane, id, ordinal, next);
   workspace_.give_back(next);
   // Such a frame names no reference on the wire.
-  if (!head.coded && !head.keep) head.reference = 0;
+  if (!head.coded && !head.keep) head.reference = {};
   return {head, payload};
 }
 
 void FrameEncoder::on_undecodable(const FrameHead& head, Instant now) {
   Lane& lane = lanes_[head.lane];
   const KeptFrames::Entry* reference = kept_.reference(head.lane);
-  if (head.reference == 0) {
+  if (!head.reference) {
     if (head.epoch == epoch_ && !reference) lane.store_until = now + kStoreAfterDisagreement;
   } else if (reference && reference->id == head.reference) {
     kept_.give_up(head.lane, head.reference);

@@ -2,7 +2,7 @@
 
 #include "codec/encoder/lanes.hpp"
 #include "link/stream/kept_frames.hpp"
-#include "link/stream/profile_exchange.hpp"
+#include "link/stream/profile_store.hpp"
 #include "link/transport/reporter.hpp"
 
 namespace snaprelay::link {
@@ -22,7 +22,7 @@ class FrameEncoder {
     /// In the workspace, or the frame itself.
     Bytes payload;
   };
-  Encoded encode(Bytes frame, PacketNumber id, const ProfileExchange& profiles, Instant now);
+  Encoded encode(Bytes frame, FrameId id, const ProfileStore& profiles, Instant now);
 
   /// The peer could not decode this frame.
   void on_undecodable(const FrameHead& head, Instant now);
@@ -34,7 +34,7 @@ class FrameEncoder {
 
  private:
   struct Lane {
-    uint64_t frames = 0;
+    Ordinal newest;
     /// A guess at the next state's size.
     size_t state_bytes = 0;
     bool lost_reference = false;

@@ -1,28 +1,33 @@
 #include "link/stream/frame_receiver.hpp"
 
+#include <algorithm>
+
 namespace snaprelay::link {
 namespace {
 
+/// How long a retired reference stays for late frames: a floor, a multiple of the mean jitter that
+/// covers its tail, and a ceiling.
 constexpr std::chrono::milliseconds kShortestReorderWindow{100};
+constexpr int kReorderWindowJitters = 6;
 constexpr std::chrono::seconds kLongestReorderWindow{2};
 /// Even an empty frame makes the codec copy its models.
 constexpr double kDecodeCostPerFrameBytes = 64;
 
 }  // namespace
 
-FrameReceiver::FrameReceiver(Direction direction, const Settings& settings,
-                             size_t reference_limit_bytes, Workspace& workspace, Reporter& reporter)
+FrameReceiver::FrameReceiver(Direction direction, const ReceiveLimits& limits, Workspace& workspace,
+                             Reporter& reporter)
     : direction_(direction),
       workspace_(workspace),
       reporter_(reporter),
-      references_(reference_limit_bytes, workspace),
-      reassembly_(std::max(settings.fragment_limit_bytes, kMaxFrameBytes), workspace),
-      decode_budget_(static_cast<double>(settings.decode_bytes_per_second),
-                     std::max(static_cast<double>(settings.decode_bytes_per_second),
+      references_(limits.reference_bytes, workspace),
+      reassembly_(std::max(limits.fragment_bytes, kMaxFrameBytes), workspace),
+      decode_budget_(static_cast<double>(limits.decode_bytes_per_second),
+                     std::max(static_cast<double>(limits.decode_bytes_per_second),
                               kMaxFrameBytes + kDecodeCostPerFrameBytes)) {}
 
-FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
-                                             const ProfileExchange& profiles, Instant now) {
+FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece, Duration sent_at,
+                                             const ProfileStore& profiles, Instant now) {
   if (finished_.forgot(head.id) || finished_.has(head.id)) {
     const bool decoded = decoded_.has(head.id);
     reporter_.drop(decoded ? DropReason::duplicate : DropReason::late);
@@ -30,7 +35,7 @@ FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
   }
   Outcome outcome;
   if (head.fragments == 1) {
-    outcome = finish(head, piece, profiles, now);
+    outcome = finish(head, piece, sent_at, profiles, now);
   } else {
     switch (reassembly_.add(head, piece, now, workspace_.payload)) {
       case Reassembly::Outcome::malformed:
@@ -43,20 +48,20 @@ FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
         outcome.taken = true;
         break;
       case Reassembly::Outcome::complete:
-        outcome = finish(head, workspace_.payload, profiles, now);
+        outcome = finish(head, workspace_.payload, sent_at, profiles, now);
         break;
     }
   }
   // The rest of an evicted frame is never ACKed, so the encoder cannot take it for decoded.
-  while (const PacketNumber evicted = reassembly_.evict(now)) {
+  while (const FrameId evicted = reassembly_.evict(now)) {
     finished_.mark(evicted);
     reporter_.drop(DropReason::incomplete);
   }
   return outcome;
 }
 
-FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payload,
-                                             const ProfileExchange& profiles, Instant now) {
+FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payload, Duration sent_at,
+                                             const ProfileStore& profiles, Instant now) {
   finished_.mark(head.id);
   if (const std::optional<DropReason> reason = decode(head, payload, profiles, now)) {
     reporter_.drop(*reason);
@@ -72,19 +77,19 @@ FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payloa
   }
   ++reporter_.stats.frames_received;
   reporter_.stats.payload_bytes_received += workspace_.frame.size();
-  return {.taken = true,
-          .frame =
-              Frame{.bytes = workspace_.frame, .number = head.id, .lane = head.lane, .late = late}};
+  workspace_.deliver(
+      {.sent_at = sent_at, .number = head.id.value, .lane = head.lane, .late = late});
+  return {.taken = true, .delivered = true};
 }
 
 std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes payload,
-                                                const ProfileExchange& profiles, Instant now) {
+                                                const ProfileStore& profiles, Instant now) {
   if (payload.size() > kMaxFrameBytes) return DropReason::malformed;
   if (!head.coded) workspace_.frame.assign(payload.begin(), payload.end());
   if (!head.coded && !head.keep) return std::nullopt;
 
   const ReferenceStore::Entry* reference = references_.find(head.lane, head.reference);
-  if (head.reference != 0 && !reference) {
+  if (head.reference && !reference) {
     // A frame that is not late itself, yet names so old a reference, shows a real disagreement.
     const bool late =
         references_.moved_past(head.lane, head.reference) && head.id < lanes_[head.lane].newest;
@@ -99,8 +104,9 @@ std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes pay
   const std::optional<DropReason> reason = run_codec(head, payload, basis, next, now);
   if (!reason) {
     lanes_[head.lane].state_bytes = next.size();
-    references_.retire(head.lane, head.reference, 0, now);
-    references_.expire(now - std::min<Duration>(kShortestReorderWindow + 6 * reporter_.stats.jitter,
+    references_.retire(head.lane, head.reference, {}, now);
+    references_.expire(now - std::min<Duration>(kShortestReorderWindow +
+                                                    kReorderWindowJitters * reporter_.stats.jitter,
                                                 kLongestReorderWindow));
     if (head.keep) references_.keep(head.lane, head.id, epoch, next);
   }
@@ -132,17 +138,19 @@ std::optional<DropReason> FrameReceiver::run_codec(const FrameHead& head, Bytes 
 }
 
 void FrameReceiver::handle_release(Reader& in, PacketNumber number, Instant now) {
+  const FrameId highest = highest_frame_id(number);
   for (size_t lane = 0; lane < codec::kLanes; ++lane) {
     const uint64_t below_back = in.varint();
     const uint64_t spared_back = in.varint();
-    if (below_back >= number || spared_back >= number) in.fail();
+    if (below_back >= highest.value || spared_back >= highest.value) in.fail();
     if (!in.ok()) return;
-    references_.retire(lane, number - below_back, spared_back == 0 ? 0 : number - spared_back, now);
+    references_.retire(lane, highest - below_back,
+                       spared_back == 0 ? FrameId{} : highest - spared_back, now);
   }
 }
 
-void FrameReceiver::on_peer_restarted(PacketNumber first, Instant now) {
-  for (size_t lane = 0; lane < codec::kLanes; ++lane) references_.retire(lane, first, 0, now);
+void FrameReceiver::on_peer_restarted(FrameId first, Instant now) {
+  for (size_t lane = 0; lane < codec::kLanes; ++lane) references_.retire(lane, first, {}, now);
 }
 
 }  // namespace snaprelay::link

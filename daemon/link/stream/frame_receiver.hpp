@@ -1,49 +1,60 @@
 #pragma once
 
 #include "base/token_bucket.hpp"
-#include "link/stream/frame_sender.hpp"
+#include "link/stream/profile_store.hpp"
 #include "link/stream/reassembly.hpp"
 #include "link/stream/reference_store.hpp"
+#include "link/transport/reporter.hpp"
 #include "link/transport/window.hpp"
 
 namespace snaprelay::link {
 
+/// What the peer may make a receiver hold and do.
+struct ReceiveLimits {
+  size_t reference_bytes = 0;
+  size_t fragment_bytes = 0;
+  size_t decode_bytes_per_second = 0;
+};
+
 /// Turns fragments into frames: each at most once, and only if it decodes to its check.
 class FrameReceiver {
  public:
-  FrameReceiver(Direction direction, const Settings& settings, size_t reference_limit_bytes,
-                Workspace& workspace, Reporter& reporter);
+  FrameReceiver(Direction direction, const ReceiveLimits& limits, Workspace& workspace,
+                Reporter& reporter);
 
   struct Outcome {
     /// The packet may be ACKed. The one that completes a frame may only if the frame decoded.
     bool taken = false;
     /// The encoder must hear that its reference is no good.
     bool undecodable = false;
-    std::optional<Frame> frame;
+    /// A frame was added to the workspace's.
+    bool delivered = false;
   };
-  Outcome handle(const FrameHead& head, Bytes piece, const ProfileExchange& profiles, Instant now);
+  /// `sent_at` is when the peer's game sent the frame.
+  Outcome handle(const FrameHead& head, Bytes piece, Duration sent_at, const ProfileStore& profiles,
+                 Instant now);
 
   void handle_release(Reader& in, PacketNumber number, Instant now);
-  /// The peer will name no frame below its first packet after the restart.
-  void on_peer_restarted(PacketNumber first, Instant now);
+  /// The peer will name no frame below `first` again.
+  void on_peer_restarted(FrameId first, Instant now);
   /// After our own restart: frames up to here may have been handed on already.
-  void resume_after(PacketNumber number) { finished_.mark_all_up_to(number); }
+  void resume_after(FrameId id) { finished_.mark_all_up_to(id); }
 
   void set_late(Late late) { late_ = late; }
   size_t memory_bytes() const { return references_.memory_bytes() + reassembly_.memory_bytes(); }
 
  private:
   struct Lane {
-    PacketNumber newest = 0;
+    FrameId newest;
     /// A guess at the next state's size.
     size_t state_bytes = 0;
   };
 
-  Outcome finish(const FrameHead& head, Bytes payload, const ProfileExchange& profiles,
-                 Instant now);
+  Outcome finish(const FrameHead& head, Bytes payload, Duration sent_at,
+                 const ProfileStore& profiles, Instant now);
   /// Leaves the frame in the workspace, or says why not.
   std::optional<DropReason> decode(const FrameHead& head, Bytes payload,
-                                   const ProfileExchange& profiles, Instant now);
+                                   const ProfileStore& profiles, Instant now);
   std::optional<DropReason> run_codec(const FrameHead& head, Bytes payload,
                                       const codec::Basis& basis, codec::State& next, Instant now);
 
@@ -56,8 +67,8 @@ class FrameReceiver {
   Late late_ = Late::deliver;
   std::array<Lane, codec::kLanes> lanes_;
   /// Decoded or given up on.
-  Window<kFrameWindow> finished_;
-  Window<kFrameWindow> decoded_;
+  Window<FrameId, kFrameWindow> finished_;
+  Window<FrameId, kFrameWindow> decoded_;
 };
 
 }  // namespace snaprelay::link

@@ -1,12 +1,22 @@
 #include "link/stream/frame_sender.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "base/assert.hpp"
+
 namespace snaprelay::link {
 namespace {
 
+/// These two bound memory if the peer never ACKs, or the caller never polls.
 constexpr size_t kMaxOpenFrames = 4096;
 constexpr size_t kMaxUnsentFrames = 1024;
+/// At 5% loss, three tries leave about one last frame in 8,000 missing.
 constexpr int kTailResends = 2;
+/// Enough for the largest frame to get through a path that loses every second packet.
 constexpr int kRepairRounds = 24;
+/// The wait between rounds grows from one timeout to two in this many steps.
+constexpr int kBackoffSteps = 4;
 /// How much later than its successors a frame may arrive before it counts as lost.
 constexpr std::chrono::milliseconds kReorderAllowance{200};
 
@@ -14,13 +24,16 @@ constexpr std::chrono::milliseconds kReorderAllowance{200};
 
 bool FrameSender::has_room() const { return frames_.end() - first_unsent_ < kMaxUnsentFrames; }
 
-void FrameSender::add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant now) {
-  if (frames_.size() == kMaxOpenFrames) settle_oldest();
-  const uint64_t serial = frames_.end();
-  Sent& frame = frames_.push({.head = encoded.head, .sent_at = now, .resent_at = now});
+void FrameSender::add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant sent_at,
+                      Instant now) {
+  SNAPRELAY_ASSERT(has_room() && encoded.head.id == next_id());
+  if (frames_.size() == kMaxOpenFrames) resolve_oldest();
+  const Place place = frames_.end();
+  Sent& frame = frames_.push({.head = encoded.head, .sent_at = sent_at, .resent_at = now});
   const size_t bytes = encoded.payload.size();
   frame.piece_bytes = piece_bytes;
-  frame.head.fragments = frame.unacked = bytes <= piece_bytes ? 1 : (bytes - 1) / piece_bytes + 1;
+  frame.head.fragments = frame.unacked = count_fragments(bytes, piece_bytes);
+  SNAPRELAY_ASSERT(frame.head.fragments <= kMaxFragments);
   frame.payload = workspace_.take_buffer(bytes);
   frame.payload.assign(encoded.payload.begin(), encoded.payload.end());
   payload_bytes_ += bytes;
@@ -34,18 +47,18 @@ void FrameSender::add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, 
   // A frame that can become a reference is worth more than one that cannot.
   if (lane.pin && frame.head.keep && !frames_[*lane.pin].head.keep) unpin(lane);
   if (stuck && !lane.pin) {
-    lane.pin = serial;
+    lane.pin = place;
     frame.head.pinned = true;
   }
 }
 
-FrameSender::Fragment FrameSender::fragment(uint64_t serial, uint16_t index) {
-  const Sent& frame = frames_[serial];
+FrameSender::Fragment FrameSender::fragment(Place place, uint16_t index) {
+  const Sent& frame = frames_[place];
   const Bytes rest = Bytes(frame.payload).subspan(size_t{index} * frame.piece_bytes);
   Fragment fragment{frame.head,
                     rest.first(std::min<size_t>(rest.size(), frame.piece_bytes)),
                     frame.sent_at,
-                    {Cargo::Kind::fragment, index, serial}};
+                    {SentContents::Kind::fragment, index, place.value}};
   fragment.head.fragment = index;
   return fragment;
 }
@@ -59,17 +72,19 @@ std::optional<FrameSender::Fragment> FrameSender::next_new() {
   const Fragment next = fragment(first_unsent_, next_fragment_);
   if (++next_fragment_ == next.head.fragments) {
     next_fragment_ = 0;
+    frames_[first_unsent_].last_packet = packets_.next_number();
     ++first_unsent_;
   }
   return next;
 }
 
-Instant FrameSender::resend_at(uint64_t serial) const {
-  const Sent& frame = frames_[serial];
+Instant FrameSender::resend_at(Place place) const {
+  const Sent& frame = frames_[place];
   if (frame.unacked == 0) return kNever;
   const Duration timeout = packets_.timeout();
   if (frame.head.pinned)
-    return frame.resent_at + timeout + timeout * std::min<int>(frame.rounds, 4) / 4;
+    return frame.resent_at + timeout +
+           timeout * std::min<int>(frame.rounds, kBackoffSteps) / kBackoffSteps;
   if (!tail_resend_ || frame.rounds >= kTailResends) return kNever;
   return frame.resent_at + timeout * (1 + frame.rounds);
 }
@@ -87,7 +102,8 @@ void FrameSender::start_round(Instant now) {
   for (Lane& lane : lanes_) {
     if (!lane.pin || resend_at(*lane.pin) > now) continue;
     const Sent& frame = frames_[*lane.pin];
-    const uint64_t reach = packets_.next_number() + frame.head.fragments - frame.head.id;
+    const uint64_t reach =
+        highest_frame_id(packets_.next_number() + frame.head.fragments) - frame.head.id;
     if (frame.rounds >= kRepairRounds || reach >= kFrameWindow) {
       unpin(lane);
     } else if (!round_) {
@@ -98,7 +114,7 @@ void FrameSender::start_round(Instant now) {
     round_ = {frames_.end() - 1, 0, ResendReason::tail};
   }
   if (!round_) return;
-  Sent& frame = frames_[round_->serial];
+  Sent& frame = frames_[round_->place];
   frame.resent_at = now;
   ++frame.rounds;
   if (round_->reason == ResendReason::tail) reporter_.resend(ResendReason::tail);
@@ -108,24 +124,27 @@ std::optional<FrameSender::Fragment> FrameSender::next_resend(Instant now) {
   while (resend_deadline() <= now) {
     if (!round_) start_round(now);
     if (!round_) continue;
-    const Sent& frame = frames_[round_->serial];
+    const Sent& frame = frames_[round_->place];
     while (round_->next_fragment < frame.head.fragments) {
       const uint16_t index = round_->next_fragment++;
       if (frame.acked[index]) continue;
       if (round_->reason == ResendReason::fragment) reporter_.resend(ResendReason::fragment);
-      return fragment(round_->serial, index);
+      Fragment again = fragment(round_->place, index);
+      again.resend = true;
+      return again;
     }
     round_.reset();
   }
   // A frame whose repair was just given up may be overdue.
-  settle(now);
+  detect_losses(now);
   return std::nullopt;
 }
 
-void FrameSender::on_acked(const Cargo& cargo) {
-  Sent* frame = frames_.find(cargo.owner);
-  if (!frame || frame->acked[cargo.index]) return;
-  frame->acked[cargo.index] = true;
+void FrameSender::on_acked(const SentContents& contents) {
+  const Place place(contents.owner);
+  Sent* frame = frames_.find(place);
+  if (!frame || frame->acked[contents.index]) return;
+  frame->acked[contents.index] = true;
   if (--frame->unacked > 0) return;
   const FrameHead& head = frame->head;
   encoder_.kept().on_acked(head.lane, head.id, head.reference);
@@ -133,14 +152,14 @@ void FrameSender::on_acked(const Cargo& cargo) {
   // A small frame that is not kept says nothing about the large ones, nor replaces their pin.
   if (head.keep || head.fragments > 1) {
     lane.failing_since = kNever;
-    if (lane.pin && *lane.pin <= cargo.owner) unpin(lane);
+    if (lane.pin && *lane.pin <= place) unpin(lane);
   }
 }
 
-void FrameSender::on_undecodable(PacketNumber id, Instant now) {
-  uint64_t low = frames_.first();
-  for (uint64_t high = first_unsent_; low < high;) {
-    const uint64_t middle = low + (high - low) / 2;
+void FrameSender::on_undecodable(FrameId id, Instant now) {
+  Place low = frames_.first();
+  for (Place high = first_unsent_; low < high;) {
+    const Place middle = low + (high - low) / 2;
     if (frames_[middle].head.id < id) {
       low = middle + 1;
     } else {
@@ -157,41 +176,42 @@ void FrameSender::on_undecodable(PacketNumber id, Instant now) {
 
 void FrameSender::unpin(Lane& lane) {
   if (!lane.pin) return;
-  const uint64_t serial = *std::exchange(lane.pin, std::nullopt);
-  frames_[serial].head.pinned = false;
-  if (serial < first_held_) release_payload(serial);
+  const Place place = *std::exchange(lane.pin, std::nullopt);
+  frames_[place].head.pinned = false;
+  if (place < first_held_) release_payload(place);
 }
 
 void FrameSender::unpin_all() {
   for (Lane& lane : lanes_) unpin(lane);
 }
 
-void FrameSender::release_payload(uint64_t serial) {
-  Sent* frame = frames_.find(serial);
+void FrameSender::release_payload(Place place) {
+  Sent* frame = frames_.find(place);
   if (!frame || frame->head.pinned) return;
-  if (round_ && round_->serial == serial) round_.reset();
+  if (round_ && round_->place == place) round_.reset();
   payload_bytes_ -= frame->payload.size();
   workspace_.give_back(frame->payload);
 }
 
-Instant FrameSender::settle_deadline() const {
+Instant FrameSender::loss_deadline() const {
   if (frames_.first() == first_unsent_) return kNever;
   const Sent& frame = frames_[frames_.first()];
   if (frame.unacked == 0) return Instant{};
   const bool may_resend =
       frame.head.pinned || (frames_.size() == 1 && resend_at(frames_.first()) != kNever);
-  const bool overtaken = packets_.newest_acked() >= frame.head.id + frame.head.fragments;
+  const bool overtaken = packets_.newest_acked() > frame.last_packet;
   const Duration timeout = packets_.timeout();
   const Duration patience =
       overtaken && !may_resend ? timeout + kReorderAllowance : 2 * timeout + kSilenceLimit;
   return std::max(frame.resent_at + patience, no_losses_before_);
 }
 
-void FrameSender::settle(Instant now) {
-  while (settle_deadline() <= now) settle_oldest();
+void FrameSender::detect_losses(Instant now) {
+  while (loss_deadline() <= now) resolve_oldest();
 }
 
-void FrameSender::settle_oldest() {
+void FrameSender::resolve_oldest() {
+  SNAPRELAY_ASSERT(frames_.first() < first_unsent_);
   const Sent& frame = frames_[frames_.first()];
   if (frame.unacked > 0) {
     reporter_.frame_lost();

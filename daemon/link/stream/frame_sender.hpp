@@ -1,15 +1,14 @@
 #pragma once
 
+#include <array>
 #include <bitset>
+#include <optional>
 
 #include "link/stream/frame_encoder.hpp"
+#include "link/transport/liveness.hpp"
 #include "link/transport/sent_packets.hpp"
 
 namespace snaprelay::link {
-
-inline constexpr Duration kSilenceLimit = std::chrono::seconds(3);
-/// How many packets back the receiver tells one frame from another.
-inline constexpr size_t kFrameWindow = 16384;
 
 /// Follows each coded frame until it is ACKed or lost: cuts it into fragments and decides on
 /// resends.
@@ -19,41 +18,49 @@ class FrameSender {
               Reporter& reporter)
       : encoder_(encoder), packets_(packets), workspace_(workspace), reporter_(reporter) {}
 
-  /// The id of the next frame: frames that wait to be sent have their packet numbers already.
-  PacketNumber next_id() const { return packets_.next_number() + unsent_fragments_; }
+  /// The id of the next frame. It expects to go right after the fragments that wait, which keeps
+  /// its header compact; other packets may still go first.
+  FrameId next_id() const { return highest_frame_id(packets_.next_number() + unsent_fragments_); }
   bool has_room() const;
-  void add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant now);
+  /// `sent_at` is when the game sent the frame.
+  void add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant sent_at, Instant now);
 
   struct Fragment {
     FrameHead head;
     Bytes piece;
     Instant frame_sent_at;
-    Cargo cargo;
+    SentContents contents;
+    bool resend = false;
   };
-  /// The next fragment that has never been sent. No other packet may go before it.
+  /// The next fragment that has never been sent. It must go in the very next packet.
   std::optional<Fragment> next_new();
   std::optional<Fragment> next_resend(Instant now);
   bool has_new() const { return unsent_fragments_ > 0; }
   Instant resend_deadline() const;
 
-  void on_acked(const Cargo& cargo);
-  void on_undecodable(PacketNumber id, Instant now);
+  void on_acked(const SentContents& contents);
+  void on_undecodable(FrameId id, Instant now);
   /// Counts the frames that are overdue as lost.
-  void settle(Instant now);
-  Instant settle_deadline() const;
+  void detect_losses(Instant now);
+  Instant loss_deadline() const;
   /// ACKs are missing rather than frames: wait for their repeat.
   void postpone_losses(Instant until) { no_losses_before_ = until; }
   void unpin_all();
 
   void set_tail_resend(bool enabled) { tail_resend_ = enabled; }
-  uint64_t first_open_serial() const { return frames_.first(); }
+  uint64_t first_open() const { return frames_.first().value; }
   size_t memory_bytes() const { return frames_.capacity_bytes() + payload_bytes_; }
 
  private:
+  /// Counts this direction's frames without gaps.
+  using Place = Serial<struct SentFrameTag>;
+
   struct Sent {
     FrameHead head;
     Instant sent_at;
     Instant resent_at;
+    /// The packet in which its last fragment first went.
+    PacketNumber last_packet;
     uint16_t piece_bytes = 0;
     uint16_t unacked = 0;
     uint8_t rounds = 0;
@@ -62,35 +69,35 @@ class FrameSender {
     Buffer payload;
   };
   struct Lane {
-    /// The serial of the pinned frame.
-    std::optional<uint64_t> pin;
+    /// The place of the pinned frame.
+    std::optional<Place> pin;
     /// When the first fragmented frame after the last ACKed frame was sent.
     Instant failing_since = kNever;
   };
   struct Round {
-    uint64_t serial;
+    Place place;
     uint16_t next_fragment;
     ResendReason reason;
   };
 
-  Fragment fragment(uint64_t serial, uint16_t index);
-  Instant resend_at(uint64_t serial) const;
+  Fragment fragment(Place place, uint16_t index);
+  Instant resend_at(Place place) const;
   void start_round(Instant now);
   void unpin(Lane& lane);
-  void release_payload(uint64_t serial);
-  void settle_oldest();
+  void release_payload(Place place);
+  void resolve_oldest();
 
   FrameEncoder& encoder_;
   const SentPackets& packets_;
   Workspace& workspace_;
   Reporter& reporter_;
-  Ring<Sent> frames_;
+  Ring<Sent, Place> frames_;
   std::array<Lane, codec::kLanes> lanes_;
-  uint64_t first_unsent_ = 0;
+  Place first_unsent_;
   uint16_t next_fragment_ = 0;
   size_t unsent_fragments_ = 0;
-  /// Payloads below this serial have been let go, unless they are pinned.
-  uint64_t first_held_ = 0;
+  /// Payloads below this place have been let go, unless they are pinned.
+  Place first_held_;
   size_t payload_bytes_ = 0;
   std::optional<Round> round_;
   Instant no_losses_before_{};

@@ -2,19 +2,25 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
+
 namespace snaprelay::link {
 
 const KeptFrames::Entry* KeptFrames::reference(uint8_t lane) const {
   const Lane& own = lanes_[lane];
-  if (own.reference == 0) return nullptr;
-  return &*std::partition_point(own.entries.begin(), own.entries.end(),
-                                [&](const Entry& entry) { return entry.id < own.reference; });
+  if (!own.reference) return nullptr;
+  const auto found =
+      std::partition_point(own.entries.begin(), own.entries.end(),
+                           [&](const Entry& entry) { return entry.id < own.reference; });
+  SNAPRELAY_ASSERT(found != own.entries.end() && found->id == own.reference && found->usable);
+  return &*found;
 }
 
-bool KeptFrames::keep(uint8_t lane, PacketNumber id, uint64_t ordinal, codec::State& state) {
+bool KeptFrames::keep(uint8_t lane, FrameId id, Ordinal ordinal, codec::State& state) {
   const size_t cost_bytes = kept_cost_bytes(state);
   if (cost_bytes > limit_bytes_ / 2) return false;
   Lane& own = lanes_[lane];
+  SNAPRELAY_ASSERT(own.entries.empty() || own.entries.back().id < id);
   // The last quarter is for lanes that have no next reference on its way.
   const bool has_next = !own.entries.empty() && awaits_ack(own, own.entries.back());
   if (total_bytes_ + cost_bytes > (has_next ? limit_bytes_ / 4 * 3 : limit_bytes_)) {
@@ -23,7 +29,7 @@ bool KeptFrames::keep(uint8_t lane, PacketNumber id, uint64_t ordinal, codec::St
   }
   total_bytes_ += cost_bytes;
   workspace_.trim(state);
-  own.entries.push_back({id, ordinal, cost_bytes, true, 0, std::move(state)});
+  own.entries.push_back({id, ordinal, cost_bytes, true, {}, std::move(state)});
   return true;
 }
 
@@ -31,7 +37,7 @@ void KeptFrames::make_room() {
   Lane* stalest = nullptr;
   for (Lane& lane : lanes_) {
     for (const Entry& entry : lane.entries) wants_release_ |= !entry.usable;
-    if (lane.reference != 0 && (!stalest || lane.reference < stalest->reference)) stalest = &lane;
+    if (lane.reference && (!stalest || lane.reference < stalest->reference)) stalest = &lane;
   }
   if (wants_release_ || !stalest) return;
   give_up(static_cast<uint8_t>(stalest - lanes_.data()), stalest->reference);
@@ -47,7 +53,7 @@ void KeptFrames::erase_if(Lane& lane, Predicate predicate) {
   });
 }
 
-void KeptFrames::on_acked(uint8_t lane, PacketNumber id, PacketNumber reference) {
+void KeptFrames::on_acked(uint8_t lane, FrameId id, FrameId reference) {
   Lane& own = lanes_[lane];
   const auto acked = std::partition_point(own.entries.begin(), own.entries.end(),
                                           [&](const Entry& entry) { return entry.id < id; });
@@ -62,10 +68,10 @@ void KeptFrames::give_up(Lane& lane, Entry& entry) {
   if (!entry.usable) return;
   entry.usable = false;
   workspace_.give_back(entry.state);
-  if (lane.reference == entry.id) lane.reference = 0;
+  if (lane.reference == entry.id) lane.reference = {};
 }
 
-void KeptFrames::give_up(uint8_t lane, PacketNumber id) {
+void KeptFrames::give_up(uint8_t lane, FrameId id) {
   for (Entry& entry : lanes_[lane].entries) {
     if (entry.id == id) give_up(lanes_[lane], entry);
   }
@@ -79,23 +85,24 @@ void KeptFrames::give_up_all() {
 
 void KeptFrames::write_release(PacketNumber number, Writer& out) {
   wants_release_ = false;
+  const FrameId highest = highest_frame_id(number);
   for (Lane& lane : lanes_) {
-    PacketNumber below = number;
+    FrameId below = highest;
     for (Entry& entry : lane.entries) {
       if (awaits_ack(lane, entry)) {
         below = entry.id;
         break;
       }
-      if (!entry.usable && entry.released_by == 0) entry.released_by = number;
+      if (!entry.usable && !entry.released_by) entry.released_by = number;
     }
-    out.varint(number - below);
-    out.varint(lane.reference == 0 ? 0 : number - lane.reference);
+    out.varint(highest - below);
+    out.varint(lane.reference ? highest - lane.reference : 0);
   }
 }
 
 void KeptFrames::on_release_acked(PacketNumber number) {
   for (Lane& lane : lanes_) {
-    erase_if(lane, [&](const Entry& e) { return e.released_by != 0 && e.released_by <= number; });
+    erase_if(lane, [&](const Entry& e) { return e.released_by && e.released_by <= number; });
   }
 }
 

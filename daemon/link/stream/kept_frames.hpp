@@ -1,27 +1,30 @@
 #pragma once
 
 #include "codec/codec.hpp"
+#include "link/stream/frame_wire.hpp"
 #include "link/stream/workspace.hpp"
-#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 
+/// Stands for the bookkeeping around a state. It is part of the protocol.
+inline constexpr size_t kKeptOverheadBytes = 256;
 /// What a kept frame counts against the budget, at both ends.
-inline size_t kept_cost_bytes(const codec::State& state) { return state.size() + 256; }
+inline size_t kept_cost_bytes(const codec::State& state) {
+  return state.size() + kKeptOverheadBytes;
+}
 
 /// The encoder's account of the frames that it has told the decoder to keep. A frame stays in the
 /// account, without its state, until the decoder is known to have moved past it.
 class KeptFrames {
  public:
   struct Entry {
-    PacketNumber id = 0;
-    /// Its place among its lane's frames.
-    uint64_t ordinal = 0;
+    FrameId id;
+    Ordinal ordinal;
     size_t cost_bytes = 0;
     /// False once it can no longer become a reference.
     bool usable = true;
-    /// The first packet whose release message lets go of it; 0 if none has.
-    PacketNumber released_by = 0;
+    /// The first packet whose release message lets go of it, if any has.
+    PacketNumber released_by;
     codec::State state;
   };
 
@@ -31,11 +34,11 @@ class KeptFrames {
   /// The newest ACKed frame of the lane, or null.
   const Entry* reference(uint8_t lane) const;
   /// Takes the state if the budget has room for it.
-  bool keep(uint8_t lane, PacketNumber id, uint64_t ordinal, codec::State& state);
+  bool keep(uint8_t lane, FrameId id, Ordinal ordinal, codec::State& state);
 
   /// The decoder has decoded `id` against `reference`.
-  void on_acked(uint8_t lane, PacketNumber id, PacketNumber reference);
-  void give_up(uint8_t lane, PacketNumber id);
+  void on_acked(uint8_t lane, FrameId id, FrameId reference);
+  void give_up(uint8_t lane, FrameId id);
   void give_up_all();
 
   /// The budget is stuck on frames that only a release message can free.
@@ -49,7 +52,7 @@ class KeptFrames {
   struct Lane {
     /// By rising id.
     std::vector<Entry> entries;
-    PacketNumber reference = 0;
+    FrameId reference;
   };
 
   void give_up(Lane& lane, Entry& entry);

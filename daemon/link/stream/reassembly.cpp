@@ -5,9 +5,12 @@
 namespace snaprelay::link {
 namespace {
 
+/// Bounds the search for a fragment's frame. Honest loss leaves far fewer unfinished.
 constexpr size_t kMaxPartialFrames = 64;
 /// Longer than the longest wait between two repairs.
 constexpr std::chrono::seconds kPartialLifetime{12};
+/// Most fragmented frames have two or three pieces.
+constexpr size_t kFirstPiecesBytes = 4096;
 
 }  // namespace
 
@@ -17,7 +20,8 @@ Reassembly::Outcome Reassembly::add(const FrameHead& head, Bytes piece, Instant 
                               [&](const Partial& other) { return other.head.id == head.id; });
   if (partial == partials_.end()) {
     partial = partials_.insert(
-        partial, {.head = head, .touched_at = now, .pieces = workspace_.take_buffer(4096)});
+        partial,
+        {.head = head, .touched_at = now, .pieces = workspace_.take_buffer(kFirstPiecesBytes)});
     partial->pieces.clear();
   }
   if (head.fragments != partial->head.fragments) return Outcome::malformed;
@@ -54,18 +58,18 @@ void Reassembly::join(const Partial& partial, Buffer& payload) {
   for (size_t i = 0; i < partial.head.fragments; ++i) Writer(payload).raw(ordered[i]);
 }
 
-PacketNumber Reassembly::evict(Instant now) {
-  if (partials_.empty()) return 0;
+FrameId Reassembly::evict(Instant now) {
+  if (partials_.empty()) return {};
   auto victim = std::find_if(partials_.begin(), partials_.end(), [&](const Partial& partial) {
     return now - partial.touched_at > kPartialLifetime;
   });
   if (victim == partials_.end()) {
-    if (total_bytes_ <= limit_bytes_ && partials_.size() <= kMaxPartialFrames) return 0;
+    if (total_bytes_ <= limit_bytes_ && partials_.size() <= kMaxPartialFrames) return {};
     victim = std::min_element(partials_.begin(), partials_.end(), [](auto& a, auto& b) {
       return std::pair(a.head.pinned, a.head.id) < std::pair(b.head.pinned, b.head.id);
     });
   }
-  const PacketNumber id = victim->head.id;
+  const FrameId id = victim->head.id;
   erase(victim);
   return id;
 }

@@ -2,8 +2,8 @@
 
 #include <bitset>
 
+#include "link/stream/frame_wire.hpp"
 #include "link/stream/workspace.hpp"
-#include "link/transport/wire.hpp"
 
 namespace snaprelay::link {
 
@@ -17,8 +17,8 @@ class Reassembly {
 
   /// On `complete` the frame's payload is in `payload`, and the frame is forgotten.
   Outcome add(const FrameHead& head, Bytes piece, Instant now, Buffer& payload);
-  /// Gives up on one frame, if one is stale or the limit is exceeded, and returns its id; else 0.
-  PacketNumber evict(Instant now);
+  /// Gives up on one frame, if one is stale or the limit is exceeded, and returns its id.
+  FrameId evict(Instant now);
 
   size_t memory_bytes() const { return total_bytes_; }
 

@@ -2,23 +2,25 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
+
 namespace snaprelay::link {
 namespace {
 
 template <typename Entries>
-auto first_from(Entries& entries, PacketNumber id) {
+auto first_from(Entries& entries, FrameId id) {
   return std::partition_point(entries.begin(), entries.end(),
                               [&](const ReferenceStore::Entry& entry) { return entry.id < id; });
 }
 
 }  // namespace
 
-const ReferenceStore::Entry* ReferenceStore::find(uint8_t lane, PacketNumber id) const {
+const ReferenceStore::Entry* ReferenceStore::find(uint8_t lane, FrameId id) const {
   const auto found = first_from(lanes_[lane].entries, id);
   return found != lanes_[lane].entries.end() && found->id == id ? &*found : nullptr;
 }
 
-void ReferenceStore::keep(uint8_t lane, PacketNumber id, Epoch epoch, codec::State& state) {
+void ReferenceStore::keep(uint8_t lane, FrameId id, Epoch epoch, codec::State& state) {
   const size_t cost_bytes = kept_cost_bytes(state);
   if (moved_past(lane, id) || cost_bytes > limit_bytes_) return;
   while (total_bytes_ + cost_bytes > limit_bytes_) evict_one();
@@ -28,7 +30,7 @@ void ReferenceStore::keep(uint8_t lane, PacketNumber id, Epoch epoch, codec::Sta
   entries.insert(first_from(entries, id), {id, epoch, kNever, std::move(state)});
 }
 
-void ReferenceStore::retire(uint8_t lane, PacketNumber below, PacketNumber spared, Instant now) {
+void ReferenceStore::retire(uint8_t lane, FrameId below, FrameId spared, Instant now) {
   Lane& own = lanes_[lane];
   own.floor = std::max(own.floor, below);
   for (Entry& entry : own.entries) {
@@ -62,6 +64,7 @@ void ReferenceStore::evict_one() {
       if (entry->id >= lane.floor) break;
     }
   }
+  SNAPRELAY_ASSERT(from != nullptr);
   release(*victim);
   from->entries.erase(victim);
 }

@@ -9,7 +9,7 @@ namespace snaprelay::link {
 class ReferenceStore {
  public:
   struct Entry {
-    PacketNumber id = 0;
+    FrameId id;
     Epoch epoch = 0;
     Instant retired_at = kNever;
     codec::State state;
@@ -18,13 +18,13 @@ class ReferenceStore {
   ReferenceStore(size_t limit_bytes, Workspace& workspace)
       : limit_bytes_(limit_bytes), workspace_(workspace) {}
 
-  const Entry* find(uint8_t lane, PacketNumber id) const;
-  bool moved_past(uint8_t lane, PacketNumber id) const { return id < lanes_[lane].floor; }
+  const Entry* find(uint8_t lane, FrameId id) const;
+  bool moved_past(uint8_t lane, FrameId id) const { return id < lanes_[lane].floor; }
 
   /// Takes the state, unless the encoder has moved past the frame already.
-  void keep(uint8_t lane, PacketNumber id, Epoch epoch, codec::State& state);
+  void keep(uint8_t lane, FrameId id, Epoch epoch, codec::State& state);
   /// The encoder will name no frame of the lane below `below` again, apart from `spared`.
-  void retire(uint8_t lane, PacketNumber below, PacketNumber spared, Instant now);
+  void retire(uint8_t lane, FrameId below, FrameId spared, Instant now);
   /// Frees the frames that were retired before that time.
   void expire(Instant before);
 
@@ -34,7 +34,7 @@ class ReferenceStore {
   struct Lane {
     /// By rising id.
     std::vector<Entry> entries;
-    PacketNumber floor = 0;
+    FrameId floor;
   };
 
   void evict_one();

@@ -5,6 +5,7 @@
 namespace snaprelay::link {
 namespace {
 
+/// Enough for the states that a tick of some hundred players frees and takes again.
 constexpr size_t kSpareLimitBytes = 16 << 20;
 constexpr size_t kSmallestBufferBytes = 128;
 
@@ -55,6 +56,14 @@ void Workspace::trim(Buffer& buffer) {
   fitted.assign(buffer.begin(), buffer.end());
   give_back(buffer);
   buffer = std::move(fitted);
+}
+
+void Workspace::deliver(Frame described) {
+  if (delivered_bytes_.size() == delivered_.size()) delivered_bytes_.emplace_back();
+  Buffer& bytes = delivered_bytes_[delivered_.size()];
+  bytes.swap(frame);
+  described.bytes = bytes;
+  delivered_.push_back(described);
 }
 
 }  // namespace snaprelay::link

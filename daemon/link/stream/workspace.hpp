@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <span>
+#include <vector>
 
 #include "codec/codec.hpp"
+#include "link/stream/frame.hpp"
 
 namespace snaprelay::link {
 
@@ -15,6 +18,11 @@ class Workspace {
   void give_back(Buffer& buffer);
   /// Moves the contents to a smaller buffer if much of this one is unused.
   void trim(Buffer& buffer);
+
+  /// Adds the bytes in `frame` to the frames that the packet in hand yields.
+  void deliver(Frame described);
+  std::span<const Frame> delivered() const { return delivered_; }
+  void clear_delivered() { delivered_.clear(); }
 
   codec::Codec codec;
   Buffer packet;
@@ -30,6 +38,8 @@ class Workspace {
   /// How often each class has run out, and so how many spares it may keep.
   std::array<size_t, kClasses> wanted_{};
   size_t spare_bytes_ = 0;
+  std::vector<Frame> delivered_;
+  std::vector<Buffer> delivered_bytes_;
 };
 
 }  // namespace snaprelay::link

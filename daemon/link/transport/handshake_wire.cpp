@@ -1,5 +1,6 @@
 #include "link/transport/handshake_wire.hpp"
 
+#include "base/assert.hpp"
 #include "base/hash.hpp"
 
 namespace snaprelay::link {
@@ -147,6 +148,12 @@ std::optional<Terms> read_terms(Bytes bytes) {
   }
   if (!in.ok() || terms.mtu < kMinMtu) return std::nullopt;
   return terms;
+}
+
+const ProtocolVersion& Agreement::version() const {
+  const ProtocolVersion* version = find_version(terms.version);
+  SNAPRELAY_ASSERT(version != nullptr);
+  return *version;
 }
 
 Agreement plain_agreement(const Terms& terms, uint64_t nonce) {

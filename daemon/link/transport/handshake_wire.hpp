@@ -1,6 +1,9 @@
 #pragma once
 
+#include "link/transport/mtu.hpp"
+#include "link/transport/refusal.hpp"
 #include "link/transport/seal.hpp"
+#include "link/transport/versions.hpp"
 
 // The packets that come before a session, and what they agree on.
 namespace snaprelay::link {
@@ -10,8 +13,8 @@ enum class HandshakeType : uint8_t { hello = 0x80, welcome, cookie, reset, prove
 struct Hello {
   /// The id of the session that this one replaces, so that it reaches the same worker.
   ConnectionId previous_id = 0;
-  uint8_t min_version = kProtocolVersion;
-  uint8_t max_version = kProtocolVersion;
+  uint8_t min_version = kProtocolVersions.front().number;
+  uint8_t max_version = kProtocolVersions.back().number;
   bool encrypted = false;
   /// Those of a later version. They mean nothing here, but the prologue covers them.
   uint8_t other_flags = 0;
@@ -60,6 +63,8 @@ struct Agreement {
   Terms terms;
   Seal to_client;
   Seal to_server;
+
+  const ProtocolVersion& version() const;
 };
 Agreement plain_agreement(const Terms& terms, uint64_t nonce);
 

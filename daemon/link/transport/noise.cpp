@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "link/acceptor.hpp"
 #include "link/transport/wire.hpp"
 
 namespace snaprelay::link {

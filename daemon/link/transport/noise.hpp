@@ -1,6 +1,16 @@
 #pragma once
 
-#include "link/types.hpp"
+#include <optional>
+
+#include "base/bytes.hpp"
+#include "link/transport/ids.hpp"
+
+namespace snaprelay::link {
+
+/// The X25519 public key for a secret one; any 32 random bytes are a secret key.
+Key public_key_of(const Key& secret_key);
+
+}  // namespace snaprelay::link
 
 // Noise_NK_25519_ChaChaPoly_SHA256 on libsodium's primitives.
 namespace snaprelay::link::noise {

@@ -7,11 +7,12 @@ namespace {
 
 /// Leaves some of the short bitmap to repeat the previous ACK, in case that was lost.
 constexpr uint64_t kShortAckSpan = 12;
+/// A burst is ACKed as it comes, so that three ACKs' worth always fits a long bitmap.
 constexpr uint64_t kPacketsPerAck = 64;
 
 }  // namespace
 
-Duration ReceivedPackets::arrive(const Header& header, Instant now, Reporter& reporter) {
+Duration ReceivedPackets::arrive(const Header& header, Instant arrived_at, Reporter& reporter) {
   Stats& stats = reporter.stats;
   ++stats.packets_received;
   if (header.number < newest()) {
@@ -21,29 +22,30 @@ Duration ReceivedPackets::arrive(const Header& header, Instant now, Reporter& re
   }
   seen_.mark(header.number);
 
-  const Duration elapsed = last_arrival_ ? now - *last_arrival_ : Duration{};
+  const Duration elapsed = last_arrival_ ? arrived_at - *last_arrival_ : Duration{};
   const int64_t stamp =
       expand(header.stamp, widths_.stamp_bits, last_stamp_ + elapsed / widths_.stamp_unit);
   // Packets of one burst say little about the path.
   if (last_arrival_ && stamp != last_stamp_) {
     reporter.jitter(std::chrono::abs(elapsed - (stamp - last_stamp_) * widths_.stamp_unit));
   }
-  last_arrival_ = now;
+  last_arrival_ = arrived_at;
   last_stamp_ = stamp;
   return stamp * widths_.stamp_unit;
 }
 
-void ReceivedPackets::acknowledge(PacketNumber number, Instant now, std::optional<Duration> wait) {
-  if (number > taken_.newest()) newest_taken_at_ = now;
+void ReceivedPackets::acknowledge(PacketNumber number, Instant arrived_at, Instant now,
+                                  std::optional<Duration> wait) {
+  if (number > taken_.newest()) newest_taken_at_ = arrived_at;
   taken_.mark(number);
   if (!wait) return;
-  oldest_owed_ = oldest_owed_ == 0 ? number : std::min(oldest_owed_, number);
+  oldest_owed_ = oldest_owed_ ? std::min(oldest_owed_, number) : number;
   ack_at_ = std::min(ack_at_, owed_span() >= kPacketsPerAck ? now : now + *wait);
 }
 
 void ReceivedPackets::repeat_from(PacketNumber number, Instant now) {
-  if (number == 0 || number > taken_.newest()) return;
-  oldest_owed_ = oldest_owed_ == 0 ? number : std::min(oldest_owed_, number);
+  if (!number || number > taken_.newest()) return;
+  oldest_owed_ = oldest_owed_ ? std::min(oldest_owed_, number) : number;
   ack_at_ = now;
 }
 
@@ -58,12 +60,13 @@ void ReceivedPackets::write(size_t bitmap_bytes, Instant now, Writer& out) {
   const PacketNumber newest = taken_.newest();
   std::array<uint8_t, kMaxAckBitmapBytes> bitmap;
   std::fill_n(bitmap.begin(), bitmap_bytes, 0);
-  for (size_t i = 0; i < 8 * bitmap_bytes && i + 1 < newest; ++i) {
+  for (size_t i = 0; i < 8 * bitmap_bytes && i + 1 < newest.value; ++i) {
     if (taken_.has(newest - 1 - i)) bitmap[i / 8] |= 1U << (i % 8);
   }
-  write_ack({static_cast<uint16_t>(newest), now - newest_taken_at_, {bitmap.data(), bitmap_bytes}},
-            out);
-  oldest_owed_ = 0;
+  write_ack(
+      {static_cast<uint16_t>(newest.value), now - newest_taken_at_, {bitmap.data(), bitmap_bytes}},
+      out);
+  oldest_owed_ = {};
   ack_at_ = kNever;
 }
 

@@ -6,8 +6,6 @@
 
 namespace snaprelay::link {
 
-inline constexpr Duration kMaxAckWait = std::chrono::milliseconds(50);
-
 /// Which of the peer's packets have come, when it sent them, and the ACK that it is owed.
 class ReceivedPackets {
  public:
@@ -20,10 +18,11 @@ class ReceivedPackets {
   void resume_after(PacketNumber number) { seen_.mark_all_up_to(number); }
 
   /// Notes an authentic new packet, and gives its stamp as a time on the peer's clock.
-  Duration arrive(const Header& header, Instant now, Reporter& reporter);
+  Duration arrive(const Header& header, Instant arrived_at, Reporter& reporter);
 
   /// The packet's contents were taken. It is ACKed within `wait` or, given none, with others.
-  void acknowledge(PacketNumber number, Instant now, std::optional<Duration> wait);
+  void acknowledge(PacketNumber number, Instant arrived_at, Instant now,
+                   std::optional<Duration> wait);
   /// The peer missed some ACKs and wants to hear again about the packets from this one on.
   void repeat_from(PacketNumber number, Instant now);
 
@@ -31,19 +30,22 @@ class ReceivedPackets {
   Instant ack_deadline() const { return ack_at_; }
   /// Whether the two-byte bitmap says all that is owed.
   bool short_ack_suffices() const;
-  void write_short_ack(Instant now, Writer& out) { write(2, now, out); }
+  void write_short_ack(Instant now, Writer& out) { write(kShortAckBitmapBytes, now, out); }
   void write_long_ack(Instant now, Writer& out);
 
  private:
+  /// How far behind the newest a packet may still be taken.
+  static constexpr size_t kPacketWindow = 4096;
+
   void write(size_t bitmap_bytes, Instant now, Writer& out);
   uint64_t owed_span() const { return taken_.newest() - oldest_owed_; }
 
   Widths widths_;
-  Window<4096> seen_;
-  Window<4096> taken_;
+  Window<PacketNumber, kPacketWindow> seen_;
+  Window<PacketNumber, kPacketWindow> taken_;
   Instant newest_taken_at_{};
-  /// 0 if all have been reported.
-  PacketNumber oldest_owed_ = 0;
+  /// None if all have been reported.
+  PacketNumber oldest_owed_;
   Instant ack_at_ = kNever;
   std::optional<Instant> last_arrival_;
   int64_t last_stamp_ = 0;

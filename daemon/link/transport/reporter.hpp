@@ -1,6 +1,6 @@
 #pragma once
 
-#include "link/types.hpp"
+#include "link/transport/events.hpp"
 
 namespace snaprelay::link {
 
@@ -14,7 +14,7 @@ class Reporter {
     observer_.on_rtt(sample);
   }
   void jitter(Duration change) {
-    stats.jitter += (change - stats.jitter) / 16;
+    stats.jitter += (change - stats.jitter) / kJitterSmoothing;
     observer_.on_jitter(change);
   }
   void frame_sent(size_t bytes, uint32_t reference_age_frames) {
@@ -40,6 +40,9 @@ class Reporter {
   Stats stats;
 
  private:
+  /// As RTP smooths its jitter (RFC 3550).
+  static constexpr int kJitterSmoothing = 16;
+
   Observer& observer_;
 };
 

@@ -7,7 +7,7 @@ namespace snaprelay::link {
 namespace {
 
 uint32_t salted_check(const Key& key, PacketNumber number, Bytes covered) {
-  return static_cast<uint32_t>(hash_bytes(covered, Reader(key).u64() ^ mix_bits(number)));
+  return static_cast<uint32_t>(hash_bytes(covered, Reader(key).u64() ^ mix_bits(number.value)));
 }
 
 }  // namespace
@@ -16,7 +16,7 @@ void Seal::close(PacketNumber number, [[maybe_unused]] size_t header_bytes, Buff
 #ifdef SNAPRELAY_SODIUM
   if (encrypted) {
     packet.reserve(packet.size() + kTagBytes);
-    noise::encrypt(key, number, Bytes(packet).first(header_bytes), packet, header_bytes);
+    noise::encrypt(key, number.value, Bytes(packet).first(header_bytes), packet, header_bytes);
     return;
   }
 #endif
@@ -29,7 +29,7 @@ std::optional<Bytes> Seal::open(PacketNumber number, size_t header_bytes, Bytes 
 #ifdef SNAPRELAY_SODIUM
   if (encrypted) {
     const Bytes body = packet.subspan(header_bytes);
-    if (!noise::decrypt(key, number, packet.first(header_bytes), body, plaintext)) return {};
+    if (!noise::decrypt(key, number.value, packet.first(header_bytes), body, plaintext)) return {};
     return Bytes(plaintext);
   }
 #endif

@@ -1,26 +1,23 @@
 #pragma once
 
+#include <optional>
+
+#include "base/bytes.hpp"
 #include "base/direction.hpp"
-#include "link/types.hpp"
+#include "base/time.hpp"
+#include "link/transport/ids.hpp"
 
 // The packets of an established session; docs/protocol.md is the specification.
 namespace snaprelay::link {
-
-inline constexpr uint8_t kProtocolVersion = 1;
-
-/// Counts a direction's packets from 1 and is never reused. A frame is named by its first packet's.
-using PacketNumber = uint64_t;
-/// Names a profile within a session. 0 means none.
-using Epoch = uint32_t;
 
 inline constexpr uint8_t kHandshakeBit = 0x80;
 inline constexpr size_t kCheckBytes = 4;
 inline constexpr size_t kTagBytes = 16;
 inline constexpr size_t kMaxAckBitmapBytes = 128;
-/// The most that anything but its payload and the check or tag adds to a fragment's packet.
-inline constexpr size_t kFragmentOverheadBytes = 42;
-inline constexpr size_t kMaxFragments = 384;
-static_assert(kMaxFragments * (kMinMtu - kFragmentOverheadBytes - kTagBytes) >= kMaxFrameBytes);
+/// The bitmap of an ACK at the start of a body.
+inline constexpr size_t kShortAckBitmapBytes = 2;
+/// An ACK without its bitmap.
+inline constexpr size_t kAckHeadBytes = 3;
 
 /// Towards the server the fields are narrower, to make room for the connection id.
 struct Widths {
@@ -38,25 +35,12 @@ constexpr Widths widths(Direction direction) {
                                            : Widths{12, 12, std::chrono::microseconds(250), 1};
 }
 
+constexpr uint64_t low_bits(uint64_t value, int bits) {
+  return value & ((uint64_t{1} << bits) - 1);
+}
+
 /// The number nearest to `expected` that ends in those low bits.
 int64_t expand(uint64_t low, int bits, int64_t expected);
-
-/// How a frame was coded.
-struct FrameHead {
-  PacketNumber id = 0;
-  /// 0 for frame -1 of `epoch`.
-  PacketNumber reference = 0;
-  Epoch epoch = 0;
-  /// Stamp units from the game's sending to this packet's.
-  uint32_t age = 0;
-  uint16_t check = 0;
-  uint16_t fragment = 0;
-  uint16_t fragments = 1;
-  uint8_t lane = 0;
-  bool keep = false;
-  bool coded = false;
-  bool pinned = false;
-};
 
 /// The part of a packet that is never encrypted.
 struct Header {
@@ -68,7 +52,7 @@ struct Header {
   /// A compact frame's lane, keep and coded bits.
   uint8_t frame_flags = 0;
   ConnectionId id = 0;
-  PacketNumber number = 0;
+  PacketNumber number;
   uint64_t stamp = 0;
 };
 void write_header(const Header& header, Direction direction, Writer& out);
@@ -117,16 +101,9 @@ void write_message(MessageType type, Buffer& out, WriteBody write_body) {
   out[at] = static_cast<uint8_t>(length);
 }
 
-uint8_t frame_flags(const FrameHead& head);
-bool fits_compact(const FrameHead& head, PacketNumber number);
-void write_compact_head(const FrameHead& head, Direction direction, Writer& out);
-FrameHead read_compact_head(Reader& in, const Header& header, Direction direction);
-void write_frame_head(const FrameHead& head, PacketNumber number, Direction direction, Writer& out);
-FrameHead read_frame_head(Reader& in, PacketNumber number, Direction direction);
-
-uint16_t frame_check(Bytes frame, PacketNumber id, Direction direction);
-
 /// The last four bytes: the check, or the end of the tag. Stateless replies echo them.
 uint32_t echo_of(Bytes packet);
+/// The id in a packet of an established session; 0 for a handshake or for junk.
+ConnectionId connection_id(Bytes packet);
 
 }  // namespace snaprelay::link

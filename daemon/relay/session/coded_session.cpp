@@ -52,7 +52,7 @@ void CodedSession::code(Direction direction, Bytes datagram, Instant now) {
 link::Received CodedSession::open_packet(Bytes packet, Instant now) {
   route().metrics().wire_bytes[inbound()].add(packet.size());
   link::Received received = link_.handle_packet(packet, now);
-  if (received.frame) carry(inbound(), received.frame->bytes, now);
+  for (const link::Frame& frame : received.frames) carry(inbound(), frame.bytes, now);
   return received;
 }
 

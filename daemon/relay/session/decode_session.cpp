@@ -11,9 +11,10 @@ DecodeSession::DecodeSession(Route& route, Opening opening, link::Endpoint link,
 
 void DecodeSession::handle_packet(Bytes packet, Instant now) {
   const link::Received received = open_packet(packet, now);
-  if (!received.frame) return report_refusal(now);
-  if (dejitter_) return pace(*received.frame, now);
-  transmit(Direction::to_client, {received.frame->bytes, now});
+  if (received.frames.empty()) return report_refusal(now);
+  for (const link::Frame& frame : received.frames) {
+    dejitter_ ? pace(frame, now) : transmit(Direction::to_client, {frame.bytes, now});
+  }
 }
 
 void DecodeSession::advance(Instant now) {

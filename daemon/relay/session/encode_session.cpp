@@ -50,7 +50,8 @@ void EncodeSession::handle_handshake(Bytes packet, Instant now) {
 
 link::Received EncodeSession::deliver(Bytes packet, Instant now) {
   const link::Received received = open_packet(packet, now);
-  if (received.frame) transmit(Direction::to_server, {received.frame->bytes, now});
+  for (const link::Frame& frame : received.frames)
+    transmit(Direction::to_server, {frame.bytes, now});
   return received;
 }
 

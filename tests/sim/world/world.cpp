@@ -120,7 +120,9 @@ link::Received World::receive(Direction direction, Bytes packet) {
   auto& receiver = end(opposite(direction));
   if (!receiver) return {};
   const link::Received received = receiver->handle_packet(packet, clock(opposite(direction)));
-  if (received.frame && on_frame) on_frame(direction, *received.frame);
+  for (const link::Frame& frame : received.frames) {
+    if (on_frame) on_frame(direction, frame);
+  }
   return received;
 }
 

@@ -1,0 +1,70 @@
+#include "link/control_messages.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace snaprelay::link {
+
+void ControlMessages::on_acked(const SentContents& contents) {
+  if (contents.kind == SentContents::Kind::restarted) announce_restart_at_ = kNever;
+}
+
+Instant ControlMessages::deadline() const {
+  if (ack_query_ || undecodable_ || address_proof_ || owes_close_ || owes_profile_result()) {
+    return Instant{};
+  }
+  return std::min({announce_restart_at_, transport_.received.ack_deadline(),
+                   transport_.liveness.ping_deadline()});
+}
+
+bool ControlMessages::write(Instant now) {
+  if (deadline() > now) return false;
+  if (announce_restart_at_ <= now) {
+    write_restart_notice(now);
+  } else {
+    write_owed(now);
+  }
+  return true;
+}
+
+void ControlMessages::write_restart_notice(Instant now) {
+  transport_.begin_packet({.general = true}, now, now);
+  write_message(MessageType::restarted, transport_.packet(),
+                [&](Writer& out) { out.varint(first_number_.value); });
+  announce_restart_at_ = now + transport_.notice_gap();
+  transport_.end_packet({SentContents::Kind::restarted}, true, now);
+}
+
+void ControlMessages::write_owed(Instant now) {
+  Buffer& packet = transport_.packet();
+  const auto write_serial = [&](MessageType type, auto& serial) {
+    if (serial) write_message(type, packet, [&](Writer& out) { out.varint(serial.value); });
+    serial = {};
+  };
+  const bool ping = transport_.liveness.wants_ping(now);
+  transport_.begin_packet({.general = true}, now, now);
+  if (transport_.received.owes_ack()) {
+    write_message(MessageType::long_ack, packet,
+                  [&](Writer& out) { transport_.received.write_long_ack(now, out); });
+  }
+  write_serial(MessageType::ack_query, ack_query_);
+  write_serial(MessageType::undecodable, undecodable_);
+  if (owes_profile_result()) {
+    write_message(MessageType::profile_result, packet,
+                  [&](Writer& out) { stream_.profile_receiver->write_result(out); });
+  }
+  if (const auto proof = std::exchange(address_proof_, std::nullopt)) {
+    write_message(MessageType::address_proof, packet, [&](Writer& out) { out.u64(*proof); });
+  }
+  if (ping) {
+    // Padded, so that the packet is no shorter than the cookie with which a server may answer it.
+    write_message(MessageType::ping, packet, [](Writer& out) { out.u8(0); });
+  }
+  if (std::exchange(owes_close_, false)) {
+    write_message(MessageType::close, packet, [](Writer&) {});
+    closed_ = true;
+  }
+  transport_.end_packet({}, ping, now);
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "link/stream/stream.hpp"
+
+namespace snaprelay::link {
+
+/// The small messages that the peer is owed, and the packets without frames that carry them.
+class ControlMessages {
+ public:
+  ControlMessages(Transport& transport, Stream& stream)
+      : transport_(transport), stream_(stream), first_number_(transport.sent.next_number()) {}
+
+  void query_acks(PacketNumber from) { ack_query_ = from; }
+  void report_undecodable(FrameId id) { undecodable_ = id; }
+  void prove_address(uint64_t cookie) { address_proof_ = cookie; }
+  /// The notice is repeated until it is ACKed.
+  void announce_restart() { announce_restart_at_ = {}; }
+  void on_acked(const SentContents& contents);
+
+  /// Queues one goodbye.
+  void close() { owes_close_ = !closed_; }
+  void on_peer_closed() { closed_ = true; }
+  bool closed() const { return closed_; }
+
+  Instant deadline() const;
+  /// Writes a packet; false if none is due.
+  bool write(Instant now);
+
+ private:
+  bool owes_profile_result() const {
+    return stream_.profile_receiver && stream_.profile_receiver->owes_result();
+  }
+  void write_restart_notice(Instant now);
+  void write_owed(Instant now);
+
+  Transport& transport_;
+  Stream& stream_;
+  PacketNumber first_number_;
+  Instant announce_restart_at_ = kNever;
+  PacketNumber ack_query_;
+  FrameId undecodable_;
+  std::optional<uint64_t> address_proof_;
+  bool owes_close_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace snaprelay::link

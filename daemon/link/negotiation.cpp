@@ -1,0 +1,45 @@
+#include "link/negotiation.hpp"
+
+#include <algorithm>
+
+#include "codec/codec.hpp"
+
+namespace snaprelay::link {
+
+Terms make_offer(const Settings& settings) {
+  return {.min_codec = codec::kNewestVersion,
+          .max_codec = codec::kNewestVersion,
+          .mtu = settings.mtu,
+          .reference_limit_bytes = settings.reference_limit_bytes};
+}
+
+std::optional<Terms> choose_terms(const Hello& hello, const Terms& offer,
+                                  const Settings& settings) {
+  const ProtocolVersion* version = choose_version(hello.min_version, hello.max_version);
+  if (!version || offer.min_codec > codec::kNewestVersion ||
+      offer.max_codec < codec::kNewestVersion) {
+    return std::nullopt;
+  }
+  return Terms{.min_codec = codec::kNewestVersion,
+               .max_codec = codec::kNewestVersion,
+               .mtu = std::min<uint64_t>(offer.mtu, settings.mtu),
+               .reference_limit_bytes =
+                   std::min<uint64_t>(offer.reference_limit_bytes, settings.reference_limit_bytes),
+               .drop_late = settings.late == Late::drop ? 1U : 0U,
+               .version = version->number};
+}
+
+bool answers_offer(const Terms& terms, const Hello& hello, const Terms& offer) {
+  return is_supported(terms) && terms.version >= hello.min_version &&
+         terms.version <= hello.max_version && terms.max_codec >= offer.min_codec &&
+         terms.max_codec <= offer.max_codec && terms.mtu <= offer.mtu &&
+         terms.reference_limit_bytes <= offer.reference_limit_bytes && terms.id != 0 &&
+         terms.id <= UINT16_MAX;
+}
+
+bool is_supported(const Terms& terms) {
+  return find_version(terms.version) != nullptr && terms.max_codec == codec::kNewestVersion &&
+         terms.mtu <= kMaxFrameBytes;
+}
+
+}  // namespace snaprelay::link

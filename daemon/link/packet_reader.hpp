@@ -1,0 +1,52 @@
+#pragma once
+
+#include "link/control_messages.hpp"
+#include "link/types.hpp"
+
+namespace snaprelay::link {
+
+/// Takes the peer's packets apart, and passes each ACK, frame and message to the part that it is
+/// for.
+class PacketReader {
+ public:
+  PacketReader(Transport& transport, Stream& stream, ControlMessages& control, Reporter& reporter)
+      : transport_(transport), stream_(stream), control_(control), reporter_(reporter) {}
+
+  /// The packet's frames are left in the workspace.
+  Received read(const OpenedPacket& opened, Instant arrived_at, Instant now);
+
+ private:
+  /// The packet in hand.
+  struct Incoming {
+    void ack_within(Duration limit) { ack_wait = std::min(ack_wait.value_or(limit), limit); }
+
+    PacketNumber number;
+    /// On the peer's clock.
+    Duration sent_at;
+    Instant arrived_at;
+    Instant now;
+    /// All that it carries was taken, so it may be ACKed.
+    bool taken = true;
+    /// None if it asks for no ACK.
+    std::optional<Duration> ack_wait;
+    Received received;
+  };
+
+  void read_body(const Header& header, Reader& in, Incoming& packet);
+  void read_message(MessageType type, Reader& in, Incoming& packet);
+  void read_fragment(const FrameHead& head, Reader& in, Incoming& packet);
+  void read_profile_chunk(Reader& in, Incoming& packet);
+  void read_restarted(Reader& in, Incoming& packet);
+  void handle_ack(const Ack& ack, const Incoming& packet);
+  /// Asks for an ACK at the usual pace.
+  void ack_soon(Incoming& packet) { packet.ack_within(transport_.ack_timer.wait(packet.now)); }
+
+  Transport& transport_;
+  Stream& stream_;
+  ControlMessages& control_;
+  Reporter& reporter_;
+  /// The peer's first packet since its latest restart.
+  PacketNumber peer_first_number_;
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "link/stream/frame_receiver.hpp"
+#include "link/stream/frame_sender.hpp"
+#include "link/stream/profile_receiver.hpp"
+#include "link/stream/profile_sender.hpp"
+#include "link/transport/transport.hpp"
+
+namespace snaprelay::link {
+
+/// One end's frames and profiles, both ways, and how they are put into packets.
+class Stream {
+ public:
+  Stream(Transport& transport, const ReceiveLimits& limits, Epoch newest_epoch,
+         Workspace& workspace, Reporter& reporter);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  void set_mtu(size_t mtu) { mtu_ = mtu; }
+  /// `sent_at` is when the game sent the frame.
+  void send_frame(Bytes frame, Instant sent_at, Instant now);
+
+  /// Writes a fragment that has never been sent; false if there is none.
+  bool write_new(Instant now);
+  /// Writes a resend, a profile's chunk or a release; false if none is due.
+  bool write_upkeep(Instant now);
+  Instant upkeep_deadline() const;
+
+  void on_acked(PacketNumber number, const SentContents& contents, Instant now);
+  /// The peer has no references, and `first` is its first packet since.
+  void on_peer_restarted(PacketNumber first, Instant now);
+
+  size_t memory_bytes() const;
+
+  ProfileStore profiles;
+  /// A server has the first, and a client the second.
+  std::unique_ptr<ProfileSender> profile_sender;
+  std::unique_ptr<ProfileReceiver> profile_receiver;
+  FrameEncoder encoder;
+  FrameSender sender;
+  FrameReceiver receiver;
+
+ private:
+  size_t piece_bytes() const { return mtu_ - kFragmentOverheadBytes - transport_.seal_bytes(); }
+  Instant chunk_deadline() const;
+  Instant release_deadline() const;
+  void write_fragment(const FrameSender::Fragment& fragment, Instant now);
+  void write_profile_chunk(Instant now);
+  void write_release(Instant now);
+
+  Transport& transport_;
+  size_t mtu_ = kMinMtu;
+  Instant next_release_at_{};
+};
+
+}  // namespace snaprelay::link

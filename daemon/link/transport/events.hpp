@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/time.hpp"
+
+// What an end reports about itself.
+namespace snaprelay::link {
+
+enum class DropReason : uint8_t {
+  malformed,
+  bad_check,
+  duplicate,
+  late,
+  no_reference,
+  bad_frame,
+  decode_limit,
+  incomplete,
+  handshake_queue,
+  peer_silent,
+  oversize,
+  unknown_session,
+  bad_handshake,
+};
+/// Metric label values, in the enum's order.
+inline constexpr std::array<std::string_view, 13> kDropReasonNames = {
+    "malformed",       "bad_check",   "duplicate",    "late",
+    "no_reference",    "bad_frame",   "decode_limit", "incomplete",
+    "handshake_queue", "peer_silent", "oversize",     "unknown_session",
+    "bad_handshake"};
+
+enum class ResendReason : uint8_t { tail, fragment, full_state, handshake };
+inline constexpr std::array<std::string_view, 4> kResendReasonNames = {"tail", "fragment",
+                                                                       "full_state", "handshake"};
+
+/// Told what an end measures, as it happens. Many ends may share one.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void on_rtt(Duration /*rtt*/) {}
+  /// The change in transit time from one packet to the next.
+  virtual void on_jitter(Duration /*change*/) {}
+  /// The age is 0 for a frame that has no reference.
+  virtual void on_frame_sent(uint32_t /*reference_age_frames*/) {}
+  virtual void on_frame_lost() {}
+  virtual void on_schema_miss() {}
+  virtual void on_resend(ResendReason /*reason*/) {}
+  virtual void on_drop(DropReason /*reason*/) {}
+};
+
+/// One end's own totals and latest estimates.
+struct Stats {
+  Duration rtt{};
+  Duration jitter{};
+  uint32_t reference_age_frames = 0;
+  uint64_t frames_sent = 0;
+  uint64_t frames_lost = 0;
+  uint64_t frames_received = 0;
+  /// The peer's packets: those that arrived, and the gaps in their numbers.
+  uint64_t packets_received = 0;
+  uint64_t packets_missing = 0;
+  uint64_t payload_bytes_sent = 0;
+  uint64_t payload_bytes_received = 0;
+  uint64_t wire_bytes_sent = 0;
+  uint64_t wire_bytes_received = 0;
+  uint64_t drops = 0;
+  std::array<uint64_t, kResendReasonNames.size()> resends{};
+};
+
+}  // namespace snaprelay::link

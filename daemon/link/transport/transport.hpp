@@ -1,0 +1,61 @@
+#pragma once
+
+#include "link/transport/ack_timer.hpp"
+#include "link/transport/handshake_wire.hpp"
+#include "link/transport/liveness.hpp"
+#include "link/transport/received_packets.hpp"
+#include "link/transport/sent_packets.hpp"
+
+namespace snaprelay::link {
+
+/// A packet that passed its check.
+struct OpenedPacket {
+  Header header;
+  Bytes body;
+};
+
+/// One end's packets: it numbers, seals and opens them, and lets ACKs ride on them. It does not
+/// know what they carry.
+class Transport {
+ public:
+  /// Packets are written into `packet`.
+  Transport(Direction outbound, const Agreement& agreement, PacketNumber first, Buffer& packet);
+
+  Direction outbound() const { return outbound_; }
+  Direction inbound() const { return opposite(outbound_); }
+  const Agreement& agreement() const { return agreement_; }
+  /// The check or the tag.
+  size_t seal_bytes() const { return seal(outbound_).overhead_bytes(); }
+
+  /// Nothing unless the packet belongs to this session. The body may lie in `plaintext`.
+  std::optional<OpenedPacket> open(Bytes packet, Buffer& plaintext) const;
+
+  /// How soon a notice that must arrive is repeated.
+  Duration notice_gap() const {
+    return liveness.silent() ? kServerProbeGap : std::min(sent.timeout(), kClientProbeGap);
+  }
+
+  /// The peer could no longer tell the next number from its low bits.
+  bool needs_full_number() const;
+  /// Writes the header, and the ACK if one is owed. The body is then appended to packet().
+  void begin_packet(Header header, Instant stamped, Instant now);
+  Buffer& packet() { return packet_; }
+  void end_packet(SentContents contents, bool wants_ack, Instant now);
+
+  SentPackets sent;
+  ReceivedPackets received;
+  AckTimer ack_timer;
+  Liveness liveness;
+
+ private:
+  const Seal& seal(Direction direction) const {
+    return direction == Direction::to_client ? agreement_.to_client : agreement_.to_server;
+  }
+
+  Direction outbound_;
+  Agreement agreement_;
+  Buffer& packet_;
+  size_t header_bytes_ = 0;
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace snaprelay::link {
+
+/// What a version of the protocol has. Code asks for a feature and never compares numbers.
+struct ProtocolVersion {
+  uint8_t number = 0;
+};
+
+/// Oldest first. A released row never changes.
+inline constexpr std::array kProtocolVersions = {ProtocolVersion{.number = 1}};
+
+/// The highest version that we have in that range, or null.
+constexpr const ProtocolVersion* choose_version(uint64_t lowest, uint64_t highest) {
+  const ProtocolVersion* chosen = nullptr;
+  for (const ProtocolVersion& version : kProtocolVersions) {
+    if (version.number >= lowest && version.number <= highest) chosen = &version;
+  }
+  return chosen;
+}
+
+constexpr const ProtocolVersion* find_version(uint64_t number) {
+  return choose_version(number, number);
+}
+
+}  // namespace snaprelay::link
