@@ -31,7 +31,10 @@ void Connection::update(const Settings& settings) {
   stream_.sender.set_tail_resend(settings.tail_resend);
   const bool told_to_drop = transport_.outbound() == Direction::to_server && terms.drop_late != 0;
   stream_.receiver.set_late(told_to_drop ? Late::drop : settings.late);
-  if (stream_.profile_sender) stream_.profile_sender->offer(settings.profile);
+  if (stream_.profile_sender) {
+    stream_.profile_sender->offer(
+        codec::Profile::for_version(settings.profile, agreement().codec_version()));
+  }
 }
 
 Received Connection::handle(const OpenedPacket& packet, Instant arrived_at, Instant now) {

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 
-#include "codec/codec.hpp"
+#include "codec/format/versions.hpp"
 
 namespace snaprelay::link {
+namespace {
+
+/// Terms are varints, and codec versions are bytes.
+std::optional<uint8_t> choose_codec(uint64_t lowest, uint64_t highest) {
+  if (lowest > UINT8_MAX) return std::nullopt;
+  return codec::highest_common_version(lowest, std::min<uint64_t>(highest, UINT8_MAX));
+}
+
+}  // namespace
 
 Terms make_offer(const Settings& settings) {
-  return {.min_codec = codec::kNewestVersion,
+  return {.min_codec = codec::kOldestVersion,
           .max_codec = codec::kNewestVersion,
           .mtu = settings.mtu,
           .reference_limit_bytes = settings.reference_limit_bytes};
@@ -16,12 +25,10 @@ Terms make_offer(const Settings& settings) {
 std::optional<Terms> choose_terms(const Hello& hello, const Terms& offer,
                                   const Settings& settings) {
   const ProtocolVersion* version = choose_version(hello.min_version, hello.max_version);
-  if (!version || offer.min_codec > codec::kNewestVersion ||
-      offer.max_codec < codec::kNewestVersion) {
-    return std::nullopt;
-  }
-  return Terms{.min_codec = codec::kNewestVersion,
-               .max_codec = codec::kNewestVersion,
+  const std::optional<uint8_t> codec = choose_codec(offer.min_codec, offer.max_codec);
+  if (!version || !codec) return std::nullopt;
+  return Terms{.min_codec = *codec,
+               .max_codec = *codec,
                .mtu = std::min<uint64_t>(offer.mtu, settings.mtu),
                .reference_limit_bytes =
                    std::min<uint64_t>(offer.reference_limit_bytes, settings.reference_limit_bytes),
@@ -38,7 +45,7 @@ bool answers_offer(const Terms& terms, const Hello& hello, const Terms& offer) {
 }
 
 bool is_supported(const Terms& terms) {
-  return find_version(terms.version) != nullptr && terms.max_codec == codec::kNewestVersion &&
+  return find_version(terms.version) != nullptr && choose_codec(terms.max_codec, terms.max_codec) &&
          terms.mtu <= kMaxFrameBytes;
 }
 

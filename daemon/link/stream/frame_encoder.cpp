@@ -38,7 +38,7 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   head.epoch = epoch_;
   codec::State next = workspace_.take_buffer(lane.state_bytes);
   const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
-  head.coded = workspace_.codec.encode(basis, frame, std::max(age, 1U), workspace_.payload, next) ==
+  head.coded = codec_.encode(basis, frame, std::max(age, 1U), workspace_.payload, next) ==
                codec::Form::coded;
   if (head.coded) head.check = frame_check(frame, id, direction_);
   const Bytes payload = head.coded ? Bytes(workspace_.payload) : frame;

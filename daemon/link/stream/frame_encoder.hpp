@@ -11,8 +11,9 @@ namespace snaprelay::link {
 class FrameEncoder {
  public:
   FrameEncoder(Direction direction, size_t reference_limit_bytes, Workspace& workspace,
-               Reporter& reporter)
+               Reporter& reporter, uint8_t codec_version = codec::kNewestVersion)
       : direction_(direction),
+        codec_(workspace.codecs.of(codec_version)),
         workspace_(workspace),
         reporter_(reporter),
         kept_(reference_limit_bytes, workspace) {}
@@ -42,6 +43,7 @@ class FrameEncoder {
   };
 
   Direction direction_;
+  codec::Codec& codec_;
   Workspace& workspace_;
   Reporter& reporter_;
   codec::LaneSorter sorter_;

@@ -16,8 +16,9 @@ constexpr double kDecodeCostPerFrameBytes = 64;
 }  // namespace
 
 FrameReceiver::FrameReceiver(Direction direction, const ReceiveLimits& limits, Workspace& workspace,
-                             Reporter& reporter)
+                             Reporter& reporter, uint8_t codec_version)
     : direction_(direction),
+      codec_(workspace.codecs.of(codec_version)),
       workspace_(workspace),
       reporter_(reporter),
       references_(limits.reference_bytes, workspace),
@@ -124,10 +125,10 @@ std::optional<DropReason> FrameReceiver::run_codec(const FrameHead& head, Bytes 
     if (!decode_budget_.take(now, static_cast<double>(payload.size()))) {
       return DropReason::decode_limit;
     }
-    workspace_.codec.absorb(basis, payload, next);
+    codec_.absorb(basis, payload, next);
     return std::nullopt;
   }
-  const bool parsed = workspace_.codec.decode(basis, payload, limit_bytes, workspace_.frame, next);
+  const bool parsed = codec_.decode(basis, payload, limit_bytes, workspace_.frame, next);
   // A payload may fail at its very end, so a failure pays for all that it was allowed.
   decode_budget_.take(now, static_cast<double>(parsed ? workspace_.frame.size() : limit_bytes));
   if (!parsed && limit_bytes < kMaxFrameBytes) return DropReason::decode_limit;

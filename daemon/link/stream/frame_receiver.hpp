@@ -20,7 +20,7 @@ struct ReceiveLimits {
 class FrameReceiver {
  public:
   FrameReceiver(Direction direction, const ReceiveLimits& limits, Workspace& workspace,
-                Reporter& reporter);
+                Reporter& reporter, uint8_t codec_version);
 
   struct Outcome {
     /// The packet may be ACKed. The one that completes a frame may only if the frame decoded.
@@ -59,6 +59,7 @@ class FrameReceiver {
                                       const codec::Basis& basis, codec::State& next, Instant now);
 
   Direction direction_;
+  codec::Codec& codec_;
   Workspace& workspace_;
   Reporter& reporter_;
   ReferenceStore references_;

@@ -18,9 +18,11 @@ constexpr std::chrono::milliseconds kOldestStamp{250};
 Stream::Stream(Transport& transport, const ReceiveLimits& limits, Epoch newest_epoch,
                Workspace& workspace, Reporter& reporter)
     : profiles(newest_epoch),
-      encoder(transport.outbound(), limits.reference_bytes, workspace, reporter),
+      encoder(transport.outbound(), limits.reference_bytes, workspace, reporter,
+              transport.agreement().codec_version()),
       sender(encoder, transport.sent, workspace, reporter),
-      receiver(transport.inbound(), limits, workspace, reporter),
+      receiver(transport.inbound(), limits, workspace, reporter,
+               transport.agreement().codec_version()),
       transport_(transport) {
   if (transport.outbound() == Direction::to_client) {
     profile_sender = std::make_unique<ProfileSender>(profiles);

@@ -24,7 +24,7 @@ class Workspace {
   std::span<const Frame> delivered() const { return delivered_; }
   void clear_delivered() { delivered_.clear(); }
 
-  codec::Codec codec;
+  codec::Codecs codecs;
   Buffer packet;
   Buffer plaintext;
   Buffer payload;

@@ -65,6 +65,7 @@ struct Agreement {
   Seal to_server;
 
   const ProtocolVersion& version() const;
+  uint8_t codec_version() const { return static_cast<uint8_t>(terms.max_codec); }
 };
 Agreement plain_agreement(const Terms& terms, uint64_t nonce);
 
