@@ -90,7 +90,7 @@ std::optional<playout::Sample> Client::sample(Instant now) {
 }
 
 bool Client::lacks_schema() const {
-  return !playout_.layout() && first_frame_at_ &&
+  return !playout_.fields() && first_frame_at_ &&
          last_frame_at_ - *first_frame_at_ > kSchemaTimeout;
 }
 

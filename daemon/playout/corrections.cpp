@@ -5,20 +5,21 @@
 
 namespace snaprelay::playout {
 
-void Corrections::carry(const Layout& layout, const Snapshot& before, const Snapshot& after) {
-  spare_.assign(after.motions.size(), {});
-  for_each_continued(layout, before, after, [&](size_t from, size_t to, const schema::Field*) {
+void Corrections::carry(const SnapshotFields& fields, const Snapshot& before,
+                        const Snapshot& after) {
+  spare_.assign(after.channels.size(), {});
+  for_each_continued(fields, before, after, [&](size_t from, size_t to, const schema::Field*) {
     spare_[to] = errors_[from];
   });
   errors_.swap(spare_);
 }
 
-void Corrections::add(size_t motion, const schema::Field* field, double drawn, double right,
+void Corrections::add(size_t channel, const schema::Field* field, double drawn, double right,
                       Duration fade_time) {
   const double amount = field ? difference(*field, right, drawn) : drawn - right;
-  const double total = errors_[motion].amount + amount;
+  const double total = errors_[channel].amount + amount;
   if (amount == 0 || !std::isfinite(total) || fade_time <= Duration{}) return;
-  errors_[motion] = {total, fade_time};
+  errors_[channel] = {total, fade_time};
 }
 
 void Corrections::fade(Duration elapsed) {
@@ -32,13 +33,13 @@ void Corrections::fade(Duration elapsed) {
   }
 }
 
-void Corrections::apply(const Layout& layout, const Snapshot& snapshot,
+void Corrections::apply(const SnapshotFields& fields, const Snapshot& snapshot,
                         std::span<double> numbers) const {
   for (const Record& record : snapshot.records) {
-    const TableLayout& table = layout.tables[record.table];
+    const TableFields& table = fields.tables[record.table];
     for (size_t i = 0; i < table.numbers(); ++i) {
-      const double amount = errors_[record.first_motion + i].amount;
-      double& number = numbers[record.first_motion + i];
+      const double amount = errors_[record.first_channel + i].amount;
+      double& number = numbers[record.first_channel + i];
       if (amount == 0 || !std::isfinite(number)) continue;
       const schema::Field* field = i < table.scalars.size() ? table.scalars[i].field : nullptr;
       if (field && field->bounds && field->period <= 0) {

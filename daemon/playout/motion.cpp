@@ -27,7 +27,7 @@ double fold(const schema::Range& range, double value) {
   return std::isfinite(folded) ? std::min(folded, range.max) : range.min;
 }
 
-bool exceeds_teleport_distance(const TableLayout& table, const Motion* from, const Motion* to) {
+bool exceeds_teleport_distance(const TableFields& table, const Channel* from, const Channel* to) {
   for (size_t i = 0; i < table.scalars.size(); ++i) {
     const schema::Field& field = *table.scalars[i].field;
     if (field.teleport_distance > 0 &&
@@ -45,7 +45,7 @@ struct Stride {
   bool crosses_bounds = false;
 };
 
-Stride measure_stride(const TableLayout& table, const Motion* from, const Motion* to) {
+Stride measure_stride(const TableFields& table, const Channel* from, const Channel* to) {
   Stride stride;
   for (size_t i = 0; i < table.scalars.size(); ++i) {
     const schema::Field& field = *table.scalars[i].field;
@@ -65,7 +65,7 @@ Stride measure_stride(const TableLayout& table, const Motion* from, const Motion
 }
 
 /// If `from` was heading through a bound, sees from `to` whether it bounced or stopped.
-void note_bounce(const schema::Range& range, Motion& from, Motion& to, double seconds) {
+void note_bounce(const schema::Range& range, Channel& from, Channel& to, double seconds) {
   const double travel = from.rate * seconds;
   const double unhindered = from.value + travel;
   if (within(range, unhindered) || !within(range, from.value) || !within(range, to.value)) return;
@@ -80,7 +80,8 @@ void note_bounce(const schema::Range& range, Motion& from, Motion& to, double se
   from.change = 2 * wall - to.value - from.value;
 }
 
-void link_scalar(const Scalar& scalar, Motion& from, Motion& to, double seconds, bool measurable) {
+void link_scalar(const Scalar& scalar, Channel& from, Channel& to, double seconds,
+                 bool measurable) {
   from.change = difference(*scalar.field, from.value, to.value);
   to.bounces = from.bounces;
   from.centred = to.centred = from.centred || to.centred;
@@ -94,7 +95,7 @@ void link_scalar(const Scalar& scalar, Motion& from, Motion& to, double seconds,
   to.rate = from.changes_by_bounce ? -rate : rate;
 }
 
-void link_rotation(Motion* from, Motion* to, double seconds, bool measurable) {
+void link_rotation(Channel* from, Channel* to, double seconds, bool measurable) {
   if (!align_rotation(from, to)) return;
   for (size_t i = 0; i < 4; ++i) {
     from[i].change = to[i].value - from[i].value;
@@ -103,7 +104,7 @@ void link_rotation(Motion* from, Motion* to, double seconds, bool measurable) {
 }
 
 /// The share of the chord that, once normalised, is `share` of the arc.
-double chord_share(const Motion* rotation, double share) {
+double chord_share(const Channel* rotation, double share) {
   double squares = 0;
   for (size_t i = 0; i < 4; ++i) squares += rotation[i].change * rotation[i].change;
   if (squares < 1e-6 || squares > 3) return share;
@@ -113,14 +114,14 @@ double chord_share(const Motion* rotation, double share) {
 
 }  // namespace
 
-bool align_rotation(const Motion* from, Motion* to) {
+bool align_rotation(const Channel* from, Channel* to) {
   double agreement = 0;
   for (size_t i = 0; i < 4; ++i) agreement += from[i].value * to[i].value;
   for (size_t i = 0; i < 4 && agreement < 0; ++i) to[i].value = -to[i].value;
   return std::isfinite(agreement);
 }
 
-void match_records(const Layout& layout, const Snapshot& before, Snapshot& after) {
+void match_records(const SnapshotFields& fields, const Snapshot& before, Snapshot& after) {
   for (Record& record : after.records) {
     record.previous = kNoRecord;
     if (record.parent != kNoRecord && after.records[record.parent].previous == kNoRecord) continue;
@@ -128,26 +129,26 @@ void match_records(const Layout& layout, const Snapshot& before, Snapshot& after
     if (found == kNoRecord) continue;
     const Record& old = before.records[found];
     if (old.table == record.table && old.life == record.life &&
-        !exceeds_teleport_distance(layout.tables[record.table],
-                                   before.motions.data() + old.first_motion,
-                                   after.motions.data() + record.first_motion)) {
+        !exceeds_teleport_distance(fields.tables[record.table],
+                                   before.channels.data() + old.first_channel,
+                                   after.channels.data() + record.first_channel)) {
       record.previous = found;
     }
   }
 }
 
-Tracker::Tracker(const Layout& layout) : top_speeds_(layout.tables.size()) {}
+Tracker::Tracker(const SnapshotFields& fields) : top_speeds_(fields.tables.size()) {}
 
-void Tracker::cut_undeclared_teleports(const Layout& layout, const Snapshot& before,
+void Tracker::cut_undeclared_teleports(const SnapshotFields& fields, const Snapshot& before,
                                        Snapshot& after, double seconds, double tick_seconds) {
   const std::vector<double> known = top_speeds_;
   for (Record& record : after.records) {
-    const TableLayout& table = layout.tables[record.table];
+    const TableFields& table = fields.tables[record.table];
     record.stride.reset();
     if (record.previous == kNoRecord || table.declares_teleports) continue;
     const Record& old = before.records[record.previous];
-    const Stride stride = measure_stride(table, before.motions.data() + old.first_motion,
-                                         after.motions.data() + record.first_motion);
+    const Stride stride = measure_stride(table, before.channels.data() + old.first_channel,
+                                         after.channels.data() + record.first_channel);
     record.stride = stride.distance;
     const double speed = stride.distance / seconds;
     const double own_speed = old.stride.value_or(0) / tick_seconds;
@@ -162,28 +163,29 @@ void Tracker::cut_undeclared_teleports(const Layout& layout, const Snapshot& bef
     top *= std::exp2(-std::min(seconds, 1.0) / kTopSpeedHalfLifeSeconds);
 }
 
-void Tracker::link(const Layout& layout, Snapshot& before, Snapshot& after, Duration interval) {
+void Tracker::link(const SnapshotFields& fields, Snapshot& before, Snapshot& after,
+                   Duration interval) {
   const Duration gap = after.stamp - before.stamp;
   const double seconds = to_seconds(gap);
   // A server that catches up sends ticks back to back, and their stamps say nothing of speed.
   const bool measurable = gap > interval / 2;
-  match_records(layout, before, after);
-  cut_undeclared_teleports(layout, before, after, to_seconds(std::max(gap, interval)),
+  match_records(fields, before, after);
+  cut_undeclared_teleports(fields, before, after, to_seconds(std::max(gap, interval)),
                            to_seconds(interval > Duration{} ? interval : gap));
-  for (Motion& motion : before.motions) {
-    motion.change = 0;
-    motion.changes_by_bounce = false;
+  for (Channel& channel : before.channels) {
+    channel.change = 0;
+    channel.changes_by_bounce = false;
   }
   for (const Record& record : after.records) {
-    const TableLayout& table = layout.tables[record.table];
-    Motion* to = after.motions.data() + record.first_motion;
+    const TableFields& table = fields.tables[record.table];
+    Channel* to = after.channels.data() + record.first_channel;
     if (record.previous == kNoRecord) {
       for (size_t i = 0; i < table.numbers(); ++i) {
         if (i >= table.scalars.size() || !table.scalars[i].rate) to[i].rate = 0;
       }
       continue;
     }
-    Motion* from = before.motions.data() + before.records[record.previous].first_motion;
+    Channel* from = before.channels.data() + before.records[record.previous].first_channel;
     for (const Scalar& scalar : table.scalars)
       link_scalar(scalar, *from++, *to++, seconds, measurable);
     for (size_t i = 0; i < table.rotations.size(); ++i) {
@@ -192,37 +194,38 @@ void Tracker::link(const Layout& layout, Snapshot& before, Snapshot& after, Dura
   }
 }
 
-void blend(const Layout& layout, const Snapshot& snapshot, double share, std::vector<double>& out) {
+void blend(const SnapshotFields& fields, const Snapshot& snapshot, double share,
+           std::vector<double>& out) {
   out.clear();
   for (const Record& record : snapshot.records) {
-    const TableLayout& table = layout.tables[record.table];
-    const Motion* motion = snapshot.motions.data() + record.first_motion;
+    const TableFields& table = fields.tables[record.table];
+    const Channel* channel = snapshot.channels.data() + record.first_channel;
     for (const Scalar& scalar : table.scalars) {
-      const double value = motion->value + share * motion->change;
-      out.push_back(motion->changes_by_bounce ? fold(*scalar.field->bounds, value) : value);
-      ++motion;
+      const double value = channel->value + share * channel->change;
+      out.push_back(channel->changes_by_bounce ? fold(*scalar.field->bounds, value) : value);
+      ++channel;
     }
-    for (size_t i = 0; i < table.rotations.size(); ++i, motion += 4) {
-      const double chord = chord_share(motion, share);
-      for (size_t j = 0; j < 4; ++j) out.push_back(motion[j].value + chord * motion[j].change);
+    for (size_t i = 0; i < table.rotations.size(); ++i, channel += 4) {
+      const double chord = chord_share(channel, share);
+      for (size_t j = 0; j < 4; ++j) out.push_back(channel[j].value + chord * channel[j].change);
     }
   }
 }
 
-void project(const Layout& layout, const Snapshot& snapshot, Duration lead,
+void project(const SnapshotFields& fields, const Snapshot& snapshot, Duration lead,
              std::vector<double>& out) {
   out.clear();
   for (const Record& record : snapshot.records) {
-    const TableLayout& table = layout.tables[record.table];
+    const TableFields& table = fields.tables[record.table];
     for (size_t i = 0; i < table.numbers(); ++i) {
-      const Motion& motion = snapshot.motions[record.first_motion + i];
-      double value = motion.value + motion.rate * to_seconds(lead);
+      const Channel& channel = snapshot.channels[record.first_channel + i];
+      double value = channel.value + channel.rate * to_seconds(lead);
       if (i < table.scalars.size() && has_walls(*table.scalars[i].field)) {
         const schema::Range& range = *table.scalars[i].field->bounds;
-        if (!within(range, motion.value)) {
-          value = motion.value;
+        if (!within(range, channel.value)) {
+          value = channel.value;
         } else {
-          value = motion.bounces ? fold(range, value) : std::clamp(value, range.min, range.max);
+          value = channel.bounces ? fold(range, value) : std::clamp(value, range.min, range.max);
         }
       }
       out.push_back(value);

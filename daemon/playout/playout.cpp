@@ -10,13 +10,13 @@ namespace {
 /// No snapshot is overtaken by this much: the sender's clock has changed.
 constexpr Duration kStampDiscontinuity = std::chrono::seconds(10);
 /// A projection waits this long at its limit, then takes as long to return to the last state.
-constexpr Duration kSettleTime = std::chrono::milliseconds(200);
+constexpr Duration kReturnTime = std::chrono::milliseconds(200);
 
 /// How far to project when the newest snapshot is `age` old. A server that has gone quiet has most
 /// likely stopped where it last said.
 Duration projection_lead(Duration age, Duration limit) {
-  if (age <= limit + kSettleTime) return std::min(age, limit);
-  const double returned = to_seconds(age - limit - kSettleTime) / to_seconds(kSettleTime);
+  if (age <= limit + kReturnTime) return std::min(age, limit);
+  const double returned = to_seconds(age - limit - kReturnTime) / to_seconds(kReturnTime);
   return from_seconds(to_seconds(limit) * std::max(1 - returned, 0.0));
 }
 
@@ -41,14 +41,14 @@ void Playout::update(Settings settings) {
 
 void Playout::set_schema(std::shared_ptr<const schema::Schema> schema) {
   schema_ = std::move(schema);
-  layout_ = Layout::find(schema_, settings_.kind);
+  fields_ = SnapshotFields::find(schema_, settings_.kind);
   const std::deque<Snapshot> buffered = std::exchange(snapshots_, {});
   buffer_bytes_ = 0;
   predictor_.reset();
-  if (!layout_) return;
-  tracker_.emplace(*layout_);
+  if (!fields_) return;
+  tracker_.emplace(*fields_);
   for (const Snapshot& old : buffered) {
-    if (auto snapshot = Snapshot::parse(*layout_, old.frame, old.stamp))
+    if (auto snapshot = Snapshot::parse(*fields_, old.frame, old.stamp))
       insert(std::move(*snapshot));
   }
   reconcile();
@@ -64,7 +64,7 @@ void Playout::reset() {
 
 bool Playout::push(Bytes frame, Duration sent_at, Instant now) {
   std::optional<Snapshot> snapshot =
-      layout_ ? Snapshot::parse(*layout_, frame, sent_at) : std::nullopt;
+      fields_ ? Snapshot::parse(*fields_, frame, sent_at) : std::nullopt;
   if (!snapshot) return false;
   if (!snapshots_.empty() && snapshots_.back().stamp - sent_at > kStampDiscontinuity) restart();
   if (restarting_) reset();
@@ -99,7 +99,7 @@ void Playout::insert(Snapshot snapshot) {
   snapshots_.insert(snapshots_.begin() + static_cast<ptrdiff_t>(place), std::move(snapshot));
   // Rates and the signs of rotations pass from each snapshot to the next.
   for (size_t i = std::max<size_t>(place, 1); i < snapshots_.size(); ++i) {
-    tracker_->link(*layout_, snapshots_[i - 1], snapshots_[i], clock_.interval());
+    tracker_->link(*fields_, snapshots_[i - 1], snapshots_[i], clock_.interval());
   }
   while (snapshots_.size() > kMaxSnapshots ||
          (snapshots_.size() > 2 && buffer_bytes_ > kMaxBufferBytes)) {
@@ -116,11 +116,11 @@ void Playout::insert_smoothly(Snapshot snapshot, Duration drawn_time) {
   inserting_ = false;
   evaluate(drawn_time, numbers_);
   for (const Record& record : snapshots_.front().records) {
-    const TableLayout& table = layout_->tables[record.table];
+    const TableFields& table = fields_->tables[record.table];
     for (size_t i = 0; i < table.numbers(); ++i) {
-      const size_t motion = record.first_motion + i;
-      corrections_.add(motion, i < table.scalars.size() ? table.scalars[i].field : nullptr,
-                       drawn_[motion], numbers_[motion], settings_.correction_time);
+      const size_t channel = record.first_channel + i;
+      corrections_.add(channel, i < table.scalars.size() ? table.scalars[i].field : nullptr,
+                       drawn_[channel], numbers_[channel], settings_.correction_time);
     }
   }
 }
@@ -128,11 +128,11 @@ void Playout::insert_smoothly(Snapshot snapshot, Duration drawn_time) {
 void Playout::drop_oldest() {
   const Snapshot& before = snapshots_[0];
   const Snapshot& after = snapshots_[1];
-  corrections_.carry(*layout_, before, after);
+  corrections_.carry(*fields_, before, after);
   if (inserting_) {
     // What has just appeared was not drawn anywhere, and NaN makes no correction.
-    numbers_.assign(after.motions.size(), std::numeric_limits<double>::quiet_NaN());
-    for_each_continued(*layout_, before, after, [&](size_t from, size_t to, const schema::Field*) {
+    numbers_.assign(after.channels.size(), std::numeric_limits<double>::quiet_NaN());
+    for_each_continued(*fields_, before, after, [&](size_t from, size_t to, const schema::Field*) {
       numbers_[to] = drawn_[from];
     });
     drawn_.swap(numbers_);
@@ -150,10 +150,10 @@ void Playout::evaluate(Duration time, std::vector<double>& numbers) const {
   const Duration age = std::max(time - base.stamp, Duration{});
   if (snapshots_.size() > 1) {
     const double share = to_seconds(age) / to_seconds(snapshots_[1].stamp - base.stamp);
-    blend(*layout_, base, std::min(share, 1.0), numbers);
+    blend(*fields_, base, std::min(share, 1.0), numbers);
   } else {
     const Duration limit = holds() ? Duration{} : settings_.max_extrapolation;
-    project(*layout_, base, projection_lead(age, limit), numbers);
+    project(*fields_, base, projection_lead(age, limit), numbers);
   }
 }
 
@@ -172,10 +172,10 @@ std::optional<Sample> Playout::sample(Instant now) {
   advance_to(time);
   const Snapshot& base = snapshots_.front();
   evaluate(time, numbers_);
-  corrections_.apply(*layout_, base, numbers_);
-  base.write(*layout_, numbers_, frame_);
-  predictor_.draw(*layout_, base, elapsed, frame_);
-  restore_tag(layout_->kind(), frame_);
+  corrections_.apply(*fields_, base, numbers_);
+  base.write(*fields_, numbers_, frame_);
+  predictor_.draw(*fields_, base, elapsed, frame_);
+  restore_tag(fields_->kind(), frame_);
   const bool starved = snapshots_.size() == 1 && time > base.stamp;
   stats_.samples_starved += starved;
   return Sample{frame_, time, starved};
@@ -187,12 +187,12 @@ void Playout::set_prediction(Prediction prediction) {
 }
 
 void Playout::add_input(uint64_t number, Bytes input) {
-  if (settings_.strategy == Strategy::hybrid) predictor_.add_input(layout(), number, input);
+  if (settings_.strategy == Strategy::hybrid) predictor_.add_input(fields(), number, input);
 }
 
 void Playout::reconcile() {
   if (settings_.strategy != Strategy::hybrid || snapshots_.empty()) return;
-  predictor_.reconcile(*layout_, snapshots_.back(), settings_.correction_time);
+  predictor_.reconcile(*fields_, snapshots_.back(), settings_.correction_time);
 }
 
 }  // namespace snaprelay::playout

@@ -52,7 +52,7 @@ class Playout {
   void add_input(uint64_t number, Bytes input);
 
   /// Null until a schema describes the snapshot.
-  const Layout* layout() const { return layout_ ? &*layout_ : nullptr; }
+  const SnapshotFields* fields() const { return fields_ ? &*fields_ : nullptr; }
   const Settings& settings() const { return settings_; }
   const Clock& clock() const { return clock_; }
   /// What playout adds to a snapshot with the fastest transit.
@@ -74,7 +74,7 @@ class Playout {
 
   Settings settings_;
   std::shared_ptr<const schema::Schema> schema_;
-  std::optional<Layout> layout_;
+  std::optional<SnapshotFields> fields_;
   std::optional<Tracker> tracker_;
   Clock clock_;
   /// By stamp. The first is the one on the screen, to which `corrections_` and `drawn_` belong.

@@ -32,10 +32,10 @@ class Predictor {
   void reset() { state_.reset(); }
 
   /// Beyond kMaxInputs the oldest is forgotten. The layout is null while there is no schema.
-  void add_input(const Layout* layout, uint64_t number, Bytes input);
-  void reconcile(const Layout& layout, const Snapshot& newest, Duration correction_time);
+  void add_input(const SnapshotFields* fields, uint64_t number, Bytes input);
+  void reconcile(const SnapshotFields& fields, const Snapshot& newest, Duration correction_time);
   /// Lays the prediction over `out`, which has the shape of `drawn`.
-  void draw(const Layout& layout, const Snapshot& drawn, Duration elapsed, Buffer& out);
+  void draw(const SnapshotFields& fields, const Snapshot& drawn, Duration elapsed, Buffer& out);
 
   size_t pending_inputs() const { return inputs_.size(); }
 
@@ -45,12 +45,12 @@ class Predictor {
     Buffer bytes;
   };
 
-  bool is_own(const Layout& layout, const Snapshot& snapshot, const Record& record) const;
-  const Record* find_own(const Layout& layout, const Snapshot& snapshot) const;
-  void forget_applied_inputs(const Layout& layout, const Snapshot& snapshot);
+  bool is_own(const SnapshotFields& fields, const Snapshot& snapshot, const Record& record) const;
+  const Record* find_own(const SnapshotFields& fields, const Snapshot& snapshot) const;
+  void forget_applied_inputs(const SnapshotFields& fields, const Snapshot& snapshot);
   /// Takes `frame_` as the state, new from `server` if that is set. `absorber` hides the difference
   /// for `fade_time`.
-  void adopt(const Layout& layout, const Snapshot* server, Corrections& absorber,
+  void adopt(const SnapshotFields& fields, const Snapshot* server, Corrections& absorber,
              Duration fade_time);
 
   Prediction prediction_;

@@ -18,13 +18,13 @@ uint64_t hash_field(const schema::Field& field, const uint8_t* record, uint64_t 
 /// Walks a frame that is known to fit its kind.
 class RecordWalker {
  public:
-  RecordWalker(const Layout& layout, const schema::Tables& split, Snapshot& out)
-      : layout_(layout), out_(out), latest_(layout.tables.size(), kNoRecord) {
+  RecordWalker(const SnapshotFields& fields, const schema::Tables& split, Snapshot& out)
+      : fields_(fields), out_(out), latest_(fields.tables.size(), kNoRecord) {
     for (const Bytes records : split.records) unread_bytes_.push_back(records.size());
   }
 
   void walk(uint16_t table_index, uint32_t parent) {
-    const schema::Table& table = layout_.kind().tables[table_index];
+    const schema::Table& table = fields_.kind().tables[table_index];
     const uint64_t seed =
         mix_bits(table_index + 1 + (parent == kNoRecord ? 0 : out_.records[parent].identity));
     const uint64_t count = count_of(table);
@@ -34,13 +34,13 @@ class RecordWalker {
       add({.identity = table.key ? hash_field(table.fields[*table.key], bytes, seed)
                                  : mix_bits(seed + place),
            .offset_bytes = offset_bytes_,
-           .first_motion = static_cast<uint32_t>(out_.motions.size()),
+           .first_channel = static_cast<uint32_t>(out_.channels.size()),
            .parent = parent,
            .table = table_index});
       latest_[table_index] = index;
       offset_bytes_ += table.record_bytes;
       unread_bytes_[table_index] -= table.record_bytes;
-      for (const uint16_t child : layout_.tables[table_index].children) walk(child, index);
+      for (const uint16_t child : fields_.tables[table_index].children) walk(child, index);
     }
   }
 
@@ -49,12 +49,12 @@ class RecordWalker {
     if (table.count == schema::Count::fixed) return table.fixed_count;
     if (table.count == schema::Count::rest) return kMaxFrameBytes;
     if (latest_[table.count_table] == kNoRecord) return 0;
-    return schema::load_bits(layout_.kind().tables[table.count_table].fields[table.count_field],
+    return schema::load_bits(fields_.kind().tables[table.count_table].fields[table.count_field],
                              out_.bytes(out_.records[latest_[table.count_table]]));
   }
 
   void add(Record record) {
-    const TableLayout& table = layout_.tables[record.table];
+    const TableFields& table = fields_.tables[record.table];
     const uint8_t* bytes = out_.bytes(record);
     for (const schema::Field* field : table.teleports) {
       record.life = hash_field(*field, bytes, record.life);
@@ -63,19 +63,19 @@ class RecordWalker {
       const double value = load_number(*scalar.field, bytes);
       const double rate = scalar.rate ? load_number(*scalar.rate, bytes) : 0;
       // Until it is seen to stop at a bound, what has a velocity is taken to bounce.
-      out_.motions.push_back({.value = value,
-                              .rate = std::isfinite(rate) ? rate : 0,
-                              .bounces = scalar.rate != nullptr,
-                              .centred = value < 0});
+      out_.channels.push_back({.value = value,
+                               .rate = std::isfinite(rate) ? rate : 0,
+                               .bounces = scalar.rate != nullptr,
+                               .centred = value < 0});
     }
     for (const Rotation& rotation : table.rotations) {
-      for (const double component : rotation.load(bytes)) out_.motions.push_back({component});
+      for (const double component : rotation.load(bytes)) out_.channels.push_back({component});
     }
     out_.index.emplace_back(record.identity, out_.records.size());
     out_.records.push_back(record);
   }
 
-  const Layout& layout_;
+  const SnapshotFields& fields_;
   Snapshot& out_;
   std::vector<uint32_t> latest_;
   std::vector<size_t> unread_bytes_;
@@ -100,7 +100,7 @@ void index_records(Snapshot& snapshot) {
 }
 
 /// Brings a number that wraps back into the range that the game uses for it.
-double wrapped(const schema::Field& field, const Motion& own, double value) {
+double wrapped(const schema::Field& field, const Channel& own, double value) {
   if (field.period <= 0) return value;
   const double low = field.bounds ? field.bounds->min : own.centred ? -field.period / 2 : 0;
   // Some games let an angle count its turns.
@@ -122,28 +122,28 @@ double difference(const schema::Field& field, double from, double to) {
   return std::isfinite(change) ? change : 0;
 }
 
-std::optional<Snapshot> Snapshot::parse(const Layout& layout, Bytes frame, Duration stamp) {
+std::optional<Snapshot> Snapshot::parse(const SnapshotFields& fields, Bytes frame, Duration stamp) {
   schema::Tables split;
-  if (!schema::split_frame(*layout.schema, Direction::to_client, frame, split) ||
-      split.kind != layout.kind_index) {
+  if (!schema::split_frame(*fields.schema, Direction::to_client, frame, split) ||
+      split.kind != fields.kind_index) {
     return std::nullopt;
   }
   Snapshot snapshot{stamp, Buffer(frame.begin(), frame.end())};
   size_t records = 0;
-  size_t motions = 0;
-  for (size_t i = 0; i < layout.tables.size(); ++i) {
+  size_t channels = 0;
+  for (size_t i = 0; i < fields.tables.size(); ++i) {
     const size_t count =
-        split.records[i].size() / std::max(layout.kind().tables[i].record_bytes, 1U);
+        split.records[i].size() / std::max(fields.kind().tables[i].record_bytes, 1U);
     records += count;
-    motions += count * layout.tables[i].numbers();
+    channels += count * fields.tables[i].numbers();
   }
   snapshot.records.reserve(records);
   snapshot.index.reserve(records);
-  snapshot.motions.reserve(motions);
+  snapshot.channels.reserve(channels);
 
-  RecordWalker walker(layout, split, snapshot);
-  for (size_t i = 0; i < layout.tables.size(); ++i) {
-    if (!layout.kind().tables[i].parent) walker.walk(i, kNoRecord);
+  RecordWalker walker(fields, split, snapshot);
+  for (size_t i = 0; i < fields.tables.size(); ++i) {
+    if (!fields.kind().tables[i].parent) walker.walk(i, kNoRecord);
   }
   index_records(snapshot);
   return snapshot;
@@ -154,15 +154,16 @@ uint32_t Snapshot::find(uint64_t identity) const {
   return found != index.end() && found->first == identity ? found->second : kNoRecord;
 }
 
-void Snapshot::write(const Layout& layout, std::span<const double> numbers, Buffer& out) const {
+void Snapshot::write(const SnapshotFields& fields, std::span<const double> numbers,
+                     Buffer& out) const {
   out = frame;
   for (const Record& record : records) {
-    const TableLayout& table = layout.tables[record.table];
+    const TableFields& table = fields.tables[record.table];
     uint8_t* target = out.data() + record.offset_bytes;
-    size_t i = record.first_motion;
+    size_t i = record.first_channel;
     for (const Scalar& scalar : table.scalars) {
-      if (numbers[i] != motions[i].value) {
-        const double value = wrapped(*scalar.field, motions[i], numbers[i]);
+      if (numbers[i] != channels[i].value) {
+        const double value = wrapped(*scalar.field, channels[i], numbers[i]);
         if (std::isfinite(value)) store_number(*scalar.field, target, value);
       }
       ++i;
@@ -172,7 +173,7 @@ void Snapshot::write(const Layout& layout, std::span<const double> numbers, Buff
       bool turned = false;
       for (double& component : value) {
         component = numbers[i];
-        turned = turned || component != motions[i].value;
+        turned = turned || component != channels[i].value;
         ++i;
       }
       if (turned) rotation.store(target, value);
@@ -182,7 +183,7 @@ void Snapshot::write(const Layout& layout, std::span<const double> numbers, Buff
 
 size_t Snapshot::memory_bytes() const {
   return frame.size() + records.size() * (sizeof(Record) + sizeof(index[0])) +
-         motions.size() * sizeof(Motion);
+         channels.size() * sizeof(Channel);
 }
 
 }  // namespace snaprelay::playout

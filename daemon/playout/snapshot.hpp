@@ -1,14 +1,14 @@
 #pragma once
 
 #include "base/time.hpp"
-#include "playout/layout.hpp"
+#include "playout/fields.hpp"
 
 namespace snaprelay::playout {
 
 inline constexpr uint32_t kNoRecord = ~uint32_t{0};
 
 /// One smoothed number of one record.
-struct Motion {
+struct Channel {
   double value = 0;
   /// Per second, as sent or as seen since the snapshot before.
   double rate = 0;
@@ -27,7 +27,7 @@ struct Record {
   /// A hash of its teleport fields.
   uint64_t life = 0;
   uint32_t offset_bytes = 0;
-  uint32_t first_motion = 0;
+  uint32_t first_channel = 0;
   uint32_t parent = kNoRecord;
   /// The record that it continues in the snapshot before; none after a spawn or a teleport.
   uint32_t previous = kNoRecord;
@@ -39,20 +39,20 @@ struct Record {
 /// A frame with its records located and its smoothed numbers read.
 struct Snapshot {
   /// Nothing if the frame is not of the layout's kind.
-  static std::optional<Snapshot> parse(const Layout& layout, Bytes frame, Duration stamp);
+  static std::optional<Snapshot> parse(const SnapshotFields& fields, Bytes frame, Duration stamp);
 
   const uint8_t* bytes(const Record& record) const { return frame.data() + record.offset_bytes; }
   uint32_t find(uint64_t identity) const;
-  /// Writes numbers, one for each motion, into a copy of this frame. Those that equal the
+  /// Writes numbers, one for each channel, into a copy of this frame. Those that equal the
   /// snapshot's own keep their exact bits.
-  void write(const Layout& layout, std::span<const double> numbers, Buffer& out) const;
+  void write(const SnapshotFields& fields, std::span<const double> numbers, Buffer& out) const;
   size_t memory_bytes() const;
 
   Duration stamp{};
   Buffer frame;
   /// In frame order, so a parent comes before its children.
   std::vector<Record> records;
-  std::vector<Motion> motions;
+  std::vector<Channel> channels;
   /// (identity, index in records), sorted.
   std::vector<std::pair<uint64_t, uint32_t>> index;
 };
@@ -60,17 +60,17 @@ struct Snapshot {
 /// `to - from`, the short way round if the field wraps; 0 unless that is finite.
 double difference(const schema::Field& field, double from, double to);
 
-/// Calls `visit(from, to, field)` with the two motion indexes of each number that `after` continues
-/// from `before`. The field is null for a component of a rotation.
+/// Calls `visit(from, to, field)` with the two channel indexes of each number that `after`
+/// continues from `before`. The field is null for a component of a rotation.
 template <typename Visit>
-void for_each_continued(const Layout& layout, const Snapshot& before, const Snapshot& after,
+void for_each_continued(const SnapshotFields& fields, const Snapshot& before, const Snapshot& after,
                         Visit visit) {
   for (const Record& record : after.records) {
     if (record.previous == kNoRecord) continue;
-    const TableLayout& table = layout.tables[record.table];
-    const size_t first = before.records[record.previous].first_motion;
+    const TableFields& table = fields.tables[record.table];
+    const size_t first = before.records[record.previous].first_channel;
     for (size_t i = 0; i < table.numbers(); ++i) {
-      visit(first + i, record.first_motion + i,
+      visit(first + i, record.first_channel + i,
             i < table.scalars.size() ? table.scalars[i].field : nullptr);
     }
   }

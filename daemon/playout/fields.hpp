@@ -32,7 +32,7 @@ struct Rotation {
 };
 
 /// A record's smoothed numbers are its scalars, then four for each rotation.
-struct TableLayout {
+struct TableFields {
   std::vector<Scalar> scalars;
   std::vector<Rotation> rotations;
   std::vector<const schema::Field*> teleports;
@@ -48,16 +48,16 @@ struct TableLayout {
 };
 
 /// What playout needs to know about the kind of frame that it draws.
-struct Layout {
+struct SnapshotFields {
   /// Nothing if no such kind goes to the client. See Settings::kind.
-  static std::optional<Layout> find(const std::shared_ptr<const schema::Schema>& schema,
-                                    const std::string& kind_name);
+  static std::optional<SnapshotFields> find(const std::shared_ptr<const schema::Schema>& schema,
+                                            const std::string& kind_name);
 
   const schema::Kind& kind() const { return schema->kinds[kind_index]; }
 
   std::shared_ptr<const schema::Schema> schema;
   size_t kind_index = 0;
-  std::vector<TableLayout> tables;
+  std::vector<TableFields> tables;
   bool has_owner = false;
   bool has_last_input = false;
 };

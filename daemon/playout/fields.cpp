@@ -1,4 +1,4 @@
-#include "playout/layout.hpp"
+#include "playout/fields.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -38,13 +38,13 @@ void store_component(const Field& field, uint8_t* record, double reach, double v
 /// No component but the largest can exceed this.
 constexpr double kSmallComponentReach = std::numbers::sqrt2 / 2;
 
-bool is_free_number(const schema::Table& table, const TableLayout& layout, size_t index) {
+bool is_free_number(const schema::Table& table, const TableFields& fields, size_t index) {
   const Field& field = table.fields[index];
   return field.type != Type::bytes && field.role == schema::Role::none && table.key != index &&
-         std::count(layout.counts.begin(), layout.counts.end(), &field) == 0;
+         std::count(fields.counts.begin(), fields.counts.end(), &field) == 0;
 }
 
-std::optional<Rotation> rotation_at(const schema::Table& table, const TableLayout& layout,
+std::optional<Rotation> rotation_at(const schema::Table& table, const TableFields& fields,
                                     size_t index) {
   const Field& first = table.fields[index];
   const bool packed =
@@ -52,48 +52,49 @@ std::optional<Rotation> rotation_at(const schema::Table& table, const TableLayou
   const size_t end = index + (packed ? 3 : 4);
   if (first.component != 0 || end > table.fields.size()) return std::nullopt;
   for (size_t i = index - (packed ? 1 : 0); i < end; ++i) {
-    if (!is_free_number(table, layout, i)) return std::nullopt;
+    if (!is_free_number(table, fields, i)) return std::nullopt;
   }
   return Rotation{&first, packed ? &table.fields[index - 1] : nullptr};
 }
 
-void sort_fields(const schema::Table& table, TableLayout& layout) {
+void sort_fields(const schema::Table& table, TableFields& fields) {
   for (size_t i = 0; i < table.fields.size(); ++i) {
     const Field& field = table.fields[i];
-    if (field.role == schema::Role::teleport) layout.teleports.push_back(&field);
+    if (field.role == schema::Role::teleport) fields.teleports.push_back(&field);
     if (field.type == Type::bytes) continue;
-    if (field.role == schema::Role::owner) layout.owner = &field;
-    if (field.role == schema::Role::last_input) layout.last_input = &field;
-    if (field.teleport_distance > 0) layout.declares_teleports = true;
-    if (field.smoothing == schema::Smoothing::step || !is_free_number(table, layout, i)) continue;
+    if (field.role == schema::Role::owner) fields.owner = &field;
+    if (field.role == schema::Role::last_input) fields.last_input = &field;
+    if (field.teleport_distance > 0) fields.declares_teleports = true;
+    if (field.smoothing == schema::Smoothing::step || !is_free_number(table, fields, i)) continue;
     if (field.smoothing != schema::Smoothing::quaternion) {
       const Field* rate = field.rate_field ? &table.fields[*field.rate_field] : nullptr;
-      layout.scalars.push_back({&field, rate && rate->type != Type::bytes ? rate : nullptr});
+      fields.scalars.push_back({&field, rate && rate->type != Type::bytes ? rate : nullptr});
     } else if (field.meaning != schema::Meaning::quaternion_largest) {
-      if (const auto rotation = rotation_at(table, layout, i))
-        layout.rotations.push_back(*rotation);
+      if (const auto rotation = rotation_at(table, fields, i))
+        fields.rotations.push_back(*rotation);
     }
   }
-  if (!layout.teleports.empty()) layout.declares_teleports = true;
+  if (!fields.teleports.empty()) fields.declares_teleports = true;
 }
 
-Layout lay_out(const std::shared_ptr<const schema::Schema>& schema, size_t kind_index) {
-  Layout layout{schema, kind_index};
-  const std::vector<schema::Table>& tables = layout.kind().tables;
-  layout.tables.resize(tables.size());
+SnapshotFields sort_fields_of_kind(const std::shared_ptr<const schema::Schema>& schema,
+                                   size_t kind_index) {
+  SnapshotFields fields{schema, kind_index};
+  const std::vector<schema::Table>& tables = fields.kind().tables;
+  fields.tables.resize(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
     const schema::Table& table = tables[i];
-    if (table.parent) layout.tables[*table.parent].children.push_back(i);
+    if (table.parent) fields.tables[*table.parent].children.push_back(i);
     if (table.count != schema::Count::counted) continue;
-    layout.tables[table.count_table].counts.push_back(
+    fields.tables[table.count_table].counts.push_back(
         &tables[table.count_table].fields[table.count_field]);
   }
   for (size_t i = 0; i < tables.size(); ++i) {
-    sort_fields(tables[i], layout.tables[i]);
-    if (layout.tables[i].owner) layout.has_owner = true;
-    if (layout.tables[i].last_input) layout.has_last_input = true;
+    sort_fields(tables[i], fields.tables[i]);
+    if (fields.tables[i].owner) fields.has_owner = true;
+    if (fields.tables[i].last_input) fields.has_last_input = true;
   }
-  return layout;
+  return fields;
 }
 
 }  // namespace
@@ -167,18 +168,18 @@ void Rotation::store(uint8_t* record, Quaternion value) const {
   }
 }
 
-std::optional<Layout> Layout::find(const std::shared_ptr<const schema::Schema>& schema,
-                                   const std::string& kind_name) {
-  std::optional<Layout> first;
+std::optional<SnapshotFields> SnapshotFields::find(
+    const std::shared_ptr<const schema::Schema>& schema, const std::string& kind_name) {
+  std::optional<SnapshotFields> first;
   for (size_t i = 0; schema && i < schema->kinds.size(); ++i) {
     const schema::Kind& kind = schema->kinds[i];
     if (kind.direction != Direction::to_client) continue;
     if (!kind_name.empty() && kind.name != kind_name) continue;
-    Layout layout = lay_out(schema, i);
-    for (const TableLayout& table : layout.tables) {
-      if (table.numbers() > 0) return layout;
+    SnapshotFields fields = sort_fields_of_kind(schema, i);
+    for (const TableFields& table : fields.tables) {
+      if (table.numbers() > 0) return fields;
     }
-    if (!first) first = std::move(layout);
+    if (!first) first = std::move(fields);
   }
   return first;
 }
