@@ -3,8 +3,9 @@
 #include "analyze/report.hpp"
 #include "cli/commands.hpp"
 #include "cli/offline.hpp"
-#include "config/error.hpp"
-#include "config/files.hpp"
+#include "config/input/error.hpp"
+#include "config/input/files.hpp"
+#include "config/profile_file.hpp"
 
 namespace snaprelay::cli {
 namespace {

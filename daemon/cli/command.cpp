@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "config/units.hpp"
+#include "config/input/units.hpp"
 
 namespace snaprelay::cli {
 namespace {

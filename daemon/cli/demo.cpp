@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
-#include "config/units.hpp"
+#include "config/input/units.hpp"
 #include "demo/report.hpp"
 #include "demo/simulation.hpp"
 

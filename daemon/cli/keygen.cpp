@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
-#include "config/files.hpp"
+#include "config/input/files.hpp"
 #include "config/keys.hpp"
 #include "link/acceptor.hpp"
 #include "net/descriptor.hpp"

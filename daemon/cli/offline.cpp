@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 #include "config/schema/file.hpp"
 
 namespace snaprelay::cli {

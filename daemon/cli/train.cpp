@@ -9,7 +9,7 @@
 #include "analyze/training.hpp"
 #include "cli/commands.hpp"
 #include "cli/offline.hpp"
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 namespace snaprelay::cli {
 namespace {

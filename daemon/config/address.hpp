@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "address/host.hpp"
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 namespace snaprelay::config {
 

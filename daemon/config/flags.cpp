@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "config/input/yaml_tree.hpp"
 #include "config/sections.hpp"
-#include "config/yaml_tree.hpp"
 #include "impair/presets.hpp"
 
 // Flags are turned into the document that a file would have held, and that is read as usual.

@@ -1,5 +1,5 @@
+#include "config/input/units.hpp"
 #include "config/sections.hpp"
-#include "config/units.hpp"
 #include "impair/presets.hpp"
 
 namespace snaprelay::config {

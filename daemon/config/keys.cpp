@@ -3,7 +3,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "config/files.hpp"
+#include "config/input/files.hpp"
 
 namespace snaprelay::config {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
+#include "config/input/units.hpp"
 #include "config/sections.hpp"
-#include "config/units.hpp"
 
 namespace snaprelay::config {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "config/files.hpp"
+#include "config/input/files.hpp"
 #include "config/settings.hpp"
 
 // These read the files that the settings name and resolve their host names, so they block. They

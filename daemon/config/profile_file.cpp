@@ -1,5 +1,7 @@
-#include "config/error.hpp"
-#include "config/files.hpp"
+#include "config/profile_file.hpp"
+
+#include "config/input/error.hpp"
+#include "config/input/files.hpp"
 
 namespace snaprelay::config {
 

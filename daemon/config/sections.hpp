@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "config/input/yaml.hpp"
 #include "config/load.hpp"
-#include "config/yaml.hpp"
 
 // The parts of the loader, which files and flags share.
 namespace snaprelay::config {

@@ -2,8 +2,8 @@
 // error.
 #include "service/admin_commands.hpp"
 
-#include "config/error.hpp"
 #include "config/flags.hpp"
+#include "config/input/error.hpp"
 
 namespace snaprelay::service {
 namespace {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "config/units.hpp"
+#include "config/input/units.hpp"
 #include "log/log.hpp"
 #include "metrics/registry.hpp"
 #include "service/admin_commands.hpp"

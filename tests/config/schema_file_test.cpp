@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 namespace snaprelay::config {
 namespace {

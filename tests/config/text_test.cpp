@@ -1,6 +1,6 @@
+#include "config/input/units.hpp"
+#include "config/input/yaml.hpp"
 #include "config/loading.hpp"
-#include "config/units.hpp"
-#include "config/yaml.hpp"
 
 namespace snaprelay::config {
 namespace {

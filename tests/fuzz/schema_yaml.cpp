@@ -1,7 +1,7 @@
 // A schema file: refused with a place, or sound and able to cross the link.
 #include <cstdlib>
 
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 #include "config/schema/file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "config/units.hpp"
+#include "config/input/units.hpp"
 
 namespace snaprelay::config::compiler {
 namespace {

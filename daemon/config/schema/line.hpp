@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "config/yaml.hpp"
+#include "config/input/yaml.hpp"
 
 // The words of one line of a schema, such as `f32[3] position bounds=0..800`.
 namespace snaprelay::config::compiler {

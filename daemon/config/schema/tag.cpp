@@ -1,8 +1,8 @@
 // Turns a message's `tag` hints into the bytes by which its frames are recognised.
 #include <algorithm>
 
+#include "config/input/units.hpp"
 #include "config/schema/hints.hpp"
-#include "config/units.hpp"
 
 namespace snaprelay::config::compiler {
 namespace {

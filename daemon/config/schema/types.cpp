@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "config/units.hpp"
+#include "config/input/units.hpp"
 
 namespace snaprelay::config::compiler {
 namespace {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <memory>
 #include <string>
-
-#include "codec/format/profile.hpp"
+#include <string_view>
 
 // These throw an Error that starts with the path.
 namespace snaprelay::config {
@@ -13,8 +11,5 @@ std::string read_file(const std::string& path, size_t limit_bytes);
 
 /// UTF-8 with "\n" line ends and no byte order mark, from text as any editor may have saved it.
 std::string normalise_text(std::string_view bytes);
-
-/// A file that `snaprelay train` wrote.
-std::shared_ptr<const codec::Profile> load_profile(const std::string& path);
 
 }  // namespace snaprelay::config

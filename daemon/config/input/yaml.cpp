@@ -1,9 +1,9 @@
-#include "config/yaml.hpp"
+#include "config/input/yaml.hpp"
 
 #include <algorithm>
 
-#include "config/units.hpp"
-#include "config/yaml_tree.hpp"
+#include "config/input/units.hpp"
+#include "config/input/yaml_tree.hpp"
 
 namespace snaprelay::config::yaml {
 namespace {

@@ -1,4 +1,4 @@
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 #include <algorithm>
 

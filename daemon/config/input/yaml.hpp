@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 // A strict YAML reader. Everything here throws an Error that gives the file, line and column.
 namespace snaprelay::config::yaml {

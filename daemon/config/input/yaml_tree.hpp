@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "config/yaml.hpp"
+#include "config/input/yaml.hpp"
 
 namespace snaprelay::config::yaml {
 

@@ -1,9 +1,9 @@
-#include "config/yaml_syntax.hpp"
+#include "config/input/yaml_syntax.hpp"
 
 #include <algorithm>
 #include <optional>
 
-#include "config/yaml.hpp"
+#include "config/input/yaml.hpp"
 
 namespace snaprelay::config::yaml {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 // Looks at YAML as plain text, to catch and explain what yaml-cpp does not.
 namespace snaprelay::config::yaml {

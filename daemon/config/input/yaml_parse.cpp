@@ -9,10 +9,10 @@
 #include <map>
 #include <sstream>
 
-#include "config/files.hpp"
-#include "config/units.hpp"
-#include "config/yaml_syntax.hpp"
-#include "config/yaml_tree.hpp"
+#include "config/input/files.hpp"
+#include "config/input/units.hpp"
+#include "config/input/yaml_syntax.hpp"
+#include "config/input/yaml_tree.hpp"
 
 namespace snaprelay::config::yaml {
 namespace {

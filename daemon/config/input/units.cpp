@@ -1,4 +1,4 @@
-#include "config/units.hpp"
+#include "config/input/units.hpp"
 
 #include <array>
 #include <charconv>
@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "config/error.hpp"
+#include "config/input/error.hpp"
 
 namespace snaprelay::config {
 namespace {

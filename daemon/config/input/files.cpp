@@ -1,12 +1,13 @@
-#include "config/files.hpp"
+#include "config/input/files.hpp"
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <memory>
 #include <system_error>
 
-#include "config/error.hpp"
-#include "config/units.hpp"
+#include "config/input/error.hpp"
+#include "config/input/units.hpp"
 
 namespace snaprelay::config {
 namespace {
