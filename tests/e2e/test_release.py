@@ -18,6 +18,8 @@ pytestmark = pytest.mark.release
 
 # Loss and reordering cause other drops. These would mean that the two ends disagree.
 DISAGREEMENTS = {"malformed", "bad_check", "bad_frame"}
+# Their values depend on the build or the run.
+INCIDENTAL_LABELS = {"compiler", "version", "upstream"}
 
 
 @pytest.fixture(scope="module")
@@ -222,7 +224,7 @@ def test_a_running_relay_keeps_its_metrics_and_json(relay, echo, peer, released)
         for name in "forward", "decode":
             settle(peer(), running.address_of(name))
         found = set(re.findall(r"(?m)^# TYPE .*", running.get("/metrics")[1]))
-        found |= {f"{name} {label}={value if label not in ('upstream', 'version') else ''}"
+        found |= {f"{name} {label}={'' if label in INCIDENTAL_LABELS else value}"
                   for name, labels, _ in running.samples() for label, value in labels.items()}
         found |= {f"{path} {running.get(path)}" for path in ("/healthz", "/readyz")}
         for command in "status", "sessions", "reload", "resume":
