@@ -60,9 +60,9 @@ constexpr Flag kImpairmentFlags[] = {
 };
 
 /// A map under construction.
-class Draft {
+class MapBuilder {
  public:
-  Draft& section(const std::string& key) { return sections_[key]; }
+  MapBuilder& section(const std::string& key) { return sections_[key]; }
   bool empty() const { return values_.empty() && sections_.empty(); }
   void set(const std::string& key, yaml::Tree::Pointer value) { values_[key] = std::move(value); }
 
@@ -79,7 +79,7 @@ class Draft {
 
  private:
   std::map<std::string, yaml::Tree::Pointer> values_;
-  std::map<std::string, Draft> sections_;
+  std::map<std::string, MapBuilder> sections_;
 };
 
 /// By flag name.
@@ -102,7 +102,7 @@ std::string replaced(std::string text, char from, char to) {
   return text;
 }
 
-FlagValues sort_words(const Words& words, std::span<const Flag> flags) {
+FlagValues group_by_flag(const Words& words, std::span<const Flag> flags) {
   yaml::Words names;
   for (const Flag& flag : flags) names.push_back(flag.name);
   std::map<std::string, std::vector<std::string>> texts;
@@ -134,13 +134,13 @@ void require_together(const FlagValues& values, const std::vector<std::string>& 
 }
 
 /// Moves the impairment flags out of `values`.
-Draft take_impairment(FlagValues& values) {
+MapBuilder take_impairment(FlagValues& values) {
   require_together(values, {"burst-enter", "burst-leave"});
   if (values.contains("burst-loss")) require_together(values, {"burst-loss", "burst-enter"});
   require_together(values, {"spike-every", "spike-for", "spike-delay"});
   require_together(values, {"blackout-every", "blackout-for"});
-  Draft impair;
-  Draft* conditions = &impair;
+  MapBuilder impair;
+  MapBuilder* conditions = &impair;
   if (const auto direction = values.extract("direction")) {
     const yaml::Words ways = {"to_client", "to_server", "both"};
     const std::string way(ways[yaml::Node(direction.mapped(), "").choice(ways)]);
@@ -168,16 +168,16 @@ std::span<const Flag> impairment_flags() { return kImpairmentFlags; }
 Settings settings_from_words(const Words& words) {
   std::vector<Flag> flags(route_flags().begin(), route_flags().end());
   flags.insert(flags.end(), impairment_flags().begin(), impairment_flags().end());
-  FlagValues values = sort_words(words, flags);
+  FlagValues values = group_by_flag(words, flags);
   if (!values.contains("listen") || !values.contains("upstream")) {
     throw Error({}, "give a config file with -c, or both --listen and --upstream");
   }
   values.emplace("name", flag_value("name", {"default"}));
   values.emplace("mode", flag_value("mode", {"forward"}));
 
-  Draft top;
-  Draft route;
-  if (const Draft impair = take_impairment(values); !impair.empty()) {
+  MapBuilder top;
+  MapBuilder route;
+  if (const MapBuilder impair = take_impairment(values); !impair.empty()) {
     route.set("impair", impair.build());
   }
   for (const auto& [name, value] : values) {
@@ -205,7 +205,7 @@ Impairment impairment_from_words(const Words& words) {
       if (lower(word) == preset.name) throw Error({}, "write --preset " + word);
     }
   }
-  FlagValues values = sort_words(words, impairment_flags());
+  FlagValues values = group_by_flag(words, impairment_flags());
   return read_impairment({take_impairment(values).build(), ""});
 }
 

@@ -9,7 +9,11 @@ constexpr Duration kMaxInjectedDelay = std::chrono::seconds(60);
 constexpr Duration kShortestPeriod = std::chrono::milliseconds(1);
 constexpr Duration kLongestPeriod = std::chrono::hours(24);
 constexpr size_t kMaxSteps = 1024;
-constexpr double kLeastBitsPerSecond = 100;
+constexpr double kMinBitsPerSecond = 100;
+// Far beyond any real network, so that only a wrong unit is refused.
+constexpr double kMaxBitsPerSecond = 1e12;
+constexpr double kMaxBurstPackets = 1e6;
+constexpr uint64_t kMaxQueueBytes = 1 << 30;
 
 /// The keys of one direction's conditions, and `others`.
 yaml::Map condition_keys(const yaml::Node& node, yaml::Words others) {
@@ -33,7 +37,8 @@ class ConditionLayers {
     if (!burst_length_) return result;
     // All of `loss` comes in bursts of this mean length.
     const double length = burst_length_->number();
-    if (length < 1 || length > 1e6) burst_length_->reject("expected 1 to 1000000 packets");
+    if (length < 1 || length > kMaxBurstPackets)
+      burst_length_->reject("expected 1 to 1000000 packets");
     if (result.loss == 0) return result;
     if (result.loss > length / (length + 1)) {
       burst_length_->reject("bursts this short cannot add up to so much loss");
@@ -120,7 +125,7 @@ class ConditionLayers {
 
   /// netem counts its queue in packets, so a bare number could mean either.
   static size_t read_queue(const yaml::Node& node) {
-    const size_t bytes = node.bytes(0, 1 << 30);
+    const size_t bytes = node.bytes(0, kMaxQueueBytes);
     if (bytes > 0 && node.text().find_first_not_of("0123456789") == std::string::npos) {
       node.reject(quote(node.text()) +
                   " needs a unit, as the queue counts bytes and not packets; write " + node.text() +
@@ -132,7 +137,7 @@ class ConditionLayers {
   static double read_rate(const yaml::Node& node) {
     if (node.is("off")) return 0;
     const double rate = node.parse(parse_rate);
-    if (rate < kLeastBitsPerSecond || rate > 1e12) {
+    if (rate < kMinBitsPerSecond || rate > kMaxBitsPerSecond) {
       node.reject(quote(node.text()) + " is not between 100bit/s and 1000Gbit/s, or off");
     }
     return rate;

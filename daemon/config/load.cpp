@@ -12,6 +12,7 @@ namespace {
 
 constexpr int64_t kConfigVersion = 1;
 constexpr size_t kMaxRoutes = 4096;
+constexpr Duration kMaxDrainTimeout = std::chrono::hours(7 * 24);
 
 yaml::Map top_level_keys(const yaml::Node& root) {
   if (root.is_empty()) root.fail("the file is empty; it needs at least \"routes\"");
@@ -52,7 +53,7 @@ std::optional<HostPort> read_metrics(const yaml::Node& node) {
   return read_address(*listen);
 }
 
-Admin read_admin(const yaml::Map& top, const Loading& loading) {
+Admin read_admin(const yaml::Map& top, const LoadContext& loading) {
   const std::optional<yaml::Node> node = top.find("admin");
   if (!node) return {};
   if (node->is("off")) return {.enabled = false};
@@ -93,19 +94,19 @@ void resolve_addresses(Settings& settings, const Machine& machine) {
 
 }  // namespace
 
-std::string Loading::locate(const yaml::Node& name) const {
+std::string LoadContext::locate(const yaml::Node& name) const {
   if (name.text().empty()) name.reject("the path is empty");
   return std::filesystem::path(path).parent_path() / name.text();
 }
 
-Settings read_settings(const yaml::Node& root, Loading loading) {
+Settings read_settings(const yaml::Node& root, LoadContext loading) {
   const yaml::Map keys = top_level_keys(root);
   Settings settings{.path = loading.path, .admin = read_admin(keys, loading)};
   if (const auto log = keys.find("log")) settings.log = read_log(*log);
   if (const auto metrics = keys.find("metrics")) settings.metrics_listen = read_metrics(*metrics);
   if (const auto workers = keys.find("workers")) settings.workers = read_workers(*workers);
   if (const auto timeout = keys.find("drain_timeout")) {
-    settings.drain_timeout = timeout->duration({}, std::chrono::hours(7 * 24));
+    settings.drain_timeout = timeout->duration({}, kMaxDrainTimeout);
   }
 
   const yaml::Node routes = keys.require("routes");

@@ -8,6 +8,16 @@ namespace {
 constexpr size_t kMaxRouteNameBytes = 64;
 constexpr size_t kMaxUpstreams = 256;
 constexpr int64_t kMaxCount = 1'000'000'000;
+// These ranges are wide: they are there to catch a wrong unit, not to advise.
+constexpr Duration kMinIdleTimeout = std::chrono::milliseconds(10);
+constexpr Duration kMaxIdleTimeout = std::chrono::hours(7 * 24);
+constexpr Duration kMinResolveInterval = std::chrono::milliseconds(100);
+constexpr Duration kMaxResolveInterval = std::chrono::hours(24);
+constexpr uint64_t kMinDelayQueueBytes = 1 << 10;
+constexpr uint64_t kMaxDelayQueueBytes = 1 << 30;
+constexpr uint64_t kMinSocketBufferBytes = 4 << 10;
+/// The kernel doubles the size, and keeps it in an int.
+constexpr uint64_t kMaxSocketBufferBytes = 512 << 20;
 
 std::string read_route_name(const yaml::Node& node) {
   const std::string& name = node.text();
@@ -58,7 +68,7 @@ void read_limit(const yaml::Map& keys, std::string_view key, size_t& limit) {
 
 void read_limits(const yaml::Map& keys, Route& route) {
   if (const auto timeout = keys.find("idle_timeout")) {
-    route.idle_timeout = timeout->duration(std::chrono::milliseconds(10), std::chrono::hours(168));
+    route.idle_timeout = timeout->duration(kMinIdleTimeout, kMaxIdleTimeout);
   }
   if (const auto sessions = keys.find("max_sessions")) {
     route.max_sessions = sessions->integer(1, kMaxCount);
@@ -67,10 +77,10 @@ void read_limits(const yaml::Map& keys, Route& route) {
   read_limit(keys, "max_new_sessions_per_second", route.max_new_sessions_per_second);
   read_limit(keys, "max_packets_per_second", route.max_packets_per_second);
   if (const auto size = keys.find("delay_queue")) {
-    route.delay_queue_bytes = size->bytes(1 << 10, 1 << 30);
+    route.delay_queue_bytes = size->bytes(kMinDelayQueueBytes, kMaxDelayQueueBytes);
   }
   if (const auto size = keys.find("socket_buffer")) {
-    route.socket_buffer_bytes = size->bytes(4 << 10, 512 << 20);
+    route.socket_buffer_bytes = size->bytes(kMinSocketBufferBytes, kMaxSocketBufferBytes);
   }
 }
 
@@ -102,7 +112,7 @@ std::vector<Cidr> read_networks(const yaml::Node& node) {
   return networks;
 }
 
-Route read_route(const yaml::Node& node, Loading& loading) {
+Route read_route(const yaml::Node& node, LoadContext& loading) {
   const yaml::Map keys =
       node.map(kRouteKeys, {{kTopLevelKeys, "at the top level, not indented"},
                             {kConditionKeys, "indented under \"impair\""},
@@ -118,10 +128,9 @@ Route read_route(const yaml::Node& node, Loading& loading) {
     route.upstream_source_position = source->position();
   }
   if (const auto interval = keys.find("resolve_interval")) {
-    route.resolve_interval =
-        interval->is("off")
-            ? Duration{}
-            : interval->duration(std::chrono::milliseconds(100), std::chrono::hours(24));
+    route.resolve_interval = interval->is("off")
+                                 ? Duration{}
+                                 : interval->duration(kMinResolveInterval, kMaxResolveInterval);
   }
   read_limits(keys, route);
   read_access(keys, route);

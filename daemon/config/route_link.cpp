@@ -9,6 +9,8 @@ namespace {
 
 /// Where systemd looks for `LoadCredential=NAME`, and so where a check outside the service does.
 constexpr const char* kCredentialStore = "/etc/credstore";
+/// No real-time game is playable behind a longer wait.
+constexpr Duration kMaxDejitterDelay = std::chrono::seconds(2);
 
 void refuse_keys_of_other_modes(const yaml::Map& keys, Mode mode) {
   const std::string this_one = ", and this is a" + std::string(mode == Mode::encode ? "n " : " ") +
@@ -45,29 +47,29 @@ void refuse_idle_settings(const yaml::Map& keys, const Route& route) {
             "max_decode_bytes_per_second");
 }
 
-void read_link_knobs(const yaml::Map& keys, link::Settings& link) {
+void read_link_settings(const yaml::Map& keys, link::Settings& link) {
   // Each limit must leave room for the largest frame.
-  constexpr uint64_t kLeast = 128 << 10;
-  constexpr uint64_t kMost = 1 << 30;
+  constexpr uint64_t kMinLimitBytes = 128 << 10;
+  constexpr uint64_t kMaxLimitBytes = 1 << 30;
   if (const auto mtu = keys.find("mtu")) link.mtu = mtu->bytes(link::kMinMtu, kMaxFrameBytes);
   if (const auto late = keys.find("late")) {
     link.late = static_cast<link::Late>(late->choice({"deliver", "drop"}));
   }
   if (const auto resend = keys.find("tail_resend")) link.tail_resend = resend->boolean();
   if (const auto limit = keys.find("reference_limit")) {
-    link.reference_limit_bytes = limit->bytes(kLeast / 2, kMost);
+    link.reference_limit_bytes = limit->bytes(kMinLimitBytes / 2, kMaxLimitBytes);
   }
   if (const auto limit = keys.find("fragment_limit")) {
-    link.fragment_limit_bytes = limit->bytes(kLeast, kMost);
+    link.fragment_limit_bytes = limit->bytes(kMinLimitBytes, kMaxLimitBytes);
   }
   if (const auto limit = keys.find("max_decode_bytes_per_second")) {
-    link.decode_bytes_per_second = limit->bytes(kLeast / 2, kMost);
+    link.decode_bytes_per_second = limit->bytes(kMinLimitBytes / 2, kMaxLimitBytes);
   }
 }
 
 Dejitter read_dejitter(const yaml::Node& node) {
   if (node.text().find_first_of("0123456789") != std::string::npos) {
-    const Duration delay = node.duration({}, std::chrono::seconds(2));
+    const Duration delay = node.duration({}, kMaxDejitterDelay);
     return {delay > Duration{} ? Dejitter::Kind::fixed : Dejitter::Kind::off, delay};
   }
   // Tools that rewrite YAML 1.1 turn off into false.
@@ -78,7 +80,7 @@ Dejitter read_dejitter(const yaml::Node& node) {
 
 /// A file that cannot be read is the fault of the line that names it.
 std::string read_named_file(const yaml::Node& name, const std::string& path, size_t limit_bytes,
-                            const Loading& loading) {
+                            const LoadContext& loading) {
   try {
     return loading.machine.read(path, limit_bytes);
   } catch (const Error& error) {
@@ -87,7 +89,7 @@ std::string read_named_file(const yaml::Node& name, const std::string& path, siz
 }
 
 std::shared_ptr<const codec::Profile> read_profile(const yaml::Node& name, bool is_schema,
-                                                   Loading& loading) {
+                                                   LoadContext& loading) {
   const std::string path = loading.locate(name);
   auto& profile = loading.profiles[(is_schema ? "schema " : "profile ") + path];
   if (profile) return profile;
@@ -112,7 +114,7 @@ std::string locate_credential(const yaml::Node& name) {
   return (directory != nullptr ? directory : kCredentialStore) + ("/" + name.text());
 }
 
-void read_secret_keys(const yaml::Node& names, bool credentials, const Loading& loading,
+void read_secret_keys(const yaml::Node& names, bool credentials, const LoadContext& loading,
                       std::vector<link::Key>& keys) {
   const std::vector<yaml::Node> items = names.one_or_list();
   if (items.empty()) names.reject("the list is empty; leave it out for a plain link");
@@ -127,9 +129,9 @@ void read_secret_keys(const yaml::Node& names, bool credentials, const Loading& 
 
 }  // namespace
 
-void read_link(const yaml::Map& keys, Loading& loading, Route& route) {
+void read_link(const yaml::Map& keys, LoadContext& loading, Route& route) {
   refuse_keys_of_other_modes(keys, route.mode);
-  read_link_knobs(keys, route.link);
+  read_link_settings(keys, route.link);
   if (const auto dejitter = keys.find("dejitter")) route.dejitter = read_dejitter(*dejitter);
   refuse_idle_settings(keys, route);
 

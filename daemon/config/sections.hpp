@@ -28,7 +28,7 @@ inline const yaml::Words kConditionKeys = {
     "preset", "delay",     "jitter",  "distribution", "correlation", "reorder", "loss",
     "burst",  "duplicate", "corrupt", "rate",         "queue",       "spike",   "blackout"};
 
-struct Loading {
+struct LoadContext {
   const Machine& machine;
   /// The config file; empty for flags.
   std::string path;
@@ -39,10 +39,10 @@ struct Loading {
   std::string locate(const yaml::Node& name) const;
 };
 
-Settings read_settings(const yaml::Node& root, Loading loading);
-Route read_route(const yaml::Node& node, Loading& loading);
+Settings read_settings(const yaml::Node& root, LoadContext loading);
+Route read_route(const yaml::Node& node, LoadContext& loading);
 /// The keys of a route that concern its coded link.
-void read_link(const yaml::Map& keys, Loading& loading, Route& route);
+void read_link(const yaml::Map& keys, LoadContext& loading, Route& route);
 Impairment read_impairment(const yaml::Node& node);
 
 HostPort read_address(const yaml::Node& node);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/assert.hpp"
 #include "schema/schema.hpp"
 
 namespace snaprelay::schema {
@@ -23,6 +24,7 @@ class RecordWalk {
  public:
   RecordWalk(const Kind& kind, Source& source, size_t& steps_left)
       : tables_(kind.tables), source_(source), steps_left_(steps_left) {
+    SNAPRELAY_ASSERT(tables_.size() <= kMaxTablesPerKind);
     for (size_t index = 0; index < tables_.size(); ++index) {
       children_[index] = 0;
       latest_[index] = nullptr;
@@ -155,7 +157,8 @@ void gather_tables(const Kind& kind, Bytes frame,
   };
   FrameSource<decltype(copy)> source{kind, frame, copy};
   size_t steps_left = SIZE_MAX;
-  RecordWalk(kind, source, steps_left).run();
+  const bool fits = RecordWalk(kind, source, steps_left).run();
+  SNAPRELAY_ASSERT(fits);
 }
 
 bool split_as_kind(const Kind& kind, Bytes frame, size_t& steps_left, Tables& out) {
@@ -188,7 +191,12 @@ bool split_as_kind(const Kind& kind, Bytes frame, size_t& steps_left, Tables& ou
   return true;
 }
 
-size_t steps_allowed(size_t frame_bytes) { return 8 * frame_bytes + kMaxKinds * kMaxTablesPerKind; }
+/// Empty arrays take steps but no bytes, and a byte can hold the counts of eight.
+constexpr size_t kStepsPerByte = 8;
+
+size_t steps_allowed(size_t frame_bytes) {
+  return kStepsPerByte * frame_bytes + kMaxKinds * kMaxTablesPerKind;
+}
 
 std::string misfit_as(const Kind& kind, Bytes frame) {
   auto ignore = [](size_t, Bytes) {};

@@ -7,6 +7,7 @@ namespace snaprelay::schema {
 namespace {
 
 constexpr uint8_t kSchemaWireVersion = 1;
+constexpr unsigned kBigEndianFlag = 0x80;
 
 /// What a field may have besides its place. A reader skips those that it does not know.
 enum class Attribute : uint8_t {
@@ -69,7 +70,7 @@ void write_schema_table(const Table& table, Writer& out) {
   out.varint(table.fields.size());
   for (const Field& field : table.fields) {
     out.sized(as_bytes(field.name));
-    out.u8(static_cast<uint8_t>(field.type) | (field.big_endian ? 0x80U : 0U));
+    out.u8(static_cast<uint8_t>(field.type) | (field.big_endian ? kBigEndianFlag : 0U));
     out.varint(field.offset_bytes);
     out.varint(field.size_bytes);
     write_attributes(field, out);
@@ -137,8 +138,8 @@ class SchemaReader {
   void read_field(Field& field) {
     field.name = name();
     const uint8_t type = in_.u8();
-    field.type = static_cast<Type>(type & 0x7f);
-    field.big_endian = type >= 0x80;
+    field.type = static_cast<Type>(type & ~kBigEndianFlag);
+    field.big_endian = (type & kBigEndianFlag) != 0;
     field.offset_bytes = up_to(kMaxFrameBytes);
     field.size_bytes = up_to(kMaxFrameBytes);
     while (const uint8_t attribute = in_.u8()) {

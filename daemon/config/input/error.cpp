@@ -41,14 +41,20 @@ std::string our_word(const std::string& word) {
   return word;
 }
 
+/// A word with more than one wrong letter in this many is another word.
+constexpr size_t kLettersPerTypo = 3;
+/// Shorter words are part of too many others to suggest anything.
+constexpr size_t kMinPartLetters = 4;
+
 /// Empty if no known word is a likely typo of `word`, or holds it as "idle_timeout" does "timeout".
 std::string_view nearest_word(std::string_view word, const std::vector<std::string_view>& known) {
   std::string_view nearest;
   size_t least = SIZE_MAX;
   for (const std::string_view candidate : known) {
     const size_t distance = edit_distance(word, candidate);
-    const bool typo = distance <= std::max<size_t>(1, std::max(word.size(), candidate.size()) / 3);
-    const bool part = std::min(word.size(), candidate.size()) >= 4 &&
+    const bool typo =
+        distance <= std::max<size_t>(1, std::max(word.size(), candidate.size()) / kLettersPerTypo);
+    const bool part = std::min(word.size(), candidate.size()) >= kMinPartLetters &&
                       (candidate.find(word) != candidate.npos || word.find(candidate) != word.npos);
     if ((typo || part) && distance < least) {
       least = distance;

@@ -1,5 +1,7 @@
 #include "config/input/files.hpp"
 
+#include <iconv.h>
+
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -12,51 +14,32 @@
 namespace snaprelay::config {
 namespace {
 
-struct Encoding {
-  size_t unit_bytes = 1;
-  bool big_endian = false;
-};
-
-// As the YAML specification does it: by the byte order mark, or else by where the zeros of the
-// first, ASCII, character lie.
-Encoding detect_encoding(std::string_view bytes) {
+/// By YAML's rule: the byte order mark, or else where the zeros of the first character lie.
+const char* wide_encoding(std::string_view bytes) {
   const auto zero = [&](size_t i) { return i < bytes.size() && bytes[i] == 0; };
-  if (zero(0) && zero(1)) return {4, true};
-  if (zero(2) && zero(3)) return {4, false};
-  if (bytes.starts_with("\xfe\xff") || zero(0)) return {2, true};
-  if (bytes.starts_with("\xff\xfe") || zero(1)) return {2, false};
-  return {};
+  if (zero(0) && zero(1)) return "UTF-32BE";
+  if (zero(2) && zero(3)) return "UTF-32LE";
+  if (bytes.starts_with("\xfe\xff") || zero(0)) return "UTF-16BE";
+  return bytes.starts_with("\xff\xfe") || zero(1) ? "UTF-16LE" : nullptr;
 }
 
-void append_utf8(uint32_t code, std::string& out) {
-  constexpr uint32_t kReplacement = 0xfffd;
-  if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) code = kReplacement;
-  constexpr std::array<uint32_t, 4> kLeads = {0, 0xc0, 0xe0, 0xf0};
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>(kLeads[trailing] | (code >> (6 * trailing)));
-  for (int i = trailing - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 63));
-}
-
-std::string to_utf8(std::string_view bytes) {
-  const Encoding encoding = detect_encoding(bytes);
-  if (encoding.unit_bytes == 1) return std::string(bytes);
-  const auto unit = [&](size_t index) {
-    uint32_t value = 0;
-    for (size_t i = 0; i < encoding.unit_bytes; ++i) {
-      const size_t offset = encoding.big_endian ? i : encoding.unit_bytes - 1 - i;
-      value = value << 8 | static_cast<uint8_t>(bytes[index * encoding.unit_bytes + offset]);
-    }
-    return value;
-  };
-  std::string text;
-  const size_t units = bytes.size() / encoding.unit_bytes;
-  for (size_t i = 0; i < units; ++i) {
-    uint32_t code = unit(i);
-    if (code >> 10 == 0xd800 >> 10 && i + 1 < units && unit(i + 1) >> 10 == 0xdc00 >> 10) {
-      code = 0x10000 + ((code & 0x3ff) << 10) + (unit(++i) & 0x3ff);
-    }
-    append_utf8(code, text);
+// yaml-cpp would decode these too, but not their lone "\r" or no-break spaces, nor a key file.
+std::string to_utf8(std::string bytes) {
+  const char* encoding = wide_encoding(bytes);
+  if (encoding == nullptr) return bytes;
+  iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  // It stops early after it has skipped half a surrogate pair.
+  for (size_t before = 0; in_left != before;) {
+    before = in_left;
+    iconv(converter, &in, &in_left, &out, &out_left);
   }
+  iconv_close(converter);
+  text.resize(text.size() - out_left);
   return text;
 }
 
@@ -92,7 +75,7 @@ std::string normalise_text(std::string_view bytes) {
       {"\u00a0", " "},
       {"\u202f", " "},
   }};
-  const std::string utf8 = to_utf8(bytes);
+  const std::string utf8 = to_utf8(std::string(bytes));
   std::string text;
   text.reserve(utf8.size());
   for (std::string_view rest = utf8; !rest.empty();) {

@@ -121,14 +121,14 @@ std::vector<Entry> Node::entries() const {
   return entries;
 }
 
-Map Node::map(const Words& known, const std::vector<Elsewhere>& elsewhere) const {
+Map Node::map(const Words& known, const std::vector<MisplacedKeys>& elsewhere) const {
   std::vector<Entry> found = entries();
   for (const Entry& entry : found) {
     const std::string& key = entry.key.text();
     if (std::find(known.begin(), known.end(), key) != known.end()) continue;
     const bool bare = entry.value.is_empty() && !key.empty();
     std::string hint = suggest(key, known);
-    for (const Elsewhere& other : elsewhere) {
+    for (const MisplacedKeys& other : elsewhere) {
       if (std::find(other.keys.begin(), other.keys.end(), key) == other.keys.end()) continue;
       hint = "; it belongs " + std::string(other.place);
     }

@@ -21,7 +21,7 @@ inline constexpr size_t kMaxExpandedBytes = 8 << 20;
 using Words = std::vector<std::string_view>;
 
 /// Keys that have their place at another depth, so that one here is wrongly indented.
-struct Elsewhere {
+struct MisplacedKeys {
   Words keys;
   /// Follows "it belongs".
   std::string_view place;
@@ -81,7 +81,7 @@ class Node {
   /// repeated. An empty value counts as an empty map, here and in map().
   std::vector<Entry> entries() const;
   /// A map that has only `known` keys.
-  Map map(const Words& known, const std::vector<Elsewhere>& elsewhere = {}) const;
+  Map map(const Words& known, const std::vector<MisplacedKeys>& elsewhere = {}) const;
   /// Fails if this is a lone value where `{key: value}` was meant.
   void forbid_value_without(std::string_view key) const;
 

@@ -17,6 +17,9 @@
 namespace snaprelay::config::yaml {
 namespace {
 
+/// The text, and the empty document that our end marker may start.
+constexpr int kMaxDocuments = 2;
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
   explicit TreeBuilder(const std::string& source)
@@ -55,7 +58,7 @@ class TreeBuilder final : public YAML::EventHandler {
     const Position position = start(Tree::Kind::empty, mark)->position();
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) throw Error(position, "an alias refers to a value that holds it");
-    charge(found->second, position);
+    count_against_limits(found->second, position);
     attach(found->second);
   }
 
@@ -69,7 +72,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override {
-    settle_keys(*open_.back().tree);
+    check_and_merge_keys(*open_.back().tree);
     close();
   }
 
@@ -107,10 +110,13 @@ class TreeBuilder final : public YAML::EventHandler {
            open_.back().tree->children.size() % 2 == 1;
   }
 
-  void charge(const Value& value, const Position& position) {
+  void count_against_limits(const Value& value, const Position& position) {
     nodes_ += value.nodes;
     bytes_ += value.bytes;
-    if (open_.size() + value.depth > kMaxDepth) throw too_deep(position);
+    if (open_.size() + value.depth > kMaxDepth) {
+      throw Error(position,
+                  "values are nested deeper than the limit of " + std::to_string(kMaxDepth));
+    }
     if (nodes_ > kMaxNodes || bytes_ > kMaxExpandedBytes) {
       throw Error(position, "the file is over the limit of " + std::to_string(kMaxNodes) +
                                 " values or " + format_bytes(kMaxExpandedBytes) +
@@ -119,7 +125,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void add(const Value& value, YAML::anchor_t anchor) {
-    charge(value, value.tree->position());
+    count_against_limits(value, value.tree->position());
     if (anchor != YAML::NullAnchor) anchors_[anchor] = value;
     attach(value);
   }
@@ -138,7 +144,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void open(const std::shared_ptr<Tree>& tree, YAML::anchor_t anchor) {
     const Open opened{tree, anchor, nodes_, bytes_};
-    charge({tree, 1, 0, 1}, tree->position());
+    count_against_limits({tree, 1, 0, 1}, tree->position());
     open_.push_back(opened);
   }
 
@@ -152,7 +158,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   /// Refuses repeated keys, and replaces "<<" by the keys that the map does not set itself.
-  static void settle_keys(Tree& map) {
+  static void check_and_merge_keys(Tree& map) {
     std::map<std::string_view, int> lines;
     for (size_t i = 0; i < map.children.size(); i += 2) {
       const Tree& key = *map.children[i];
@@ -167,11 +173,11 @@ class TreeBuilder final : public YAML::EventHandler {
       }
     }
     if (!lines.contains("<<")) return;
-    std::vector<Tree::Pointer> settled;
+    std::vector<Tree::Pointer> merged;
     for (size_t i = 0; i + 1 < map.children.size(); i += 2) {
       const Tree::Pointer& value = map.children[i + 1];
       if (map.children[i]->text != "<<") {
-        settled.insert(settled.end(), {map.children[i], value});
+        merged.insert(merged.end(), {map.children[i], value});
         continue;
       }
       for (const auto& base :
@@ -181,11 +187,11 @@ class TreeBuilder final : public YAML::EventHandler {
         }
         for (size_t j = 0; j + 1 < base->children.size(); j += 2) {
           if (!lines.emplace(base->children[j]->text, 0).second) continue;
-          settled.insert(settled.end(), {base->children[j], base->children[j + 1]});
+          merged.insert(merged.end(), {base->children[j], base->children[j + 1]});
         }
       }
     }
-    map.children = std::move(settled);
+    map.children = std::move(merged);
   }
 
   YAML::Mark document_;
@@ -205,7 +211,7 @@ Node parse(std::string_view bytes, const std::string& source) {
                 "the text is larger than the limit of " + format_bytes(kMaxFileBytes));
   }
   const std::string text = normalise_text(bytes);
-  screen_text(text, source);
+  refuse_control_characters(text, source);
   // yaml-cpp lets an unclosed quote run to the end of the file, but not past an end marker.
   std::istringstream stream(text + "\n...\n");
   TreeBuilder builder(source);
@@ -213,7 +219,7 @@ Node parse(std::string_view bytes, const std::string& source) {
     YAML::Parser parser(stream);
     // At a stray comma yaml-cpp gives empty documents for ever.
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
-      if (documents == 2) {
+      if (documents == kMaxDocuments) {
         throw explain_syntax_error(text, builder.latest_document(),
                                    "stray \",\" or an extra document");
       }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "config/input/yaml.hpp"
-
 namespace snaprelay::config::yaml {
 namespace {
 
@@ -15,37 +13,8 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-/// One past the quote that closes the one at `start`; npos if the line has none.
-size_t end_of_quotes(std::string_view line, size_t start) {
-  for (size_t i = start + 1; i < line.size(); ++i) {
-    const std::string_view escape = line[start] == '"' ? "\\" : "''";
-    if (line.substr(i).starts_with(escape)) {
-      ++i;
-    } else if (line[i] == line[start]) {
-      return i + 1;
-    }
-  }
-  return line.npos;
-}
-
-/// Calls `visit` with the index of each character outside comments and quotes. Returns the index
-/// of a quote that the line leaves open.
-template <typename Visit>
-std::optional<size_t> scan_line(std::string_view line, Visit visit) {
-  char previous = ':';
-  for (size_t i = 0; i < line.size();) {
-    const char c = line[i];
-    if (c == '#' && (i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t')) break;
-    if ((c == '"' || c == '\'') && std::string_view(":-[{,").find(previous) != line.npos) {
-      const size_t end = end_of_quotes(line, i);
-      if (end == line.npos) return i;
-      i = end;
-    } else {
-      visit(i++);
-    }
-    if (c != ' ' && c != '\t') previous = c;
-  }
-  return std::nullopt;
+std::string_view without_comment(std::string_view line) {
+  return line.starts_with('#') ? "" : line.substr(0, line.find(" #"));
 }
 
 struct LineFault {
@@ -53,6 +22,7 @@ struct LineFault {
   std::string cause;
 };
 
+/// Guesses, which is safe because the parser has already refused the file.
 std::optional<LineFault> find_line_fault(std::string_view line) {
   const size_t content = line.find_first_not_of(" \t");
   if (content == line.npos || line[content] == '#') return std::nullopt;
@@ -62,19 +32,20 @@ std::optional<LineFault> find_line_fault(std::string_view line) {
   if (line.substr(content).starts_with("```")) {
     return LineFault{content, "this is a Markdown fence; remove it, and the one at the end"};
   }
-  std::optional<LineFault> fault;
-  size_t bracket = 0;
-  const auto open_quote = scan_line(line, [&](size_t i) {
-    if (line[i] == '[') bracket = i;
-    if (!fault && line.substr(i).starts_with("]:")) {
-      fault = {bracket, "put an IPv6 address in quotes, as in \"[::]:7777\""};
-    }
-    if (!fault && i > 0 && line[i - 1] == ' ' && line.substr(i).starts_with("*:")) {
-      fault = {i, "to listen on every address, write \":7777\""};
-    }
-  });
-  if (!fault && open_quote) fault = {*open_quote, "this quote is not closed"};
-  return fault;
+  if (const size_t open = line.find_first_of("\"'"); open != line.npos) {
+    const bool starts_value = open == content || line[open - 1] == ' ';
+    if (!starts_value || line.find(line[open], open + 1) != line.npos) return std::nullopt;
+    return LineFault{open, "this quote is not closed"};
+  }
+  line = without_comment(line);
+  if (const size_t open = line.rfind('[', line.find("]:"));
+      open != line.npos && line.find("]: ") == line.npos && line.find("]:") < line.size() - 2) {
+    return LineFault{open, "put an IPv6 address in quotes, as in \"[::]:7777\""};
+  }
+  if (const size_t blank = line.find(" *:"); blank != line.npos) {
+    return LineFault{blank + 1, "to listen on every address, write \":7777\""};
+  }
+  return std::nullopt;
 }
 
 /// The parser's words, or plainer ones.
@@ -96,26 +67,14 @@ std::string reword(const std::string& complaint) {
 
 }  // namespace
 
-Error too_deep(const Position& position) {
-  return {position, "values are nested deeper than the limit of " + std::to_string(kMaxDepth)};
-}
-
-void screen_text(std::string_view text, const std::string& source) {
-  size_t depth = 0;
-  for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
-    const auto at = [&](size_t index) {
-      return Position{source, number, static_cast<int>(index) + 1};
-    };
-    for (size_t i = 0; i < line.size(); ++i) {
-      if (static_cast<unsigned char>(line[i]) >= ' ' || line[i] == '\t') continue;
-      throw Error(at(i), "control character " + std::to_string(line[i]) + "; is this a text file?");
-    }
-    scan_line(line, [&](size_t i) {
-      if ((line[i] == ']' || line[i] == '}') && depth > 0) --depth;
-      if ((line[i] == '[' || line[i] == '{') && ++depth > kMaxDepth) throw too_deep(at(i));
-    });
-  }
+void refuse_control_characters(std::string_view text, const std::string& source) {
+  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; };
+  const auto found = std::find_if(text.begin(), text.end(), is_control);
+  if (found == text.end()) return;
+  const std::string_view before(text.begin(), found);
+  throw Error({source, static_cast<int>(std::count(before.begin(), before.end(), '\n')) + 1,
+               static_cast<int>(before.size() - before.rfind('\n'))},
+              "control character " + std::to_string(*found) + "; is this a text file?");
 }
 
 Error explain_syntax_error(std::string_view text, const Position& position,
@@ -128,10 +87,11 @@ Error explain_syntax_error(std::string_view text, const Position& position,
       return Position{position.source, number, static_cast<int>(index) + 1};
     };
     if (const auto fault = find_line_fault(line)) return {at(fault->index), fault->cause};
-    scan_line(line, [&](size_t i) {
-      if ((line[i] == ']' || line[i] == '}') && !brackets.empty()) brackets.pop_back();
-      if (line[i] == '[' || line[i] == '{') brackets.push_back(at(i));
-    });
+    const std::string_view code = without_comment(line);
+    for (size_t i = 0; i < code.size(); ++i) {
+      if ((code[i] == ']' || code[i] == '}') && !brackets.empty()) brackets.pop_back();
+      if (code[i] == '[' || code[i] == '{') brackets.push_back(at(i));
+    }
     last = at(line.size());
   }
   if (!brackets.empty() && complaint.find("flow") != complaint.npos) {

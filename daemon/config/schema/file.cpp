@@ -45,7 +45,7 @@ void check_reachable(const schema::Kind& kind, const yaml::Entry& entry,
   }
 }
 
-void add_messages(const yaml::Node& messages, Direction direction, compiler::Types& types,
+void add_messages(const yaml::Node& messages, Direction direction, compiler::TypeTable& types,
                   size_t& fields_left, schema::Schema& result) {
   for (const yaml::Entry& entry : messages.entries()) {
     if (result.kinds.size() == schema::kMaxKinds) {
@@ -69,8 +69,8 @@ schema::Schema read_schema_document(const yaml::Node& root) {
   if (const auto title = map.find("name")) result.name = title->text();
   const std::optional<yaml::Node> order = map.find("byte_order");
   const std::optional<yaml::Node> named = map.find("types");
-  compiler::Types types(named ? named->entries() : std::vector<yaml::Entry>{},
-                        order && order->choice({"little", "big"}) == 1);
+  compiler::TypeTable types(named ? named->entries() : std::vector<yaml::Entry>{},
+                            order && order->choice({"little", "big"}) == 1);
 
   size_t fields_left = schema::kMaxFieldsPerSchema;
   for (const Direction direction : {Direction::to_client, Direction::to_server}) {

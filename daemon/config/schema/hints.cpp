@@ -31,7 +31,7 @@ std::optional<size_t> index_of_word(const yaml::Words& words, std::string_view w
   return found - words.begin();
 }
 
-const Word& value_of(const Hint& hint, const char* example) {
+const Token& value_of(const Hint& hint, const char* example) {
   if (hint.value) return *hint.value;
   hint.name.fail(quote(hint.name.text) + " needs a value, as in " + hint.name.text + "=" + example);
 }
@@ -40,19 +40,19 @@ void expect_no_value(const Hint& hint) {
   if (hint.value) hint.value->fail(quote(hint.name.text) + " takes no value");
 }
 
-void expect_integer(const Hint& hint, const Slot& slot) {
+void expect_integer(const Hint& hint, const PendingField& slot) {
   if (schema::is_integer(slot.field)) return;
   hint.name.fail(quote(hint.name.text) + " is for integers, and " + quote(slot.path) +
                  " is not one");
 }
 
-double positive_value(const Word& word) {
+double positive_value(const Token& word) {
   const double value = word.parse(parse_number, word.text);
   if (value <= 0) word.fail("expected a number above 0");
   return value;
 }
 
-double full_turn(const Word& word) {
+double full_turn(const Token& word) {
   if (lower(word.text) == "degrees") return 360;
   if (lower(word.text) == "radians") return 2 * std::numbers::pi;
   if (word.text[0] > '9')
@@ -61,7 +61,7 @@ double full_turn(const Word& word) {
 }
 
 /// "0..800" for every component, or "0..800,0..600" with a range for each.
-schema::Range bounds_for(const Word& word, size_t component, size_t components) {
+schema::Range bounds_for(const Token& word, size_t component, size_t components) {
   const size_t ranges = 1 + std::count(word.text.begin(), word.text.end(), ',');
   if (ranges != 1 && ranges != components) {
     word.fail(std::to_string(ranges) + " ranges for " + std::to_string(components) +
@@ -80,7 +80,7 @@ schema::Range bounds_for(const Word& word, size_t component, size_t components) 
   return range;
 }
 
-void apply_meaning(const Hint& hint, Meaning meaning, Slot& slot, bool whole_group) {
+void apply_meaning(const Hint& hint, Meaning meaning, PendingField& slot, bool whole_group) {
   Field& field = slot.field;
   field.meaning = meaning;
   slot.meaning = &hint;
@@ -97,7 +97,7 @@ void apply_meaning(const Hint& hint, Meaning meaning, Slot& slot, bool whole_gro
 }
 
 /// `whole_group`: the hint's line made all the slot's siblings too.
-void apply_hint(const Hint& hint, Slot& slot, bool whole_group) {
+void apply_hint(const Hint& hint, PendingField& slot, bool whole_group) {
   const std::string& name = hint.name.text;
   Field& field = slot.field;
   if (const std::optional<size_t> meaning = index_of_word(kMeaningWords, name)) {
@@ -108,7 +108,7 @@ void apply_hint(const Hint& hint, Slot& slot, bool whole_group) {
   } else if (name == "wrap") {
     field.period = positive_value(value_of(hint, "256"));
   } else if (name == "smooth") {
-    const Word& word = value_of(hint, "linear");
+    const Token& word = value_of(hint, "linear");
     const std::optional<size_t> smoothing = index_of_word(kSmoothingWords, lower(word.text));
     if (!smoothing)
       word.fail("unknown smoothing " + quote(word.text) + suggest(word.text, kSmoothingWords));
@@ -134,12 +134,13 @@ void apply_hint(const Hint& hint, Slot& slot, bool whole_group) {
   }
 }
 
-void apply_inner_tag(const Hint& hint, const std::string& outer_path, std::span<Slot> slots) {
+void apply_inner_tag(const Hint& hint, const std::string& outer_path,
+                     std::span<PendingField> slots) {
   value_of(hint, "1");
   const std::string wanted = hint.name.text.substr(kInnerTagPrefix.size());
   const std::string prefix = outer_path.empty() ? "" : outer_path + ".";
   yaml::Words known;
-  for (Slot& slot : slots) {
+  for (PendingField& slot : slots) {
     if (!slot.path.starts_with(prefix)) continue;
     known.push_back(std::string_view(slot.path).substr(prefix.size()));
     if (lower(known.back()) == wanted) {
@@ -154,7 +155,7 @@ void apply_inner_tag(const Hint& hint, const std::string& outer_path, std::span<
 void check_hint_names(const std::vector<Hint>& hints) {
   const Hint* meaning = nullptr;
   for (const Hint& hint : hints) {
-    const Word& name = hint.name;
+    const Token& name = hint.name;
     if (index_of_word(kMeaningWords, name.text)) {
       if (meaning != nullptr) {
         name.fail("a field has one meaning, and this one is already " + quote(meaning->name.text));
@@ -178,12 +179,12 @@ void check_hint_names(const std::vector<Hint>& hints) {
 
 /// How many slots from the first on are lone values of one meaning that belong together: any of a
 /// quaternion, else those whose names differ only in ending in x, y, z.
-size_t loose_components(std::span<const Slot> slots, size_t most) {
-  const Slot& first = slots[0];
+size_t loose_components(std::span<const PendingField> slots, size_t most) {
+  const PendingField& first = slots[0];
   const std::string stem = lower(first.path.substr(0, first.path.size() - 1));
   size_t count = 0;
   for (; count < std::min(most, slots.size()); ++count) {
-    const Slot& slot = slots[count];
+    const PendingField& slot = slots[count];
     if (slot.table != first.table || slot.field.meaning != first.field.meaning ||
         slot.field.components != 1 ||
         (first.field.meaning != Meaning::quaternion && lower(slot.path) != stem + "xyzw"[count])) {
@@ -193,9 +194,9 @@ size_t loose_components(std::span<const Slot> slots, size_t most) {
   return count;
 }
 
-void join_components(std::span<Slot> slots) {
+void join_components(std::span<PendingField> slots) {
   for (size_t at = 0; at < slots.size(); at += slots[at].field.components) {
-    const Slot& slot = slots[at];
+    const PendingField& slot = slots[at];
     const Meaning meaning = slot.field.meaning;
     const bool after_largest = at > 0 && slots[at - 1].field.meaning == Meaning::quaternion_largest;
     if (meaning >= Meaning::position && meaning <= Meaning::quaternion) {
@@ -229,7 +230,7 @@ Smoothing usual_smoothing(const Field& field) {
   }
 }
 
-void fill_defaults(Slot& slot) {
+void fill_defaults(PendingField& slot) {
   Field& field = slot.field;
   const double values = std::ldexp(1, field.bit_width);
   const bool turns = field.meaning == Meaning::angle || field.smoothing == Smoothing::angle;
@@ -256,7 +257,8 @@ void fill_defaults(Slot& slot) {
 
 }  // namespace
 
-void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::span<Slot> slots) {
+void apply_hints(const std::vector<Hint>& hints, const std::string& path,
+                 std::span<PendingField> slots) {
   check_hint_names(hints);
   for (const Hint& hint : hints) {
     if (hint.name.text.starts_with(kInnerTagPrefix)) {
@@ -269,7 +271,7 @@ void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::s
                      (hint.name.text == "tag" ? "; tag.FIELD=VALUE reaches into a struct" : ""));
     }
     for (size_t at = 0; at < slots.size(); ++at) {
-      Slot& slot = slots[at];
+      PendingField& slot = slots[at];
       if (slot.field.type == schema::Type::bytes && hint.name.text != "tag") {
         hint.name.fail(quote(hint.name.text) + " is for numbers, and " + quote(slot.path) +
                        " is a byte string");
@@ -280,9 +282,9 @@ void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::s
   }
 }
 
-void complete_hints(std::span<Slot> slots) {
+void complete_hints(std::span<PendingField> slots) {
   join_components(slots);
-  for (Slot& slot : slots) fill_defaults(slot);
+  for (PendingField& slot : slots) fill_defaults(slot);
 }
 
 }  // namespace snaprelay::config::compiler

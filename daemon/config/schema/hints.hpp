@@ -10,12 +10,12 @@ namespace snaprelay::config::compiler {
 
 /// A field of a message while it is being laid out. An integer's size is all in `bit_width` until
 /// it is given its place.
-struct Slot {
+struct PendingField {
   schema::Field field;
   /// From the message down, such as "players[].position[1]".
   std::string path;
   /// Where it was named.
-  const Word* word = nullptr;
+  const Token* word = nullptr;
   size_t table = 0;
   size_t index = 0;
   /// Its place among the values of the array or struct that holds it, if that holds nothing else.
@@ -30,12 +30,13 @@ struct Slot {
 };
 
 /// Applies one line's hints, other than `rate`, to all the fields that the line made at `path`.
-void apply_hints(const std::vector<Hint>& hints, const std::string& path, std::span<Slot> slots);
+void apply_hints(const std::vector<Hint>& hints, const std::string& path,
+                 std::span<PendingField> slots);
 
 /// Joins neighbours into vectors and quaternions, and fills in what was left unsaid.
-void complete_hints(std::span<Slot> slots);
+void complete_hints(std::span<PendingField> slots);
 
 /// Sets the kind's tag from the `tag` hints of the slots, which have their places.
-void collect_tag(std::span<const Slot> slots, schema::Kind& kind);
+void collect_tag(std::span<const PendingField> slots, schema::Kind& kind);
 
 }  // namespace snaprelay::config::compiler

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
 #include "config/schema/hints.hpp"
 
 namespace snaprelay::config::compiler {
@@ -19,10 +20,10 @@ std::string joined_path(const std::string& outer, const std::string& name) {
 }
 
 /// How many slots from the first on share an integer; 0 if they fill none.
-size_t sharing_an_integer(std::span<const Slot> slots) {
+size_t sharing_an_integer(std::span<const PendingField> slots) {
   unsigned bits = 0;
   for (size_t count = 0; count < slots.size() && bits < 64;) {
-    const Slot& slot = slots[count++];
+    const PendingField& slot = slots[count++];
     if (!schema::is_integer(slot.field) || slot.table != slots[0].table ||
         slot.field.big_endian != slots[0].field.big_endian) {
       break;
@@ -34,11 +35,12 @@ size_t sharing_an_integer(std::span<const Slot> slots) {
 }
 
 /// Bit fields fill a little-endian integer from its lowest bit, a big-endian one from its highest.
-void pack_integer(std::span<Slot> slots) {
+void pack_integer(std::span<PendingField> slots) {
   unsigned total_bits = 0;
-  for (const Slot& slot : slots) total_bits += slot.field.bit_width;
+  for (const PendingField& slot : slots) total_bits += slot.field.bit_width;
+  SNAPRELAY_ASSERT(total_bits % 8 == 0 && total_bits <= 64);
   unsigned used_bits = 0;
-  for (Slot& slot : slots) {
+  for (PendingField& slot : slots) {
     schema::Field& field = slot.field;
     field.size_bytes = total_bits / 8;
     field.bit_shift = field.big_endian ? total_bits - used_bits - field.bit_width : used_bits;
@@ -48,9 +50,9 @@ void pack_integer(std::span<Slot> slots) {
   }
 }
 
-class Layout {
+class FixedLayout {
  public:
-  Layout(const Member& message, Direction direction, size_t& fields_left)
+  FixedLayout(const Member& message, Direction direction, size_t& fields_left)
       : message_(message), fields_left_(fields_left) {
     kind_.name = message.name.text;
     kind_.direction = direction;
@@ -58,13 +60,13 @@ class Layout {
 
   schema::Kind run() {
     Record top;
-    const bool is_structure = message_.shape->is == Shape::Is::structure;
-    add(*message_.shape, {is_structure ? "" : kind_.name, "", &message_.name}, top);
+    const bool is_structure = message_.type->is == TypeExpression::Is::structure;
+    add(*message_.type, {is_structure ? "" : kind_.name, "", &message_.name}, top);
     for (const RateHint& rate : rates_) resolve_rate(rate);
     complete_hints(slots_);
     place_fields();
     collect_tag(slots_, kind_);
-    for (const Slot& slot : slots_) {
+    for (const PendingField& slot : slots_) {
       if (slot.key != nullptr) set_key(slot);
       kind_.tables[slot.table].fields.push_back(slot.field);
     }
@@ -77,7 +79,7 @@ class Layout {
     std::string path;
     /// The path of the struct that holds it, where names are looked up first.
     std::string scope;
-    const Word* word = nullptr;
+    const Token* word = nullptr;
   };
 
   /// The message, or the array's record, that fields are being added to.
@@ -90,46 +92,47 @@ class Layout {
   };
 
   struct RateHint {
-    const Word* word;
+    const Token* word;
     std::string scope;
     size_t begin;
     size_t end;
   };
 
-  void add(const Shape& shape, const Name& name, Record& record) {
+  void add(const TypeExpression& type, const Name& name, Record& record) {
     if (name.path.size() > schema::kMaxNameBytes) {
       name.word->fail("a name, with those around it, has at most " +
                       std::to_string(schema::kMaxNameBytes) + " bytes");
     }
     const size_t begin = slots_.size();
-    switch (shape.is) {
-      case Shape::Is::value:
-        add_value(shape, name, record);
+    switch (type.is) {
+      case TypeExpression::Is::value:
+        add_value(type, name, record);
         break;
-      case Shape::Is::structure:
-        for (const Member& member : shape.members) {
-          add(*member.shape, {joined_path(name.path, member.name.text), name.path, &member.name},
+      case TypeExpression::Is::structure:
+        for (const Member& member : type.members) {
+          add(*member.type, {joined_path(name.path, member.name.text), name.path, &member.name},
               record);
         }
-        mark_siblings(begin, shape.members.size());
+        mark_siblings(begin, type.members.size());
         break;
-      case Shape::Is::array:
-        add_array(shape, name, record);
+      case TypeExpression::Is::array:
+        add_array(type, name, record);
         break;
-      case Shape::Is::hinted:
-        add(*shape.inner, name, record);
-        add_hints(shape, name, begin);
+      case TypeExpression::Is::hinted:
+        add(*type.inner, name, record);
+        add_hints(type, name, begin);
         break;
     }
   }
 
-  void add_value(const Shape& shape, const Name& name, Record& record) {
+  void add_value(const TypeExpression& type, const Name& name, Record& record) {
     if (!record.open) {
       record.open = add_table(record.array ? kind_.tables[*record.array].name : kind_.name,
                               record.array, *name.word);
       if (record.array) continuations_.push_back(*record.open);
     }
-    Slot slot{shape.value, name.path, name.word, *record.open};
+    SNAPRELAY_ASSERT(*record.open < kind_.tables.size());
+    PendingField slot{type.value, name.path, name.word, *record.open};
     if (!slots_.empty() && slots_.back().table == slot.table) slot.index = slots_.back().index + 1;
     slot.field.name = name.path.substr(record.path.size());
     if (slot.field.name.starts_with('.')) {
@@ -149,40 +152,41 @@ class Layout {
     slots_.push_back(std::move(slot));
   }
 
-  void add_array(const Shape& shape, const Name& name, Record& record) {
+  void add_array(const TypeExpression& type, const Name& name, Record& record) {
     const bool flatten = record.array
-                             ? shape.flat_fields <= kFlatRecordFields
-                             : shape.flat_fields <= kFlatMessageFields && !shape.has_structure;
+                             ? type.flat_fields <= kFlatRecordFields
+                             : type.flat_fields <= kFlatMessageFields && !type.has_structure;
     if (flatten) {
       const size_t begin = slots_.size();
-      for (uint32_t i = 0; i < shape.fixed_count; ++i) {
-        add(*shape.inner, {name.path + "[" + std::to_string(i) + "]", name.scope, name.word},
+      for (uint32_t i = 0; i < type.fixed_count; ++i) {
+        add(*type.inner, {name.path + "[" + std::to_string(i) + "]", name.scope, name.word},
             record);
       }
-      mark_siblings(begin, shape.fixed_count);
+      mark_siblings(begin, type.fixed_count);
       return;
     }
-    const Slot* count = shape.count == Count::counted ? &count_of(shape, name, record) : nullptr;
+    const PendingField* count =
+        type.count == Count::counted ? &count_of(type, name, record) : nullptr;
     if (record.array && (slots_.empty() || slots_.back().table < *record.array)) {
-      shape.word.fail("a record must start with a field, not with a long or variable array");
+      type.word.fail("a record must start with a field, not with a long or variable array");
     }
-    if (shape.count == Count::rest && record.array) {
-      shape.word.fail("an array inside a record cannot fill the rest; give it a count");
+    if (type.count == Count::rest && record.array) {
+      type.word.fail("an array inside a record cannot fill the rest; give it a count");
     }
-    if (rest_ && !inside_rest(record) && (record.array || shape.count != Count::fixed)) {
-      shape.word.fail("only fields of fixed size can follow an array that fills the rest");
+    if (rest_ && !inside_rest(record) && (record.array || type.count != Count::fixed)) {
+      type.word.fail("only fields of fixed size can follow an array that fills the rest");
     }
     const uint16_t index = add_table(name.path, record.array, *name.word);
     schema::Table& table = kind_.tables[index];
-    table.count = shape.count;
-    table.fixed_count = shape.fixed_count;
+    table.count = type.count;
+    table.fixed_count = type.fixed_count;
     if (count != nullptr) {
       table.count_table = count->table;
       table.count_field = count->index;
     }
-    if (shape.count == Count::rest) rest_ = index;
+    if (type.count == Count::rest) rest_ = index;
     Record element{index, name.path + "[]", index};
-    add(*shape.inner, {element.path, name.scope, name.word}, element);
+    add(*type.inner, {element.path, name.scope, name.word}, element);
     record.open.reset();
   }
 
@@ -192,11 +196,11 @@ class Layout {
     return table.has_value();
   }
 
-  const Slot& count_of(const Shape& array, const Name& name, Record& record) {
+  const PendingField& count_of(const TypeExpression& array, const Name& name, Record& record) {
     if (array.prefix != nullptr) add(*array.prefix, {name.path + ".count", "", name.word}, record);
-    const Slot& slot = array.prefix != nullptr
-                           ? slots_.back()
-                           : slots_[look_up(array.word, name.scope, "earlier ").first];
+    const PendingField& slot = array.prefix != nullptr
+                                   ? slots_.back()
+                                   : slots_[look_up(array.word, name.scope, "earlier ").first];
     const std::string own_name = "." + array.word.text;
     if (!schema::is_integer(slot.field) ||
         (array.prefix == nullptr && !("." + slot.path).ends_with(own_name))) {
@@ -205,7 +209,7 @@ class Layout {
     return slot;
   }
 
-  uint16_t add_table(std::string name, std::optional<uint16_t> parent, const Word& word) {
+  uint16_t add_table(std::string name, std::optional<uint16_t> parent, const Token& word) {
     if (kind_.tables.size() == schema::kMaxTablesPerKind) {
       word.fail("a message may have " + std::to_string(schema::kMaxTablesPerKind) +
                 " arrays of records and runs of fields between them");
@@ -225,11 +229,11 @@ class Layout {
     }
   }
 
-  void add_hints(const Shape& shape, const Name& name, size_t begin) {
+  void add_hints(const TypeExpression& type, const Name& name, size_t begin) {
     // The hints are about an array's elements, not the count that leads them.
-    if (shape.inner->prefix != nullptr) ++begin;
-    apply_hints(shape.hints, name.path, std::span(slots_).subspan(begin));
-    for (const Hint& hint : shape.hints) {
+    if (type.inner->prefix != nullptr) ++begin;
+    apply_hints(type.hints, name.path, std::span(slots_).subspan(begin));
+    for (const Hint& hint : type.hints) {
       if (hint.name.text == "rate" && hint.value) {
         rates_.push_back({&*hint.value, name.scope, begin, slots_.size()});
       }
@@ -237,7 +241,7 @@ class Layout {
   }
 
   /// The slots of the field, array or struct of that name, in the nearest struct that has one.
-  std::pair<size_t, size_t> look_up(const Word& name, std::string scope, const char* which) const {
+  std::pair<size_t, size_t> look_up(const Token& name, std::string scope, const char* which) const {
     for (;; scope.resize(scope.rfind('.') == std::string::npos ? 0 : scope.rfind('.'))) {
       const std::string path = joined_path(scope, name.text);
       if (const auto exact = by_path_.find(path); exact != by_path_.end()) {
@@ -254,7 +258,7 @@ class Layout {
       if (scope.empty()) break;
     }
     yaml::Words known;
-    for (const Slot& slot : slots_) {
+    for (const PendingField& slot : slots_) {
       if (known.empty() || known.back() != slot.word->text) known.emplace_back(slot.word->text);
     }
     name.fail(std::string("no ") + which + "field is called " + quote(name.text) +
@@ -268,8 +272,8 @@ class Layout {
                       " components, and this field has " + std::to_string(rate.end - rate.begin));
     }
     for (size_t i = 0; i < end - begin; ++i) {
-      Slot& slot = slots_[rate.begin + i];
-      const Slot& other = slots_[begin + i];
+      PendingField& slot = slots_[rate.begin + i];
+      const PendingField& other = slots_[begin + i];
       if (&other == &slot || other.table != slot.table || other.field.type == schema::Type::bytes) {
         rate.word->fail("a rate must be another number of the same record");
       }
@@ -278,8 +282,8 @@ class Layout {
   }
 
   void place_fields() {
-    for (std::span<Slot> rest = slots_; !rest.empty();) {
-      const Slot& first = rest[0];
+    for (std::span<PendingField> rest = slots_; !rest.empty();) {
+      const PendingField& first = rest[0];
       size_t count = 1;
       if (schema::is_integer(first.field)) {
         count = sharing_an_integer(rest);
@@ -291,7 +295,7 @@ class Layout {
         pack_integer(rest.first(count));
       }
       uint32_t& record_bytes = kind_.tables[first.table].record_bytes;
-      for (Slot& slot : rest.first(count)) slot.field.offset_bytes = record_bytes;
+      for (PendingField& slot : rest.first(count)) slot.field.offset_bytes = record_bytes;
       record_bytes += first.field.size_bytes;
       if (uint64_t{record_bytes} * kind_.tables[first.table].fixed_count > kMaxFrameBytes) {
         first.word->fail("with " + quote(first.path) + ", the message outgrows a datagram's " +
@@ -301,7 +305,7 @@ class Layout {
     }
   }
 
-  void set_key(const Slot& slot) {
+  void set_key(const PendingField& slot) {
     schema::Table& table = kind_.tables[slot.table];
     if (std::count(continuations_.begin(), continuations_.end(), slot.table) != 0) {
       slot.key->name.fail("a key must come before its record's first long or variable array");
@@ -317,7 +321,7 @@ class Layout {
   size_t& fields_left_;
   schema::Kind kind_;
   /// In frame order, so a table's are neighbours.
-  std::vector<Slot> slots_;
+  std::vector<PendingField> slots_;
   std::map<std::string, size_t> by_path_;
   std::vector<RateHint> rates_;
   /// The tables that hold a record's fields after an array inside it.
@@ -328,7 +332,7 @@ class Layout {
 }  // namespace
 
 schema::Kind lay_out(const Member& message, Direction direction, size_t& fields_left) {
-  return Layout(message, direction, fields_left).run();
+  return FixedLayout(message, direction, fields_left).run();
 }
 
 }  // namespace snaprelay::config::compiler

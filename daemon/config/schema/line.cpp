@@ -38,7 +38,7 @@ class LineParser {
            c == '.' || c == '-' || static_cast<unsigned char>(c) >= 0x80;
   }
 
-  Word here() const {
+  Token here() const {
     return {"", {start_.source, start_.line, start_.column + static_cast<int>(at_)}};
   }
 
@@ -54,15 +54,15 @@ class LineParser {
   }
 
   template <typename Predicate>
-  Word take_while(Predicate belongs) {
-    Word word = here();
+  Token take_while(Predicate belongs) {
+    Token word = here();
     while (at_ < text_.size() && belongs(text_[at_])) word.text += text_[at_++];
     return word;
   }
 
-  Word name() {
+  Token name() {
     skip_blanks();
-    Word word = take_while(is_name_character);
+    Token word = take_while(is_name_character);
     if (!word.text.empty()) return word;
     if (at_ == text_.size()) word.fail("expected a name");
     if (text_[at_] == '=') word.fail("\"=\" needs a hint before it, as in tag=1");
@@ -71,9 +71,9 @@ class LineParser {
   }
 
   /// Blanks around ".." and after a comma between numbers do not end a value.
-  Word value() {
+  Token value() {
     skip_blanks();
-    Word word = here();
+    Token word = here();
     if (accept("\"")) {
       word.text = '"' + take_while([](char c) { return c != '"'; }).text + '"';
       if (!accept("\"")) word.fail("this string has no closing quote");

@@ -10,7 +10,7 @@
 namespace snaprelay::config::compiler {
 
 /// A piece of a line that knows where it stands.
-struct Word {
+struct Token {
   std::string text;
   Position position;
 
@@ -29,16 +29,16 @@ struct Word {
 
 struct Hint {
   /// In lower case.
-  Word name;
+  Token name;
   /// What follows "=". A string keeps its double quotes.
-  std::optional<Word> value;
+  std::optional<Token> value;
 };
 
 struct Line {
   /// A type or, left of the colon, a field's name.
-  Word name;
+  Token name;
   /// What stands in each pair of brackets, outermost first.
-  std::vector<Word> lengths;
+  std::vector<Token> lengths;
   std::vector<Hint> hints;
 };
 

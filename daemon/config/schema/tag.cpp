@@ -8,7 +8,7 @@ namespace snaprelay::config::compiler {
 namespace {
 
 /// "TEXT", or 0x and two digits a byte.
-Buffer tag_string(const Word& word, size_t size_bytes) {
+Buffer tag_string(const Token& word, size_t size_bytes) {
   Buffer bytes;
   if (word.text[0] == '"') {
     bytes.assign(word.text.begin() + 1, word.text.end() - 1);
@@ -26,7 +26,7 @@ Buffer tag_string(const Word& word, size_t size_bytes) {
   return bytes;
 }
 
-uint64_t tag_number(const Word& word, const schema::Field& field) {
+uint64_t tag_number(const Token& word, const schema::Field& field) {
   if (!schema::is_integer(field)) word.fail("a tag is an integer or a byte string");
   const uint32_t width = schema::width_bits(field);
   if (word.text[0] == '"' && word.text.size() == 3 && width == 8) return as_bytes(word.text)[1];
@@ -42,10 +42,10 @@ uint64_t tag_number(const Word& word, const schema::Field& field) {
 
 }  // namespace
 
-void collect_tag(std::span<const Slot> slots, schema::Kind& kind) {
-  for (const Slot& slot : slots) {
+void collect_tag(std::span<const PendingField> slots, schema::Kind& kind) {
+  for (const PendingField& slot : slots) {
     if (slot.tag == nullptr || !slot.tag->value) continue;
-    const Word& word = *slot.tag->value;
+    const Token& word = *slot.tag->value;
     if (slot.table != 0 || kind.tables[0].count != schema::Count::fixed ||
         kind.tables[0].fixed_count != 1) {
       slot.tag->name.fail("a tag must come before the message's first array of records");

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kNeverFlat = schema::kMaxFieldsPerSchema + 1;
 /// Used or not, and with aliases expanded.
-constexpr size_t kMaxShapes = 8 * schema::kMaxFieldsPerSchema;
+constexpr size_t kMaxTypeExpressions = 8 * schema::kMaxFieldsPerSchema;
 
 /// u1 to u64, i1 to i64, f32 and f64, each perhaps ending in "le" or "be"; and bytes.
 std::optional<schema::Field> built_in_type(std::string_view spelling, bool big_endian) {
@@ -73,12 +73,12 @@ std::string our_spelling(const std::string& foreign) {
   return built_in_type(name, false) ? name : "";
 }
 
-bool is_number_word(const Word& word) {
+bool is_number_word(const Token& word) {
   return !word.text.empty() &&
          (word.text[0] == '-' || (word.text[0] >= '0' && word.text[0] <= '9'));
 }
 
-uint32_t fixed_length(const Word& word) {
+uint32_t fixed_length(const Token& word) {
   const int64_t length = word.parse(parse_integer, word.text);
   if (length < 1 || length > int64_t{kMaxFrameBytes}) {
     word.fail("a length must be from 1 to " + std::to_string(kMaxFrameBytes));
@@ -86,16 +86,17 @@ uint32_t fixed_length(const Word& word) {
   return static_cast<uint32_t>(length);
 }
 
-[[noreturn]] void fail_too_deep(const Word& word) {
+[[noreturn]] void fail_too_deep(const Token& word) {
   word.fail("types are nested more than " + std::to_string(kMaxTypeDepth) + " deep");
 }
 
 }  // namespace
 
-Types::Types(const std::vector<yaml::Entry>& named, bool big_endian) : big_endian_(big_endian) {
-  std::vector<Word> names;
+TypeTable::TypeTable(const std::vector<yaml::Entry>& named, bool big_endian)
+    : big_endian_(big_endian) {
+  std::vector<Token> names;
   for (const yaml::Entry& entry : named) {
-    const Word name = parse_line(entry.key).name;
+    const Token name = parse_line(entry.key).name;
     if (built_in_type(name.text, false)) name.fail(quote(name.text) + " is a built-in type");
     if (!named_.emplace(name.text, Named{entry}).second) {
       name.fail("type " + quote(name.text) + " is defined twice");
@@ -103,10 +104,10 @@ Types::Types(const std::vector<yaml::Entry>& named, bool big_endian) : big_endia
     names.push_back(name);
   }
   // A mistake in a type that nothing uses yet is still a mistake.
-  for (const Word& name : names) find(name);
+  for (const Token& name : names) find(name);
 }
 
-Member Types::read_member(const yaml::Entry& entry) {
+Member TypeTable::read_member(const yaml::Entry& entry) {
   const Line left = parse_line(entry.key);
   if (!left.hints.empty()) {
     left.hints[0].name.fail("a name is one word; the type and hints go after the colon");
@@ -116,56 +117,58 @@ Member Types::read_member(const yaml::Entry& entry) {
     left.name.fail(quote(left.name.text) +
                    " needs a type, such as u32, or fields of its own as \"name: type\" lines");
   }
-  const Shape* shape = entry.value.is_map() ? in_arrays(read_structure(entry.value), left.lengths)
-                                            : read_type_line(entry.value, left.lengths);
+  const TypeExpression* type = entry.value.is_map()
+                                   ? in_arrays(read_structure(entry.value), left.lengths)
+                                   : read_type_line(entry.value, left.lengths);
   --open_members_;
-  return {left.name, shape};
+  return {left.name, type};
 }
 
-const Shape* Types::read_structure(const yaml::Node& node) {
-  Shape shape{Shape::Is::structure};
-  shape.word.position = node.position();
-  shape.flat_fields = 0;
-  shape.has_structure = true;
+const TypeExpression* TypeTable::read_structure(const yaml::Node& node) {
+  TypeExpression type{TypeExpression::Is::structure};
+  type.word.position = node.position();
+  type.flat_fields = 0;
+  type.has_structure = true;
   for (const yaml::Entry& entry : node.entries()) {
-    const Member& member = shape.members.emplace_back(read_member(entry));
-    shape.flat_fields = std::min(kNeverFlat, shape.flat_fields + member.shape->flat_fields);
-    shape.depth = std::max(shape.depth, member.shape->depth + 1);
+    const Member& member = type.members.emplace_back(read_member(entry));
+    type.flat_fields = std::min(kNeverFlat, type.flat_fields + member.type->flat_fields);
+    type.depth = std::max(type.depth, member.type->depth + 1);
   }
-  if (shape.members.empty()) node.fail("a struct needs at least one field");
-  return keep(std::move(shape));
+  if (type.members.empty()) node.fail("a struct needs at least one field");
+  return keep(std::move(type));
 }
 
-const Shape* Types::read_type_line(const yaml::Node& node, std::vector<Word> lengths) {
+const TypeExpression* TypeTable::read_type_line(const yaml::Node& node,
+                                                std::vector<Token> lengths) {
   Line line = parse_line(node);
   lengths.insert(lengths.end(), line.lengths.begin(), line.lengths.end());
-  const Shape* shape = find(line.name);
+  const TypeExpression* type = find(line.name);
   if (lower(line.name.text) == "bytes") {
     if (lengths.empty()) line.name.fail("bytes needs a length, as in bytes[16] or bytes[rest]");
     if (is_number_word(lengths.back())) {
-      Shape string = *shape;
+      TypeExpression string = *type;
       string.value.size_bytes = fixed_length(lengths.back());
       lengths.pop_back();
-      shape = keep(std::move(string));
+      type = keep(std::move(string));
     }
   }
-  shape = in_arrays(shape, lengths);
-  if (line.hints.empty()) return shape;
+  type = in_arrays(type, lengths);
+  if (line.hints.empty()) return type;
 
-  Shape hinted{Shape::Is::hinted, line.name};
-  hinted.inner = shape;
+  TypeExpression hinted{TypeExpression::Is::hinted, line.name};
+  hinted.inner = type;
   hinted.hints = std::move(line.hints);
   const bool keyed = std::any_of(hinted.hints.begin(), hinted.hints.end(),
                                  [](const Hint& hint) { return hint.name.text == "key"; });
-  hinted.flat_fields = keyed ? kNeverFlat : shape->flat_fields;
-  hinted.depth = shape->depth + 1;
-  hinted.has_structure = shape->has_structure;
+  hinted.flat_fields = keyed ? kNeverFlat : type->flat_fields;
+  hinted.depth = type->depth + 1;
+  hinted.has_structure = type->has_structure;
   return keep(std::move(hinted));
 }
 
-const Shape* Types::find(const Word& name) {
+const TypeExpression* TypeTable::find(const Token& name) {
   if (std::optional<schema::Field> value = built_in_type(name.text, big_endian_)) {
-    return keep({Shape::Is::value, name, *value});
+    return keep({TypeExpression::Is::value, name, *value});
   }
   const auto found = named_.find(name.text);
   if (found == named_.end()) {
@@ -180,17 +183,18 @@ const Shape* Types::find(const Word& name) {
         (spelling.empty() ? suggest(name.text, known) : "; did you mean " + quote(spelling) + "?"));
   }
   Named& named = found->second;
-  if (named.shape == nullptr) {
+  if (named.type == nullptr) {
     if (named.being_read) name.fail("type " + quote(name.text) + " contains itself");
     named.being_read = true;
-    named.shape = read_member(named.entry).shape;
+    named.type = read_member(named.entry).type;
   }
-  return named.shape;
+  return named.type;
 }
 
-const Shape* Types::in_arrays(const Shape* element, const std::vector<Word>& lengths) {
+const TypeExpression* TypeTable::in_arrays(const TypeExpression* element,
+                                           const std::vector<Token>& lengths) {
   for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
-    Shape array{Shape::Is::array, *length};
+    TypeExpression array{TypeExpression::Is::array, *length};
     array.inner = element;
     array.depth = element->depth + 1;
     array.has_structure = element->has_structure;
@@ -209,13 +213,13 @@ const Shape* Types::in_arrays(const Shape* element, const std::vector<Word>& len
   return element;
 }
 
-const Shape* Types::keep(Shape shape) {
-  if (shape.depth > kMaxTypeDepth) fail_too_deep(shape.word);
-  if (shapes_.size() == kMaxShapes) {
-    shape.word.fail("the schema is too large: it may have " +
-                    std::to_string(schema::kMaxFieldsPerSchema) + " fields");
+const TypeExpression* TypeTable::keep(TypeExpression type) {
+  if (type.depth > kMaxTypeDepth) fail_too_deep(type.word);
+  if (types_.size() == kMaxTypeExpressions) {
+    type.word.fail("the schema is too large: it may have " +
+                   std::to_string(schema::kMaxFieldsPerSchema) + " fields");
   }
-  return &shapes_.emplace_back(std::move(shape));
+  return &types_.emplace_back(std::move(type));
 }
 
 }  // namespace snaprelay::config::compiler
