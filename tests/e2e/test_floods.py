@@ -6,11 +6,13 @@ import random
 import pytest
 
 from harness import Peer, route, sanitized, wait_until
-from harness.traffic import Players, snapshot
+from harness.traffic import Players, snapshot, ticks
 
 PLAYERS = 5
 FLOOD_PER_TICK = 10 * PLAYERS
-SLACK_BYTES = 16 << 10
+MEASURED_PACKETS = 8000
+# A leak of the smallest allocation for every fourth packet would exceed this.
+SLACK_BYTES = 48 << 10
 
 
 def strangers():
@@ -20,22 +22,25 @@ def strangers():
             yield stranger
 
 
-def withstand(running, players, packets):
+def withstand(running, players, packets, slack_bytes=SLACK_BYTES):
     senders = strangers()
 
     def flood(_):
         for packet, sender in zip(itertools.islice(packets, FLOOD_PER_TICK), senders):
             sender.send(packet, running.address)
 
-    def a_second_is_flat():
-        # A stall of the machine raises the buffers' high-water mark once; a leak never stops.
-        resident, lines = running.resident_bytes(), running.log().count("\n")
-        players.play(1, flood)
-        assert running.log().count("\n") < lines + 300, "the log is not rate-limited"
-        return sanitized() or running.resident_bytes() <= resident + SLACK_BYTES
-
+    # A stall fills the relay's batches, whose pages then stay. It is made to happen beforehand.
+    with running.paused():
+        for tick in range(10):
+            flood(tick)
     players.play(1, flood)
-    wait_until(a_second_is_flat, "memory to stop growing")
+    # The players rest meanwhile: what the relay keeps for them depends on the machine's stalls.
+    resident, lines = running.resident_bytes(), running.log().count("\n")
+    for tick in ticks(MEASURED_PACKETS // FLOOD_PER_TICK, rate_hz=120):
+        flood(tick)
+    players.play(1 / 60)  # Their datagrams queue behind the flood, so all of it has been read.
+    assert sanitized() or running.resident_bytes() - resident <= slack_bytes
+    assert running.log().count("\n") < lines + 300, "the log is not rate-limited"
     senders.close()
 
 
@@ -65,7 +70,8 @@ def test_a_forward_route_under_a_flood_of_one_datagram_clients(relay, echo, peer
     server = echo(reply=lambda payload: None if payload == b"getstatus" else payload, record=False)
     running = relay(route("forward", server.address, max_sessions=500), workers=2)
     players = Players([peer() for _ in range(PLAYERS)], running.address)
-    withstand(running, players, itertools.repeat(b"getstatus"))
+    # Sessions that come and go fragment the heap. One that leaked would cost ten times this.
+    withstand(running, players, itertools.repeat(b"getstatus"), 32 * MEASURED_PACKETS)
     assert running.sessions() <= 500
     assert running.metric("snaprelay_sessions_closed_total", reason="evicted") > 3000
     Players([peer()], running.address).play(0.1)

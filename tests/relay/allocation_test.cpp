@@ -30,35 +30,48 @@ void operator delete(void* memory, size_t /*size_bytes*/) noexcept { std::free(m
 namespace snaprelay::relay {
 namespace {
 
-/// Housekeeping allocates a few times a second, so it is the quietest stretch that counts.
-uint64_t fewest_allocations_in_50_round_trips(const net::Address& entry, Peer& server) {
+/// Enough to fill the buffer pools, and for the link to settle on its references and its MTU.
+constexpr int kWarmUpRoundTrips = 1000;
+constexpr int kCountedRoundTrips = 2000;
+/// An encoder that has found no records looks for a layout again, ever more rarely.
+constexpr int64_t kLayoutSearches = 4;
+
+/// Counts over the whole run. Each worker's housekeeping allocates, whatever the traffic, and
+/// `excused` more round trips may.
+void expect_no_allocation_by_traffic(const net::Address& entry, Peer& server, int workers,
+                                     int64_t excused) {
   is_test_thread = true;
   Peer client;
   std::string frame(300, 'x');
-  uint64_t fewest = UINT64_MAX;
-  for (int stretch = 0; stretch < 60 && fewest > 0; ++stretch) {
-    const uint64_t before = allocations_by_workers;
-    for (int i = 0; i < 50; ++i) {
+  const auto count_allocating = [&](int round_trips) {
+    int allocating = 0;
+    for (int i = 0; i < round_trips; ++i) {
+      const uint64_t before = allocations_by_workers;
       ++frame[i % 8];
       round_trip(client, entry, server, frame);
+      allocating += allocations_by_workers != before;
     }
-    fewest = std::min(fewest, allocations_by_workers - before);
-  }
-  EXPECT_GT(allocations_by_workers, 0U) << "the count must work";
-  return fewest;
+    return allocating;
+  };
+  ASSERT_GT(count_allocating(kWarmUpRoundTrips), 0) << "the count must work";
+  const auto began = std::chrono::steady_clock::now();
+  const int allocating = count_allocating(kCountedRoundTrips);
+  const int64_t housekeepings =
+      1 + (std::chrono::steady_clock::now() - began) / (Relay::kHeartbeatInterval / 2);
+  EXPECT_LE(allocating, workers * housekeepings + excused);
 }
 
 TEST(Allocations, NoneForForwardedOrDelayedDatagrams) {
   Peer server;
   const Rig rig("forward", server.own(), "impair: {to_client: {delay: 0.1ms}}");
-  EXPECT_EQ(fewest_allocations_in_50_round_trips(rig.entry(), server), 0U);
+  expect_no_allocation_by_traffic(rig.entry(), server, 1, 0);
 }
 
 TEST(Allocations, NoneForCodedFrames) {
   Peer server;
   const Rig encoder("encode", server.own());
   const Rig decoder("decode", encoder.entry());
-  EXPECT_EQ(fewest_allocations_in_50_round_trips(decoder.entry(), server), 0U);
+  expect_no_allocation_by_traffic(decoder.entry(), server, 2, kLayoutSearches);
 }
 
 }  // namespace

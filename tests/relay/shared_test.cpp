@@ -81,7 +81,7 @@ TEST(SourcePool, ASmallRangeIsUsedUpBeforeItIsSharedAndSparesLocalhost) {
 
 config::Route route_to(std::initializer_list<const char*> hosts) {
   config::Route route;
-  for (const char* host : hosts) route.upstreams.push_back({host, 7000, {}, {ip(host)}});
+  for (const char* host : hosts) route.upstreams.push_back({{host, 7000}, {}, {ip(host)}});
   return route;
 }
 
@@ -117,8 +117,8 @@ TEST(UpstreamPool, OneThatRefusesIsAvoidedForAWhileUnlessAllDo) {
 TEST(Resolver, NewSessionsGetANamesNewAddressAndAFailedLookupChangesNothing) {
   log::configure(log::Level::off, log::Format::text);
   config::Route route{.name = "game", .resolve_interval = 1ms};
-  route.listen = {"127.0.0.1", 0, {}, {ip("127.0.0.1")}};
-  route.upstreams = {{"server.example", 7000, {}, {ip("127.0.0.2")}}};
+  route.listen = {{"127.0.0.1", 0}, {}, {ip("127.0.0.1")}};
+  route.upstreams = {{{"server.example", 7000}, {}, {ip("127.0.0.2")}}};
   const std::vector<Plan> plans = make_plans({.routes = {route}}, 1, {}, {});
   commit(plans[0]);
 
