@@ -5,11 +5,15 @@ build_packages=(g++ cmake ninja-build pkg-config libuv1-dev libyaml-cpp-dev libs
   prometheus-cpp-dev libcli11-dev libsodium-dev libxxhash-dev libzstd-dev zlib1g-dev libpcap-dev
   nlohmann-json3-dev libsystemd-dev)
 package_packages=(debhelper dpkg-dev lintian)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev python3-pytest
-  python3-pytest-xdist python3-yaml python3-dissononce python3-xxhash zstd curl iproute2 procps
-  prometheus nginx-light libnginx-mod-stream godot3-server systemd chromium fonts-dejavu-core
-  man-db tcpdump time g++-mingw-w64-x86-64-posix
-  "${package_packages[@]}")
+# For the plain ./dev test: libraries only, so nothing that brings a service.
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist
+  python3-yaml python3-dissononce python3-xxhash zstd)
+bench_packages=(libbenchmark-dev nginx-light libnginx-mod-stream)
+# For ./dev test --ci and --all.
+full_test_packages=(git curl iproute2 procps prometheus godot3-server systemd chromium
+  fonts-dejavu-core man-db tcpdump time g++-mingw-w64-x86-64-posix
+  "${bench_packages[@]}" "${package_packages[@]}")
+# For ./dev test --all alone.
 slow_test_packages=(debootstrap teeworlds teeworlds-server cube2 cube2-server cube2-data openarena
   openarena-server libegl1 libgl1-mesa-dri)
 clang_packages=(clang libclang-rt-14-dev)
@@ -20,7 +24,7 @@ fail() {
   exit 1
 }
 
-# Installs those of the packages that are missing, and starts none of their services.
+# Names and installs those of the packages that are missing. It removes none, and starts no service.
 need() {
   local package missing=() as_root=()
   command -v dpkg-query >/dev/null || { echo "dev: not Debian; assuming you have: $*" >&2 && return; }
@@ -33,7 +37,7 @@ need() {
     command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
     as_root=(sudo)
   fi
-  echo "Installing ${missing[*]}"
+  echo "Installing these Debian packages, and those that they depend on: ${missing[*]}"
   "${as_root[@]}" .ci/install "${missing[@]}" || fail "could not install ${missing[*]}"
 }
 
@@ -49,7 +53,7 @@ configure() {
 
 # ASan, UBSan and the fuzzers share one build.
 configure_sanitized() {
-  need "${test_packages[@]}" "${clang_packages[@]}"
+  need "${test_packages[@]}" "${bench_packages[@]}" "${clang_packages[@]}"
   CC=clang CXX=clang++ configure build-asan -DSNAPRELAY_SANITIZE=address,undefined \
     -DSNAPRELAY_TESTS=ON -DSNAPRELAY_FUZZ=ON
 }

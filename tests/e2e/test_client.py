@@ -152,6 +152,7 @@ def test_it_needs_none_of_the_daemons_libraries_and_no_clock_or_thread(library):
     assert not re.search(r"snaprelay|pthread_create|std::thread|clock_gettime|::now\(", imported)
 
 
+@pytest.mark.full
 def test_without_libsodium_it_plays_plain_links_and_refuses_a_key(relay, server, tmp_path):
     prefix = build_alone(tmp_path, "-DSNAPRELAY_DAEMON=OFF", "-DSNAPRELAY_SODIUM=OFF")
     library = next(prefix.rglob("libsnaprelay.so.0"))

@@ -55,7 +55,7 @@ def test_the_json_compiles_against_grafanas_types():
     npm = need_program("npm")
     folder = BINARY.parent / "grafana-types"
     shutil.copytree(CASES, folder, dirs_exist_ok=True)
-    fetched = run(npm, "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline",
+    fetched = run(npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline",
                   "--fetch-retries=0", "--fetch-timeout=30000", cwd=folder)
     if fetched.returncode != 0:
         pytest.skip(f"npm could not fetch Grafana's types: {fetched.stdout[-300:]}")

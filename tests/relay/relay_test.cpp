@@ -1,4 +1,5 @@
 // Whole relays in this process, where the sanitizers see their threads.
+#include "plain_run.hpp"
 #include "relay/fixtures.hpp"
 #include "relay/session/session.hpp"
 
@@ -39,6 +40,7 @@ TEST(Relay, WorkersEvictEachOthersQueriesAndNoPlayer) {
 }
 
 TEST(Relay, ARouteWhoseUpstreamHasBecomeItselfOpensNoSession) {
+  SKIP_IN_PLAIN_RUN("it listens on every address");
   const Peer server;
   Rig rig("forward", server.own());
   config::Route& route = rig.settings.routes[0];
@@ -88,6 +90,7 @@ TEST(Relay, WhatOverflowsAnUpstreamSocketIsCounted) {
 }
 
 TEST(Relay, ASessionWithABacklogDoesNotHoldUpAnother) {
+  SKIP_IN_PLAIN_RUN("it listens on every address");
   Peer server;
   Rig rig("forward", server.own());
   // One socket as two clients, so that the order of arrival shows.

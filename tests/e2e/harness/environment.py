@@ -15,6 +15,20 @@ ROOT = Path(__file__).resolve().parents[3]
 SHARED = Path(os.environ.get("SNAPRELAY_SHARED", ROOT.parent / "shared"))
 BINARY = Path(os.environ.get("SNAPRELAY_BIN", ROOT / "build" / "snaprelay")).resolve()
 CLONE_NEWNET = 0x40000000
+# The plain ./dev test does the same for every user, whatever else is installed.
+PLAIN_RUN = "SNAPRELAY_PLAIN_RUN" in os.environ
+PLAIN_PROGRAMS = {"git", "pkg-config", "zstd"}
+
+
+def need_full_run(reason):
+    if PLAIN_RUN:
+        pytest.skip(f"{reason}: ./dev test --all runs it")
+
+
+def need_listener(host):
+    """Only a full run listens beyond loopback."""
+    if host in {"", "*", "0.0.0.0", "::"}:
+        need_full_run("it listens on every address")
 
 
 def need_shared(name):
@@ -25,6 +39,8 @@ def need_shared(name):
 
 
 def need_program(name, package=None):
+    if name not in PLAIN_PROGRAMS:
+        need_full_run(f"it needs {name}")
     found = shutil.which(name, path=os.environ["PATH"] + ":/usr/sbin:/usr/games")
     if not found:
         pytest.skip(f"{name} is missing: apt install {package or name}")
@@ -32,6 +48,7 @@ def need_program(name, package=None):
 
 
 def need_root():
+    need_full_run("it needs root")
     if os.geteuid() != 0:
         pytest.skip("needs root")
 

@@ -10,6 +10,7 @@ import socket
 import threading
 import time
 
+from .environment import need_listener
 from .waiting import PATIENCE_SECONDS
 
 LOOPBACK = "127.0.0.1"
@@ -29,7 +30,7 @@ def free_port():
             claim.bind(f"\0snaprelay-test-port-{port}")
             for kind in socket.SOCK_DGRAM, socket.SOCK_STREAM:
                 with socket.socket(socket.AF_INET, kind) as probe:
-                    probe.bind(("", port))
+                    probe.bind((LOOPBACK, port))
         except OSError:
             claim.close()
             continue
@@ -53,6 +54,7 @@ class Peer(contextlib.AbstractContextManager):
     """A bound UDP socket."""
 
     def __init__(self, host=LOOPBACK, port=0):
+        need_listener(host)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.socket = socket.socket(family, socket.SOCK_DGRAM)
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 << 20)

@@ -9,7 +9,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from .environment import BINARY
+from .environment import BINARY, need_listener
 from .network import LOOPBACK, free_address, host_port
 from .waiting import PATIENCE_SECONDS, wait_until
 
@@ -68,6 +68,8 @@ class Relay:
 
     def start(self, prefix=(), **popen):
         """Runs it, behind a command such as prlimit if given, and waits for /healthz."""
+        for each in self.routes:
+            need_listener(each["listen"].rpartition(":")[0].strip("[]"))
         self.write_config()
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
