@@ -4,10 +4,11 @@
 
 #include "base/direction.hpp"
 #include "base/time.hpp"
+#include "link/transport/ack_timer.hpp"
 
 namespace snaprelay::analyze {
 
-/// Works out from the times of one player's frames how the link would send its ACKs.
+/// Runs the link's ACK timers over the times of one player's frames.
 class AckEstimate {
  public:
   /// The ACKs that a frame's passing settles.
@@ -21,15 +22,14 @@ class AckEstimate {
   Sent on_frame(Direction direction, Instant now);
 
  private:
-  struct Sender {
-    Instant last = kNever;
-    /// The mean gap between its bursts of frames.
-    Duration gap = std::chrono::milliseconds(16);
+  struct End {
+    link::AckTimer timer;
     /// When the ACK that it owes goes alone.
     Instant ack_due = kNever;
   };
 
-  std::array<Sender, 2> senders_;
+  /// By the direction that each sends in.
+  std::array<End, 2> ends_;
 };
 
 }  // namespace snaprelay::analyze

@@ -19,13 +19,20 @@ constexpr double kWorthwhileSaving = 0.15;
 constexpr double kLeastSaving = 0.03;
 constexpr size_t kMissBytesShown = 12;
 
-/// A datagram with its UDP and IP headers, on a path whose MTU of 1,500 makes IP cut up large ones.
+/// A datagram with its UDP and IP headers, on an Ethernet path, where IP cuts up large ones.
 double on_the_network(double payload_bytes, bool ipv6) {
-  const double body_bytes = payload_bytes + 8;
-  const double header_bytes = ipv6 ? 40 : 20;
-  if (body_bytes + header_bytes <= 1500) return body_bytes + header_bytes;
-  return body_bytes +
-         (ipv6 ? 48 * std::ceil(body_bytes / 1448) : 20 * std::ceil(body_bytes / 1480));
+  constexpr double kPathMtuBytes = 1500;
+  constexpr double kUdpBytes = 8;
+  constexpr double kIpv4Bytes = 20;
+  constexpr double kIpv6Bytes = 40;
+  constexpr double kIpv6FragmentBytes = 8;
+  const double body_bytes = payload_bytes + kUdpBytes;
+  double header_bytes = ipv6 ? kIpv6Bytes : kIpv4Bytes;
+  if (body_bytes + header_bytes <= kPathMtuBytes) return body_bytes + header_bytes;
+  if (ipv6) header_bytes += kIpv6FragmentBytes;
+  // Fragment offsets count in eights.
+  const double piece_bytes = 8 * std::floor((kPathMtuBytes - header_bytes) / 8);
+  return body_bytes + header_bytes * std::ceil(body_bytes / piece_bytes);
 }
 
 std::string describe_miss(const schema::Schema& schema, const RecordedFrame& frame) {
@@ -38,16 +45,16 @@ std::string describe_miss(const schema::Schema& schema, const RecordedFrame& fra
 }
 
 /// Codes one player's frames and adds what they cost to the analysis.
-class PlayerMeter final : public Audience {
+class PlayerMeter final : public FrameSink {
  public:
-  PlayerMeter(Analysis& analysis, Workbench& bench, std::array<codec::records::Costs, 2>* costs,
-              const Player& player)
+  PlayerMeter(Analysis& analysis, CoderContext& context,
+              std::array<codec::records::Costs, 2>* costs, const Player& player)
       : analysis_(analysis),
-        bench_(bench),
+        context_(context),
         costs_(costs),
         ipv6_(player.server.ipv6),
-        streams_{Stream{{bench, Direction::to_client, max_ack_distance()}},
-                 Stream{{bench, Direction::to_server, max_ack_distance()}}} {}
+        streams_{Stream{{context, Direction::to_client}}, Stream{{context, Direction::to_server}}} {
+  }
 
   void on_frame(const RecordedFrame& frame) override {
     Stream& stream = stream_of(frame.direction);
@@ -57,14 +64,14 @@ class PlayerMeter final : public Audience {
     const bool counted = !analysis_.survey.is_trace || !starting || max_ack_distance() == 0 ||
                          max_ack_distance() >= analysis_.survey.players[0].frames;
     ack_distance = std::min(ack_distance, max_ack_distance());
-    bench_.costs = costs_ != nullptr ? &(*costs_)[static_cast<size_t>(frame.direction)] : nullptr;
+    context_.costs = costs_ != nullptr ? &(*costs_)[static_cast<size_t>(frame.direction)] : nullptr;
     const Outcome outcome = stream.coder.code(frame, ack_distance);
 
     Traffic& traffic = traffic_of(frame.direction);
     ++traffic.frames;
     traffic.stored_frames += outcome.stored;
     if (outcome.misses_schema && traffic.schema_misses++ == 0) {
-      traffic.first_miss = describe_miss(*bench_.profile->schema(), frame);
+      traffic.first_miss = describe_miss(*context_.profile->schema(), frame);
     }
     if (counted) {
       count(frame, outcome, traffic);
@@ -89,27 +96,27 @@ class PlayerMeter final : public Audience {
     return direction == Direction::to_client ? analysis_.to_client : analysis_.to_server;
   }
 
-  void carry(Carriage& carriage, double payload_bytes) const {
-    carriage.payload_bytes += payload_bytes;
-    carriage.network_bytes += on_the_network(payload_bytes, ipv6_);
+  void add_datagram(Cost& total, double payload_bytes) const {
+    total.payload_bytes += payload_bytes;
+    total.network_bytes += on_the_network(payload_bytes, ipv6_);
   }
 
-  void carry_packets(Carriage& carriage, link::WireCost cost) const {
-    carriage.network_bytes += cost.bytes + cost.packets * on_the_network(0, ipv6_);
+  void add_packets(Cost& total, link::WireCost cost) const {
+    total.network_bytes += cost.bytes + cost.packets * on_the_network(0, ipv6_);
   }
 
   void count(const RecordedFrame& frame, const Outcome& outcome, Traffic& traffic) const {
     if (traffic.counted_frames++ == 0) traffic.native.emplace();
     if (frame.native_bits == 0) traffic.native.reset();
-    if (traffic.native) carry(*traffic.native, frame.native_bits / 8.0);
-    carry(traffic.raw, frame.bytes.size());
-    carry(traffic.zstd, outcome.zstd_bytes);
-    carry(traffic.zstd_prefix, outcome.zstd_prefix_bytes);
+    if (traffic.native) add_datagram(*traffic.native, frame.native_bits / 8.0);
+    add_datagram(traffic.raw, frame.bytes.size());
+    add_datagram(traffic.zstd, outcome.zstd_bytes);
+    add_datagram(traffic.zstd_prefix, outcome.zstd_prefix_bytes);
 
     const link::WireCost cost = link::wire_cost(outcome.payload_bytes, !outcome.stored);
     traffic.coded.payload_bytes += outcome.payload_bytes;
     traffic.wire_bytes += cost.bytes;
-    carry_packets(traffic.coded, cost);
+    add_packets(traffic.coded, cost);
     traffic.encode_time += outcome.encode_time;
     traffic.decode_time += outcome.decode_time;
     traffic.zstd_prefix_time += outcome.zstd_prefix_time;
@@ -120,13 +127,13 @@ class PlayerMeter final : public Audience {
     if (sent.riding) traffic_of(frame.direction).coded.network_bytes += link::kAckBytes;
     for (const Direction direction : {Direction::to_client, Direction::to_server}) {
       if (!sent.alone[static_cast<size_t>(direction)]) continue;
-      carry_packets(traffic_of(direction).coded,
-                    {1, link::wire_cost(0, false).bytes + link::kAckBytes});
+      add_packets(traffic_of(direction).coded,
+                  {1, link::wire_cost(0, false).bytes + link::kAckBytes});
     }
   }
 
   Analysis& analysis_;
-  Workbench& bench_;
+  CoderContext& context_;
   std::array<codec::records::Costs, 2>* costs_;
   bool ipv6_;
   std::array<Stream, 2> streams_;
@@ -168,8 +175,8 @@ double saving_of(const Traffic& traffic) {
                                      : 1 - traffic.coded.network_bytes / traffic.raw.network_bytes;
 }
 
-double Analysis::kbit_per_second(const Carriage& carriage) const {
-  return player_seconds > 0 ? carriage.network_bytes * 8 / 1000 / player_seconds : 0;
+double Analysis::kbit_per_second(const Cost& total) const {
+  return player_seconds > 0 ? total.network_bytes * 8 / 1000 / player_seconds : 0;
 }
 
 double Analysis::saving() const {
@@ -187,12 +194,12 @@ Analysis analyze(const Recording& recording, std::shared_ptr<const codec::Profil
                  std::optional<uint32_t> ack_distance) {
   if (!ack_distance && !recording.survey().is_trace) ack_distance = kDefaultAckDistance;
   Analysis analysis{recording.survey(), ack_distance, std::move(profile)};
-  Workbench bench;
-  bench.profile = analysis.profile.get();
-  const schema::Schema* schema = bench.profile != nullptr ? bench.profile->schema() : nullptr;
+  CoderContext context;
+  context.profile = analysis.profile;
+  const schema::Schema* schema = context.profile != nullptr ? context.profile->schema() : nullptr;
   std::array<codec::records::Costs, 2> costs;
   recording.play(kPlayersAtOnce, "coding", [&](const Player& player) {
-    return std::make_unique<PlayerMeter>(analysis, bench, schema != nullptr ? &costs : nullptr,
+    return std::make_unique<PlayerMeter>(analysis, context, schema != nullptr ? &costs : nullptr,
                                          player);
   });
   if (schema != nullptr) {

@@ -10,7 +10,7 @@ inline constexpr uint32_t kDefaultAckDistance = 3;
 inline constexpr uint32_t kMaxAckDistance = 1000;
 
 /// One way to carry a direction's frames, summed over those counted.
-struct Carriage {
+struct Cost {
   /// What the method itself gives.
   double payload_bytes = 0;
   /// With every header from IP up.
@@ -33,13 +33,13 @@ struct Traffic {
 
   /// What follows is summed over these, which leaves out a trace's records without a reference.
   uint64_t counted_frames = 0;
-  Carriage raw;
-  Carriage zstd;
-  Carriage zstd_prefix;
+  Cost raw;
+  Cost zstd;
+  Cost zstd_prefix;
   /// Its network bytes include the ACKs that travel in this direction.
-  Carriage coded;
+  Cost coded;
   /// The game's own codec, if every frame counted says what that spent.
-  std::optional<Carriage> native;
+  std::optional<Cost> native;
   /// The codec's output and the link's headers.
   double wire_bytes = 0;
   Duration encode_time{};
@@ -68,7 +68,7 @@ struct Analysis {
   Traffic to_server;
 
   /// Per player; 0 if the recording has no duration.
-  double kbit_per_second(const Carriage& carriage) const;
+  double kbit_per_second(const Cost& cost) const;
   /// The share of network bytes saved in both directions together; negative if some are added.
   double saving() const;
   Verdict verdict() const;

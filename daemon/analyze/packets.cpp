@@ -11,6 +11,20 @@ namespace snaprelay::analyze {
 namespace {
 
 constexpr uint8_t kUdpProtocol = 17;
+constexpr uint8_t kHopByHopHeader = 0;
+constexpr uint8_t kRoutingHeader = 43;
+constexpr uint8_t kFragmentHeader = 44;
+constexpr uint8_t kDestinationHeader = 60;
+constexpr uint16_t kIpv4EtherType = 0x0800;
+constexpr uint16_t kIpv6EtherType = 0x86dd;
+/// 802.1Q, 802.1ad and the latter's forerunner.
+constexpr std::array<uint16_t, 3> kVlanEtherTypes = {0x8100, 0x88a8, 0x9100};
+/// What each link header holds beside its protocol.
+constexpr size_t kEthernetAddressBytes = 12;
+constexpr size_t kSllAddressBytes = 14;
+constexpr size_t kSll2AddressBytes = 18;
+constexpr size_t kIpv4HeaderBytes = 20;
+constexpr size_t kUdpHeaderBytes = 8;
 constexpr size_t kMaxIpBytes = 65535;
 /// As in Linux. Later, an id belongs to another datagram.
 constexpr Duration kReassemblyTime = std::chrono::seconds(30);
@@ -21,11 +35,11 @@ uint16_t network_u16(Reader& in) { return __builtin_bswap16(in.u16()); }
 
 /// Skips VLAN tags. False unless IP follows.
 bool reaches_ip(uint16_t ether_type, Reader& in) {
-  while (ether_type == 0x8100 || ether_type == 0x88a8 || ether_type == 0x9100) {
+  while (std::ranges::count(kVlanEtherTypes, ether_type) != 0) {
     in.raw(2);
     ether_type = network_u16(in);
   }
-  return ether_type == 0x0800 || ether_type == 0x86dd;
+  return ether_type == kIpv4EtherType || ether_type == kIpv6EtherType;
 }
 
 Peer read_peer(Reader& in, bool ipv6) {
@@ -47,14 +61,14 @@ std::optional<Datagram> PacketParser::parse(Bytes packet, Origin origin, Instant
   Reader in(packet);
   bool is_ip = true;
   if (link_type == DLT_EN10MB) {
-    in.raw(12);
+    in.raw(kEthernetAddressBytes);
     is_ip = reaches_ip(network_u16(in), in);
   } else if (link_type == DLT_LINUX_SLL) {
-    interface_ = hash_bytes(in.raw(14), interface_);
+    interface_ = hash_bytes(in.raw(kSllAddressBytes), interface_);
     is_ip = reaches_ip(network_u16(in), in);
   } else if (link_type == DLT_LINUX_SLL2) {
     const uint16_t ether_type = network_u16(in);
-    interface_ = hash_bytes(in.raw(18), interface_);
+    interface_ = hash_bytes(in.raw(kSll2AddressBytes), interface_);
     is_ip = reaches_ip(ether_type, in);
   } else if (link_type == DLT_NULL || link_type == DLT_LOOP) {
     in.raw(4);  // The address family, which each system numbers in its own way.
@@ -80,8 +94,8 @@ std::optional<Datagram> PacketParser::parse_ipv4(Bytes packet, Instant time) {
   const bool is_udp = in.u8() == kUdpProtocol;
   in.u16();
   Datagram datagram{read_peer(in, false), read_peer(in, false), time};
-  if (!is_udp || header_bytes < 20 || total_bytes < header_bytes) return std::nullopt;
-  in.raw(header_bytes - 20);
+  if (!is_udp || header_bytes < kIpv4HeaderBytes || total_bytes < header_bytes) return std::nullopt;
+  in.raw(header_bytes - kIpv4HeaderBytes);
   datagram.payload = in.raw(total_bytes - header_bytes);
   return parse_udp(datagram, {id, size_t{8} * (place & 0x1fff), (place & 0x2000) != 0}, !in.ok());
 }
@@ -100,11 +114,12 @@ std::optional<Datagram> PacketParser::parse_ipv6(Bytes packet, Instant time) {
     const uint8_t header = next;
     next = body.u8();
     const size_t length = body.u8();
-    if (header == 44) {
+    if (header == kFragmentHeader) {
       const uint16_t place = network_u16(body);
       fragment = {body.u32(), place & 0xfff8U, (place & 1) != 0};
       if (next != kUdpProtocol) return std::nullopt;
-    } else if (header == 0 || header == 43 || header == 60) {  // Hop-by-hop, routing, destination.
+    } else if (header == kHopByHopHeader || header == kRoutingHeader ||
+               header == kDestinationHeader) {
       body.raw(8 * length + 6);
     } else {
       return std::nullopt;
@@ -133,8 +148,9 @@ std::optional<Datagram> PacketParser::parse_udp(Datagram datagram, Fragment frag
   datagram.to.port = network_u16(in);
   const size_t size_bytes = network_u16(in);
   in.u16();  // With offloading, the checksums of a sender's own packets are wrong.
-  if (size_bytes < 8 || size_bytes - 8 > kMaxFrameBytes) return std::nullopt;
-  datagram.payload = in.raw(size_bytes - 8);
+  if (size_bytes < kUdpHeaderBytes || size_bytes - kUdpHeaderBytes > kMaxFrameBytes)
+    return std::nullopt;
+  datagram.payload = in.raw(size_bytes - kUdpHeaderBytes);
   if (!in.ok()) return std::nullopt;
   return datagram;
 }

@@ -48,9 +48,9 @@ void note_left_out(std::vector<std::string>& notes, uint64_t count, const char* 
 }
 
 /// A player's way through the passes over a capture.
-struct Turn {
+struct Playback {
   const Player* player = nullptr;
-  std::unique_ptr<Audience> audience;
+  std::unique_ptr<FrameSink> sink;
   uint64_t frames_left = 0;
   Instant time = Instant::min();
   /// There was no room at the player's first frame in this pass.
@@ -126,19 +126,20 @@ void Recording::survey_capture(Input input) {
   survey_.cut_short = reader.cut_short();
 }
 
-void Recording::play(size_t at_once, std::string_view activity, const Seat& seat) const {
+void Recording::play(size_t at_once, std::string_view activity,
+                     const SinkFactory& make_sink) const {
   // With no room for a player, the passes would never end.
   SNAPRELAY_ASSERT(at_once > 0);
   if (survey_.is_trace) {
-    play_trace(activity, seat);
+    play_trace(activity, make_sink);
   } else {
-    play_capture(at_once, activity, seat);
+    play_capture(at_once, activity, make_sink);
   }
 }
 
-void Recording::play_trace(std::string_view activity, const Seat& seat) const {
+void Recording::play_trace(std::string_view activity, const SinkFactory& make_sink) const {
   const Player& player = survey_.players[0];
-  const std::unique_ptr<Audience> audience = seat(player);
+  const std::unique_ptr<FrameSink> sink = make_sink(player);
   TraceReader reader(open_());
   TraceRecord record;
   Instant time;
@@ -147,48 +148,49 @@ void Recording::play_trace(std::string_view activity, const Seat& seat) const {
     const std::chrono::milliseconds step(record.time_ms - last_ms);
     if (index > 0 && step < kLongestTraceStep) time += step;
     last_ms = record.time_ms;
-    audience->on_frame(
+    sink->on_frame(
         {Direction::to_client, record.frame, time, record.ack_distance, record.native_bits});
     report(activity, index, static_cast<double>(index) / static_cast<double>(player.frames));
   }
 }
 
-void Recording::play_capture(size_t at_once, std::string_view activity, const Seat& seat) const {
-  std::map<std::pair<Peer, Peer>, Turn> turns;
+void Recording::play_capture(size_t at_once, std::string_view activity,
+                             const SinkFactory& make_sink) const {
+  std::map<std::pair<Peer, Peer>, Playback> playbacks;
   double total_frames = 0;
   for (const Player& player : survey_.players) {
-    turns[{player.server, player.client}] = {&player, nullptr, player.frames};
+    playbacks[{player.server, player.client}] = {&player, nullptr, player.frames};
     total_frames += static_cast<double>(player.frames);
   }
   uint64_t played = 0;
-  while (!turns.empty()) {
+  while (!playbacks.empty()) {
     CaptureReader reader(open_());
-    size_t seated = 0;
-    for (std::optional<Datagram> datagram; !turns.empty() && (datagram = reader.next());) {
-      auto found = turns.find({datagram->from, datagram->to});
+    size_t active = 0;
+    for (std::optional<Datagram> datagram; !playbacks.empty() && (datagram = reader.next());) {
+      auto found = playbacks.find({datagram->from, datagram->to});
       const Direction direction =
-          found != turns.end() ? Direction::to_client : Direction::to_server;
-      if (found == turns.end()) found = turns.find({datagram->to, datagram->from});
-      if (found == turns.end()) continue;
-      Turn& turn = found->second;
-      if (!turn.audience) {
-        turn.waiting = turn.waiting || seated == at_once;
-        if (turn.waiting) continue;
-        turn.audience = seat(*turn.player);
-        ++seated;
+          found != playbacks.end() ? Direction::to_client : Direction::to_server;
+      if (found == playbacks.end()) found = playbacks.find({datagram->to, datagram->from});
+      if (found == playbacks.end()) continue;
+      Playback& playback = found->second;
+      if (!playback.sink) {
+        playback.waiting = playback.waiting || active == at_once;
+        if (playback.waiting) continue;
+        playback.sink = make_sink(*playback.player);
+        ++active;
       }
-      turn.time = std::max(turn.time, datagram->time);
-      turn.audience->on_frame({direction, datagram->payload, turn.time});
+      playback.time = std::max(playback.time, datagram->time);
+      playback.sink->on_frame({direction, datagram->payload, playback.time});
       report(activity, played, static_cast<double>(played) / total_frames);
       ++played;
-      if (--turn.frames_left == 0) {
-        turns.erase(found);
-        --seated;
+      if (--playback.frames_left == 0) {
+        playbacks.erase(found);
+        --active;
       }
     }
     // Whoever did not wait is done, even if the file has changed since the survey.
-    std::erase_if(turns, [](const auto& entry) { return !entry.second.waiting; });
-    for (auto& entry : turns) entry.second.waiting = false;
+    std::erase_if(playbacks, [](const auto& entry) { return !entry.second.waiting; });
+    for (auto& entry : playbacks) entry.second.waiting = false;
   }
 }
 

@@ -19,9 +19,9 @@ struct RecordedFrame {
 };
 
 /// Takes one player's frames, and is destroyed after the last.
-class Audience {
+class FrameSink {
  public:
-  virtual ~Audience() = default;
+  virtual ~FrameSink() = default;
   virtual void on_frame(const RecordedFrame& frame) = 0;
 };
 
@@ -53,22 +53,22 @@ class Recording {
     Progress progress;
   };
   using Opener = std::function<Input()>;
-  using Seat = std::function<std::unique_ptr<Audience>(const Player&)>;
+  using SinkFactory = std::function<std::unique_ptr<FrameSink>(const Player&)>;
 
   Recording(Opener open, Options options);
   Recording(const std::filesystem::path& path, Options options);
 
   const Survey& survey() const { return survey_; }
 
-  /// Plays each player's frames to an audience that `seat` makes for them. At most `at_once` exist
+  /// Plays each player's frames to a sink that `make_sink` makes for them. At most `at_once` exist
   /// at a time; other players wait for another pass.
-  void play(size_t at_once, std::string_view activity, const Seat& seat) const;
+  void play(size_t at_once, std::string_view activity, const SinkFactory& make_sink) const;
 
  private:
   void survey_trace(Input input);
   void survey_capture(Input input);
-  void play_trace(std::string_view activity, const Seat& seat) const;
-  void play_capture(size_t at_once, std::string_view activity, const Seat& seat) const;
+  void play_trace(std::string_view activity, const SinkFactory& make_sink) const;
+  void play_capture(size_t at_once, std::string_view activity, const SinkFactory& make_sink) const;
   void report(std::string_view activity, uint64_t step, double done) const;
 
   Opener open_;

@@ -12,22 +12,22 @@ double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
 void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
   const auto put = [&](const std::string& key, double value) { out[key] = to_thousandths(value); };
-  const auto put_carriage = [&](const std::string& method, const Carriage& carriage) {
-    put(method + "_bytes_per_frame", traffic.per_frame(carriage.payload_bytes));
-    put(method + "_network_bytes_per_frame", traffic.per_frame(carriage.network_bytes));
-    put(method + "_kbit_per_second", analysis.kbit_per_second(carriage));
+  const auto put_cost = [&](const std::string& method, const Cost& cost) {
+    put(method + "_bytes_per_frame", traffic.per_frame(cost.payload_bytes));
+    put(method + "_network_bytes_per_frame", traffic.per_frame(cost.network_bytes));
+    put(method + "_kbit_per_second", analysis.kbit_per_second(cost));
   };
   out["frames"] = traffic.frames;
   out["counted_frames"] = traffic.counted_frames;
   out["stored_frames"] = traffic.stored_frames;
   out["schema_misses"] = traffic.schema_misses;
   if (traffic.schema_misses > 0) out["first_schema_miss"] = traffic.first_miss;
-  put_carriage("raw", traffic.raw);
-  put_carriage("coded", traffic.coded);
+  put_cost("raw", traffic.raw);
+  put_cost("coded", traffic.coded);
   put("wire_bytes_per_frame", traffic.per_frame(traffic.wire_bytes));
-  put_carriage("zstd", traffic.zstd);
-  put_carriage("zstd_prefix", traffic.zstd_prefix);
-  if (traffic.native) put_carriage("native", *traffic.native);
+  put_cost("zstd", traffic.zstd);
+  put_cost("zstd_prefix", traffic.zstd_prefix);
+  if (traffic.native) put_cost("native", *traffic.native);
   put("encode_us_per_frame", traffic.us_per_frame(traffic.encode_time));
   put("decode_us_per_frame", traffic.us_per_frame(traffic.decode_time));
   put("zstd_prefix_encode_us_per_frame", traffic.us_per_frame(traffic.zstd_prefix_time));

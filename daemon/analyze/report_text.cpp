@@ -124,10 +124,9 @@ class TextReport {
   }
 
   void comparison(const Traffic& traffic) {
-    std::vector<std::pair<const char*, Carriage>> rows = {
-        {"as it is", traffic.raw},
-        {"zstd", traffic.zstd},
-        {"zstd with reference", traffic.zstd_prefix}};
+    std::vector<std::pair<const char*, Cost>> rows = {{"as it is", traffic.raw},
+                                                      {"zstd", traffic.zstd},
+                                                      {"zstd with reference", traffic.zstd_prefix}};
     if (traffic.native) rows.emplace_back("the game's own codec", *traffic.native);
     rows.emplace_back("snaprelay", traffic.coded);
     double most_bytes = 0;
@@ -135,13 +134,13 @@ class TextReport {
 
     out_ += std::string(kLabelColumns, ' ') + "     bytes per frame     kbit/s\n";
     out_ += std::string(kLabelColumns, ' ') + "   payload  +headers per player\n";
-    for (const auto& [label, carriage] : rows) {
-      const double rate = analysis_.kbit_per_second(carriage);
+    for (const auto& [label, cost] : rows) {
+      const double rate = analysis_.kbit_per_second(cost);
       out_ += left_aligned(std::string("  ") + label, kLabelColumns) +
-              right_aligned(format_number(traffic.per_frame(carriage.payload_bytes), 1), 10) +
-              right_aligned(format_number(traffic.per_frame(carriage.network_bytes), 1), 10) +
+              right_aligned(format_number(traffic.per_frame(cost.payload_bytes), 1), 10) +
+              right_aligned(format_number(traffic.per_frame(cost.network_bytes), 1), 10) +
               right_aligned(rate > 0 ? format_number(rate, 1) : "-", 11) + "  " +
-              bar(carriage.network_bytes / most_bytes) + "\n";
+              bar(cost.network_bytes / most_bytes) + "\n";
     }
   }
 

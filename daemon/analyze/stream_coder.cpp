@@ -4,16 +4,14 @@
 
 #include <algorithm>
 #include <ctime>
-#include <utility>
-
-#include "link/types.hpp"
+#include <stdexcept>
 
 namespace snaprelay::analyze {
 namespace {
 
-constexpr uint32_t kMaxWindowFrames = 64;
-/// Charged for each frame kept, so that tiny ones are bounded too.
-constexpr size_t kLeastKeptBytes = 1024;
+/// zstd's default, and what a game would use.
+constexpr int kZstdLevel = 3;
+constexpr int kClockCostSamples = 32;
 
 Duration thread_cpu_time() {
   timespec now{};
@@ -30,117 +28,92 @@ Duration cpu_time_of(Duration clock_cost, Work work) {
 
 }  // namespace
 
-Workbench::Workbench()
+CoderContext::CoderContext()
     : zstd(ZSTD_createCCtx(), ZSTD_freeCCtx),
       zstd_output(ZSTD_compressBound(kMaxFrameBytes)),
       clock_cost(Duration::max()) {
-  ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_compressionLevel, 3);
-  for (int i = 0; i < 32; ++i) clock_cost = std::min(clock_cost, cpu_time_of({}, [] {}));
+  ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_compressionLevel, kZstdLevel);
+  for (int i = 0; i < kClockCostSamples; ++i) {
+    clock_cost = std::min(clock_cost, cpu_time_of({}, [] {}));
+  }
 }
 
-StreamCoder::StreamCoder(Workbench& bench, Direction direction, uint32_t max_ack_distance)
-    : bench_(bench),
-      direction_(direction),
-      window_frames_(std::min(max_ack_distance, kMaxWindowFrames)) {}
+StreamCoder::StreamCoder(CoderContext& context, Direction direction)
+    : context_(context), encoder_(direction, context.workspace, *this) {
+  encoder_.use_profile(context.profile);
+}
 
 Outcome StreamCoder::code(const RecordedFrame& frame, uint32_t ack_distance) {
-  Outcome outcome{.stored = true};
-  codec::Placement placement;
-  codec::Basis basis{bench_.profile, direction_};
-  const Kept* reference = nullptr;
-  uint32_t distance = 0;
-  const auto encode = [&] {
-    return bench_.encoder.encode(basis, frame.bytes, distance, bench_.payload, next_.state);
-  };
-  outcome.encode_time = cpu_time_of(bench_.clock_cost, [&] {
-    placement = sorter_.place(bench_.profile, direction_, frame.bytes, frame.time);
-    reference = reference_in(placement.lane, ack_distance);
-    if (reference != nullptr) {
-      basis.reference = &reference->state;
-      distance = static_cast<uint32_t>(places_[placement.lane] - reference->place);
-    }
-    outcome.stored = !placement.worth_coding || encode() == codec::Form::stored;
-    outcome.payload_bytes = outcome.stored ? frame.bytes.size() : bench_.payload.size();
-    sorter_.report(placement.lane, frame.bytes.size(), outcome.payload_bytes);
-  });
-  outcome.misses_schema = placement.misses_schema;
-
-  if (placement.worth_coding) check_decoding(basis, frame.bytes, outcome);
-  if (bench_.costs != nullptr && !outcome.stored) {
-    // Accounting is slow, so it gets a run of its own.
-    bench_.encoder.account_to(bench_.costs);
-    encode();
-    bench_.encoder.account_to(nullptr);
+  if (ack_distance == 0) {
+    encoder_.give_up_references();
+  } else {
+    encoder_.acknowledge([&](const auto& sent) { return sent.frames_back >= ack_distance; });
   }
-  compare_with_zstd(frame.bytes, reference, outcome);
-  if (placement.worth_coding && window_frames_ > 0) keep(placement.lane, frame.bytes, ack_distance);
-  ++places_[placement.lane];
+  outcome_ = {};
+  coded_at_.reset();
+  const Duration start = thread_cpu_time();
+  const link::LosslessEncoder::Result result = encoder_.encode(frame.bytes, frame.time);
+  const Duration end = coded_at_ ? *coded_at_ : thread_cpu_time();
+  outcome_.encode_time = std::max(Duration{}, end - start - context_.clock_cost);
+  outcome_.payload_bytes = result.payload_bytes;
+  outcome_.stored = !result.head.coded;
+  outcome_.misses_schema = result.misses_schema;
+  compare_with_zstd(frame.bytes, result);
   ++index_;
-  return outcome;
+  return outcome_;
 }
 
-const StreamCoder::Kept* StreamCoder::reference_in(uint8_t lane, uint32_t ack_distance) const {
-  if (ack_distance == 0) return nullptr;
-  const auto found = std::find_if(kept_[lane].rbegin(), kept_[lane].rend(), [&](const Kept& kept) {
-    return kept.index + ack_distance <= index_;
-  });
-  return found == kept_[lane].rend() ? nullptr : &*found;
+void StreamCoder::on_coded(const Coding& coding) {
+  coded_at_ = thread_cpu_time();
+  check_decoding(coding);
+  if (context_.costs == nullptr || !coding.coded) return;
+  context_.accountant.account_to(context_.costs);
+  context_.accountant.encode(coding.basis, coding.frame, coding.distance, context_.payload,
+                             context_.decoded_state);
 }
 
-void StreamCoder::check_decoding(const codec::Basis& basis, Bytes frame, Outcome& outcome) {
+void StreamCoder::check_decoding(const Coding& coding) {
   bool decoded = true;
-  outcome.decode_time = cpu_time_of(bench_.clock_cost, [&] {
-    if (outcome.stored) {
-      bench_.decoder.absorb(basis, frame, bench_.decoded_state);
+  outcome_.decode_time = cpu_time_of(context_.clock_cost, [&] {
+    if (coding.coded) {
+      decoded = context_.decoder.decode(coding.basis, coding.payload, kMaxFrameBytes,
+                                        context_.decoded, context_.decoded_state);
     } else {
-      decoded = bench_.decoder.decode(basis, bench_.payload, kMaxFrameBytes, bench_.decoded,
-                                      bench_.decoded_state);
+      context_.decoder.absorb(coding.basis, coding.frame, context_.decoded_state);
     }
   });
   // With equal states, the encoder's can stand for the decoder's as a later reference.
-  if (decoded && bench_.decoded_state == next_.state &&
-      (outcome.stored ||
-       std::equal(frame.begin(), frame.end(), bench_.decoded.begin(), bench_.decoded.end()))) {
+  if (decoded && context_.decoded_state == coding.state &&
+      (!coding.coded || std::ranges::equal(coding.frame, context_.decoded))) {
     return;
   }
-  throw std::logic_error("frame " + std::to_string(index_) + " " + std::string(name(direction_)) +
+  throw std::logic_error("frame " + std::to_string(index_) + " " +
+                         std::string(name(coding.basis.direction)) +
                          " did not decode to what was encoded; this is a bug in snaprelay");
 }
 
-void StreamCoder::compare_with_zstd(Bytes frame, const Kept* reference, Outcome& outcome) {
+void StreamCoder::compare_with_zstd(Bytes frame, const link::LosslessEncoder::Result& result) {
+  std::deque<KeptFrame>& kept = kept_[result.head.lane];
+  Buffer spare;
+  for (; !kept.empty() && kept.front().id < result.reference; kept.pop_front()) {
+    spare = std::move(kept.front().bytes);
+  }
+  const bool has_prefix = !kept.empty() && kept.front().id == result.reference;
   const auto compress = [&] {
-    return ZSTD_compress2(bench_.zstd.get(), bench_.zstd_output.data(), bench_.zstd_output.size(),
-                          frame.data(), frame.size());
+    return ZSTD_compress2(context_.zstd.get(), context_.zstd_output.data(),
+                          context_.zstd_output.size(), frame.data(), frame.size());
   };
-  outcome.zstd_prefix_time = cpu_time_of(bench_.clock_cost, [&] {
-    if (reference != nullptr) {
-      ZSTD_CCtx_refPrefix(bench_.zstd.get(), reference->frame.data(), reference->frame.size());
+  outcome_.zstd_prefix_time = cpu_time_of(context_.clock_cost, [&] {
+    if (has_prefix) {
+      const Buffer& prefix = kept.front().bytes;
+      ZSTD_CCtx_refPrefix(context_.zstd.get(), prefix.data(), prefix.size());
     }
-    outcome.zstd_prefix_bytes = compress();
+    outcome_.zstd_prefix_bytes = compress();
   });
-  outcome.zstd_bytes = reference != nullptr ? compress() : outcome.zstd_prefix_bytes;
-}
-
-void StreamCoder::keep(uint8_t lane, Bytes frame, uint32_t ack_distance) {
-  const auto charge = [](const Kept& kept) { return std::max(kept.state.size(), kLeastKeptBytes); };
-  size_t unacked_bytes = 0;
-  for (const std::deque<Kept>& kept : kept_) {
-    for (auto at = kept.rbegin(); at != kept.rend() && at->index + ack_distance > index_; ++at) {
-      unacked_bytes += charge(*at);
-    }
-  }
-  if (unacked_bytes > 0 && unacked_bytes + charge(next_) > link::Settings().reference_limit_bytes)
-    return;
-
-  next_.index = index_;
-  next_.place = places_[lane];
-  next_.frame.assign(frame.begin(), frame.end());
-  kept_[lane].push_back(std::exchange(next_, {}));
-  const uint64_t age = std::max(ack_distance, window_frames_);
-  for (std::deque<Kept>& kept : kept_) {
-    for (; kept.size() > 1 && kept[1].index + age <= index_; kept.pop_front())
-      next_ = std::move(kept.front());
-  }
+  outcome_.zstd_bytes = has_prefix ? compress() : outcome_.zstd_prefix_bytes;
+  if (!result.head.keep) return;
+  spare.assign(frame.begin(), frame.end());
+  kept.push_back({result.head.id, std::move(spare)});
 }
 
 }  // namespace snaprelay::analyze

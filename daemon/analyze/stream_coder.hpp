@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "analyze/recording.hpp"
-#include "codec/encoder/lanes.hpp"
+#include "link/offline/lossless_encoder.hpp"
 
 struct ZSTD_CCtx_s;
 
@@ -24,14 +24,16 @@ struct Outcome {
 };
 
 /// The codec, zstd and their scratch memory, which all streams share.
-struct Workbench {
-  Workbench();
+struct CoderContext {
+  CoderContext();
 
-  const codec::Profile* profile = nullptr;
+  link::ProfilePointer profile;
   /// Null: nobody asked which fields cost the bits.
   codec::records::Costs* costs = nullptr;
 
-  codec::Codec encoder;
+  link::Workspace workspace;
+  /// Codes each frame again to account for its bits, which is too slow for the timed run.
+  codec::Codec accountant;
   codec::Codec decoder;
   Buffer payload;
   Buffer decoded;
@@ -42,40 +44,33 @@ struct Workbench {
   Duration clock_cost{};
 };
 
-/// Codes and decodes one player's frames of one direction as a link without loss would.
-class StreamCoder {
+/// Sends one player's frames of one direction through the link's encoder, and measures each.
+class StreamCoder final : private link::CodingObserver {
  public:
-  /// No frame will have an ACK distance above `max_ack_distance`.
-  StreamCoder(Workbench& bench, Direction direction, uint32_t max_ack_distance);
+  StreamCoder(CoderContext& context, Direction direction);
 
-  /// The reference is the newest frame kept in the lane that is at least `ack_distance` frames of
-  /// the stream back; none for 0. Throws if the frame does not decode to itself.
+  /// All but the last `ack_distance` - 1 frames have been ACKed; for 0, the frame stands alone.
+  /// Throws if the frame does not decode to itself.
   Outcome code(const RecordedFrame& frame, uint32_t ack_distance);
 
  private:
-  struct Kept {
-    uint64_t index = 0;
-    /// Counts the frames of its lane only.
-    uint64_t place = 0;
-    Buffer frame;
-    codec::State state;
+  struct KeptFrame {
+    link::FrameId id;
+    Buffer bytes;
   };
 
-  const Kept* reference_in(uint8_t lane, uint32_t ack_distance) const;
-  void check_decoding(const codec::Basis& basis, Bytes frame, Outcome& outcome);
-  void compare_with_zstd(Bytes frame, const Kept* reference, Outcome& outcome);
-  void keep(uint8_t lane, Bytes frame, uint32_t ack_distance);
+  void on_coded(const Coding& coding) override;
+  void check_decoding(const Coding& coding);
+  void compare_with_zstd(Bytes frame, const link::LosslessEncoder::Result& result);
 
-  Workbench& bench_;
-  Direction direction_;
-  /// Frames this recent stay, since a trace's next record may reach further back than this one.
-  uint32_t window_frames_;
-  codec::LaneSorter sorter_;
-  std::array<std::deque<Kept>, codec::kLanes> kept_;
-  std::array<uint64_t, codec::kLanes> places_{};
+  CoderContext& context_;
+  link::LosslessEncoder encoder_;
+  /// The frames that the link keeps, for zstd to refer to.
+  std::array<std::deque<KeptFrame>, codec::kLanes> kept_;
   uint64_t index_ = 0;
-  /// Receives the frame being coded, in the buffers of one that was released.
-  Kept next_;
+  /// Of the frame in hand.
+  Outcome outcome_;
+  std::optional<Duration> coded_at_;
 };
 
 }  // namespace snaprelay::analyze

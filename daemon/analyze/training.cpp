@@ -5,18 +5,18 @@
 namespace snaprelay::analyze {
 namespace {
 
-class Pupil final : public Audience {
+class TrainingSink final : public FrameSink {
  public:
-  Pupil(codec::Trainer& trainer, const schema::Schema* schema, Lessons& lessons)
-      : trainer_(trainer), schema_(schema), lessons_(lessons) {
+  TrainingSink(link::Trainer& trainer, const schema::Schema* schema, TrainingCounts& counts)
+      : trainer_(trainer), schema_(schema), counts_(counts) {
     trainer_.start_session();
   }
 
   void on_frame(const RecordedFrame& frame) override {
     trainer_.add(frame.direction, frame.bytes, frame.time);
-    ++lessons_.frames;
-    lessons_.schema_misses += describes(frame.direction) &&
-                              !schema::split_frame(*schema_, frame.direction, frame.bytes, tables_);
+    ++counts_.frames;
+    counts_.schema_misses += describes(frame.direction) &&
+                             !schema::split_frame(*schema_, frame.direction, frame.bytes, tables_);
   }
 
  private:
@@ -26,20 +26,21 @@ class Pupil final : public Audience {
                        [&](const schema::Kind& kind) { return kind.direction == direction; });
   }
 
-  codec::Trainer& trainer_;
+  link::Trainer& trainer_;
   const schema::Schema* schema_;
-  Lessons& lessons_;
+  TrainingCounts& counts_;
   schema::Tables tables_;
 };
 
 }  // namespace
 
-Lessons train_on(const Recording& recording, const schema::Schema* schema,
-                 codec::Trainer& trainer) {
-  Lessons lessons;
-  recording.play(1, "learning",
-                 [&](const Player&) { return std::make_unique<Pupil>(trainer, schema, lessons); });
-  return lessons;
+TrainingCounts train_on(const Recording& recording, const schema::Schema* schema,
+                        link::Trainer& trainer) {
+  TrainingCounts counts;
+  recording.play(1, "learning", [&](const Player&) {
+    return std::make_unique<TrainingSink>(trainer, schema, counts);
+  });
+  return counts;
 }
 
 }  // namespace snaprelay::analyze

@@ -58,13 +58,14 @@ void save_profile(const std::string& path, Bytes bytes) {
   fail_to_write(path, cause);
 }
 
-std::string describe_lessons(const analyze::Survey& survey, const analyze::Lessons& lessons) {
+std::string describe_training(const analyze::Survey& survey,
+                              const analyze::TrainingCounts& counts) {
   std::string text = survey.name + ": " + analyze::describe(survey) + ", " +
-                     analyze::format_count(lessons.frames, "frame") + "\n";
+                     analyze::format_count(counts.frames, "frame") + "\n";
   for (const std::string& note : survey.notes) text += "  " + note + "\n";
-  if (lessons.schema_misses > 0) {
+  if (counts.schema_misses > 0) {
     text += "  No message of the schema fits " +
-            analyze::format_count(lessons.schema_misses, "frame") +
+            analyze::format_count(counts.schema_misses, "frame") +
             "; `snaprelay analyze` says why.\n";
   }
   return text;
@@ -76,7 +77,7 @@ int train_profile(const Arguments& arguments) {
   const auto untrained = schema_argument(arguments);
   const schema::Schema* schema = untrained ? untrained->schema() : nullptr;
   const bool with_content = arguments.has("include-content");
-  codec::Trainer trainer({schema ? std::optional(*schema) : std::nullopt, with_content});
+  link::Trainer trainer({schema ? std::optional(*schema) : std::nullopt, with_content});
 
   ProgressLine progress;
   std::vector<analyze::Recording> recordings;
@@ -87,7 +88,7 @@ int train_profile(const Arguments& arguments) {
   }
   std::string summary;
   for (const analyze::Recording& recording : recordings) {
-    summary += describe_lessons(recording.survey(), analyze::train_on(recording, schema, trainer));
+    summary += describe_training(recording.survey(), analyze::train_on(recording, schema, trainer));
   }
   progress.clear();
 

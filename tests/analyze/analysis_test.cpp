@@ -79,7 +79,7 @@ TEST(Analysis, LargeDatagramsPayForTheirIpFragments) {
 }
 
 TEST(Analysis, EachRecordOfATraceNamesItsOwnReference) {
-  // One more word turns to new noise in each frame, so a frame costs by its distance.
+  // One more word playbacks to new noise in each frame, so a frame costs by its distance.
   Buffer frame(800);
   Buffer file;
   for (uint32_t i = 0; i < 206; ++i) {

@@ -70,13 +70,13 @@ TEST(Flows, TheGameOutlastsMoreFlowsThanAreRemembered) {
   EXPECT_LT(game.queries, FlowCensus::kMaxFlows);
 }
 
-TEST(Recording, PlayersWhoFindNoSeatAreServedInALaterPass) {
-  struct Listener final : Audience {
-    Listener(Buffer& into, int& count) : heard(into), seated(count) { EXPECT_LE(++seated, 2); }
-    ~Listener() override { --seated; }
+TEST(Recording, PlayersWhoFindNoRoomAreServedInALaterPass) {
+  struct Listener final : FrameSink {
+    Listener(Buffer& into, int& count) : heard(into), active(count) { EXPECT_LE(++active, 2); }
+    ~Listener() override { --active; }
     void on_frame(const RecordedFrame& frame) override { heard.push_back(frame.bytes[0]); }
     Buffer& heard;
-    int& seated;
+    int& active;
   };
   std::vector<Packet> packets;
   for (uint8_t tick = 0; tick < 10; ++tick) {
@@ -86,9 +86,9 @@ TEST(Recording, PlayersWhoFindNoSeatAreServedInALaterPass) {
   }
   const Buffer file = pcap(packets);
   std::map<Peer, Buffer> heard;
-  int seated = 0;
+  int active = 0;
   recording_of(file).play(2, "", [&](const Player& player) {
-    return std::make_unique<Listener>(heard[player.client], seated);
+    return std::make_unique<Listener>(heard[player.client], active);
   });
   EXPECT_EQ(heard.size(), 5U);
   for (const auto& entry : heard) EXPECT_EQ(entry.second, (Buffer{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));

@@ -15,7 +15,6 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kRoundTrip{100};
-constexpr uint32_t kMostAckDistance = 16;
 
 struct Trace {
   const char* name;
@@ -63,10 +62,10 @@ struct Totals {
 };
 
 /// Throws if a frame does not decode to itself.
-Totals code_trace(const Trace& trace, const codec::Profile* profile) {
-  analyze::Workbench bench;
-  bench.profile = profile;
-  analyze::StreamCoder coder(bench, Direction::to_client, kMostAckDistance);
+Totals code_trace(const Trace& trace, const ProfilePointer& profile) {
+  analyze::CoderContext context;
+  context.profile = profile;
+  analyze::StreamCoder coder(context, Direction::to_client);
   analyze::TraceReader reader(path_of(trace));
   Totals totals;
   for (analyze::TraceRecord record; reader.next(record);) {
@@ -106,7 +105,7 @@ void measure(benchmark::State& state, const Trace& trace, bool with_schema) {
   const ProfilePointer profile = with_schema ? profile_of(trace) : nullptr;
   Totals totals;
   for ([[maybe_unused]] auto pass : state) {
-    totals = code_trace(trace, profile.get());
+    totals = code_trace(trace, profile);
     state.SetIterationTime(totals.encode_us / 1e6);
   }
   state.counters = {

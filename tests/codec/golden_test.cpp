@@ -2,10 +2,10 @@
 #include <sstream>
 
 #include "codec/channel.hpp"
-#include "codec/encoder/train.hpp"
 #include "codec/format/state.hpp"
 #include "codec/traffic.hpp"
 #include "codec/yard.hpp"
+#include "link/offline/trainer.hpp"
 
 // docs/bitstream.md describes the files in golden/.
 namespace snaprelay::codec::testing {
@@ -45,7 +45,7 @@ void expect_golden(const std::string& name, const Frames& frames, const Profile*
 }
 
 std::shared_ptr<const Profile> golden_profile(Fleet::Format format, TrainingOptions options) {
-  Trainer trainer(std::move(options));
+  link::Trainer trainer(std::move(options));
   for (const Buffer& frame : Fleet(5, 9).fly(format, 20))
     trainer.add(Direction::to_client, frame, {});
   std::string fault;

@@ -2,17 +2,17 @@
 #include <cstring>
 
 #include "codec/channel.hpp"
-#include "codec/encoder/train.hpp"
 #include "codec/format/profile_parts.hpp"
 #include "codec/format/records/prior.hpp"
 #include "codec/traffic.hpp"
 #include "codec/yard.hpp"
+#include "link/offline/trainer.hpp"
 
 namespace snaprelay::codec::testing {
 namespace {
 
 std::shared_ptr<const Profile> trained_on(const Frames& frames, TrainingOptions options = {}) {
-  Trainer trainer(std::move(options));
+  link::Trainer trainer(std::move(options));
   Instant time;
   for (const Buffer& frame : frames) {
     time += std::chrono::milliseconds(33);
@@ -167,7 +167,7 @@ TEST(Trainer, ASchemaTooLargeForAProfileIsReported) {
   for (uint32_t i = 0; i < table.record_bytes; ++i) {
     table.fields.push_back({.name = std::string(100, 'n'), .offset_bytes = i, .size_bytes = 1});
   }
-  Trainer trainer({schema::Schema{"wordy", {{.tables = {table}}}}});
+  link::Trainer trainer({schema::Schema{"wordy", {{.tables = {table}}}}});
   trainer.add(Direction::to_client, Buffer(1024), {});
   std::string fault;
   EXPECT_EQ(trainer.finish(fault), nullptr);

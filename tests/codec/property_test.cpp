@@ -2,8 +2,8 @@
 #include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include "codec/channel.hpp"
-#include "codec/encoder/train.hpp"
 #include "codec/traffic.hpp"
+#include "link/offline/trainer.hpp"
 
 // Every choice is drawn from RapidCheck, so a failure shrinks to a small schema and few edits.
 namespace snaprelay::codec::testing {
@@ -151,7 +151,7 @@ TEST(Property, FramesOfRandomSchemasRoundTrip) {
       const size_t kind = draw_one_in(5) ? 1 : 0;
       return draw_frame(schema.kinds[kind], records[kind], random);
     };
-    Trainer trainer({schema});
+    link::Trainer trainer({schema});
     for (size_t left = draw_below(2) * 8; left > 0; --left) {
       trainer.add(Direction::to_client, next_frame(), {});
     }

@@ -38,10 +38,12 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   head.epoch = epoch_;
   codec::State next = workspace_.take_buffer(lane.state_bytes);
   const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
-  head.coded = codec_.encode(basis, frame, std::max(age, 1U), workspace_.payload, next) ==
-               codec::Form::coded;
-  if (head.coded) head.check = frame_check(frame, id, direction_);
+  const uint32_t distance = std::max(age, 1U);
+  head.coded = codec_.encode(basis, frame, distance, workspace_.payload, next) == codec::Form::coded;
   const Bytes payload = head.coded ? Bytes(workspace_.payload) : frame;
+  if (observer_)
+    observer_->on_coded({basis, head.lane, distance, frame, head.coded, payload, next});
+  if (head.coded) head.check = frame_check(frame, id, direction_);
   sorter_.report(head.lane, frame.size(), payload.size());
   reporter_.frame_sent(frame.size(), age);
 

@@ -7,6 +7,24 @@
 
 namespace snaprelay::link {
 
+/// Shown each run of the codec, for tools that measure it or learn from it.
+class CodingObserver {
+ public:
+  struct Coding {
+    const codec::Basis& basis;
+    uint8_t lane;
+    uint32_t distance;
+    Bytes frame;
+    bool coded;
+    /// The frame itself, if it was stored.
+    Bytes payload;
+    const codec::State& state;
+  };
+
+  virtual ~CodingObserver() = default;
+  virtual void on_coded(const Coding& coding) = 0;
+};
+
 /// Picks each frame's lane and reference, and codes it.
 class FrameEncoder {
  public:
@@ -25,6 +43,10 @@ class FrameEncoder {
   };
   Encoded encode(Bytes frame, FrameId id, const ProfileStore& profiles, Instant now);
 
+  void observe(CodingObserver& observer) { observer_ = &observer; }
+
+  /// The peer has decoded this frame.
+  void on_acked(const FrameHead& head) { kept_.on_acked(head.lane, head.id, head.reference); }
   /// The peer could not decode this frame.
   void on_undecodable(const FrameHead& head, Instant now);
   /// The peer holds no references any more.
@@ -46,6 +68,7 @@ class FrameEncoder {
   codec::Codec& codec_;
   Workspace& workspace_;
   Reporter& reporter_;
+  CodingObserver* observer_ = nullptr;
   codec::LaneSorter sorter_;
   KeptFrames kept_;
   std::array<Lane, codec::kLanes> lanes_;

@@ -147,7 +147,7 @@ void FrameSender::on_acked(const SentContents& contents) {
   frame->acked[contents.index] = true;
   if (--frame->unacked > 0) return;
   const FrameHead& head = frame->head;
-  encoder_.kept().on_acked(head.lane, head.id, head.reference);
+  encoder_.on_acked(head);
   Lane& lane = lanes_[head.lane];
   // A small frame that is not kept says nothing about the large ones, nor replaces their pin.
   if (head.keep || head.fragments > 1) {
