@@ -13,7 +13,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
 # In dependency order: a folder may only link those before it.
-set(folders base schema codec link impair playout address client)
+set(folders base schema codec link impair playout session address client)
 if(SNAPRELAY_DAEMON)
   list(APPEND folders config log metrics net relay service analyze demo cli)
 endif()
@@ -22,7 +22,7 @@ foreach(folder IN LISTS folders)
 endforeach()
 if(SNAPRELAY_SANITIZE)
   # Only here does optimising save more time in the tests than it adds to the build.
-  foreach(folder base schema codec link impair playout)
+  foreach(folder base schema codec link impair playout session)
     target_compile_options(snaprelay_${folder} PRIVATE -O1)
   endforeach()
 endif()

@@ -7,6 +7,7 @@
 #include "config/address.hpp"
 #include "impair/settings.hpp"
 #include "link/types.hpp"
+#include "session/settings.hpp"
 
 // Checked, typed settings, with their defaults. A limit of 0 is no limit.
 namespace snaprelay::config {
@@ -32,14 +33,7 @@ struct Impairment {
 /// One line for a log or a reply; "off" if it is not active.
 std::string describe(const Impairment& impairment);
 
-struct Dejitter {
-  enum class Kind : uint8_t { off, automatic, fixed };
-  Kind kind = Kind::off;
-  /// For `fixed`: how long after the fastest transit a datagram is released.
-  Duration delay{};
-
-  bool operator==(const Dejitter&) const = default;
-};
+using Dejitter = session::Dejitter;
 
 struct Route {
   /// Letters, digits, '_', '-' and '.'.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/direction.hpp"
+#include "base/per_direction.hpp"
 #include "link/types.hpp"
 #include "metrics/drop_reason.hpp"
 #include "metrics/instruments.hpp"
@@ -32,15 +32,6 @@ inline constexpr auto kDejitterBuckets = microsecond_buckets(
     {1000, 2000, 5000, 10000, 15000, 20000, 25000, 30000, 40000, 50000, 75000, 100000, 250000});
 inline constexpr Buckets<16> kReferenceAgeBuckets{
     {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 128, 256}, 1, 1};
-
-template <typename Value>
-struct PerDirection {
-  Value& operator[](Direction direction) { return values[static_cast<size_t>(direction)]; }
-  const Value& operator[](Direction direction) const {
-    return values[static_cast<size_t>(direction)];
-  }
-  std::array<Value, 2> values;
-};
 
 struct UpstreamHealth {
   /// As the configuration spells it.

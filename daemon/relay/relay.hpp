@@ -6,6 +6,7 @@
 #include "net/address.hpp"
 #include "net/descriptor.hpp"
 #include "relay/route/saved_session.hpp"
+#include "relay/route/session_info.hpp"
 
 namespace snaprelay::metrics {
 class Registry;
@@ -35,29 +36,6 @@ struct RouteInfo {
   size_t sessions = 0;
   /// The one in force, which set_impairment() may have changed.
   config::Impairment impairment;
-};
-
-struct SessionInfo {
-  std::string route;
-  config::Mode mode = config::Mode::forward;
-  size_t worker = 0;
-  /// Behind a balancer, the address in its PROXY header.
-  net::Address client;
-  /// The address from which the upstream sees this client.
-  net::Address source;
-  net::Address upstream;
-  Duration age{};
-  Duration idle{};
-  /// "forwarding", or the link's "connecting", "connected", "silent" or "closed".
-  std::string_view status;
-  bool encrypted = false;
-  bool impaired = false;
-  /// "Sent" is towards the client, except on a decode route. A forward session fills in only
-  /// `jitter`, `drops` and the counts of frames sent and received and of their bytes.
-  link::Stats stats;
-  /// References, fragments and delay queues.
-  size_t memory_bytes = 0;
-  Duration dejitter_delay{};
 };
 
 /// The data plane: every route, served by worker threads that block all signals.

@@ -1,5 +1,6 @@
 #include "relay/worker.hpp"
 
+#include "relay/relay.hpp"
 #include "relay/route/encode_route.hpp"
 #include "relay/route/plain_route.hpp"
 #include "relay/shared/quiet_thread.hpp"

@@ -1,9 +1,8 @@
-// Path tables, delay queues and work budgets.
+// Path tables and work budgets.
 #include "base/random.hpp"
 #include "relay/fixtures.hpp"
 #include "relay/route/path_table.hpp"
-#include "relay/session/delay_queue.hpp"
-#include "relay/session/work_budget.hpp"
+#include "relay/route/work_budget.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -29,26 +28,6 @@ TEST(PathTable, FindsExactlyWhatIsInItThroughRandomChanges) {
     }
   }
   EXPECT_EQ(table.items().size(), table.size());
-}
-
-TEST(DelayQueue, ReleasesByTimeAndThenInOrder) {
-  link::Workspace workspace;
-  DelayQueue queue;
-  for (const char* name : {"b", "c", "d", "e"}) {
-    queue.push({kStart + 2ms, Direction::to_client}, as_bytes(name), 4096, workspace);
-  }
-  queue.push({kStart + 1ms, Direction::to_client}, as_bytes("a"), 4096, workspace);
-  std::string released;
-  while (queue.size() > 0) released += as_text(queue.pop().bytes);
-  EXPECT_EQ(released, "abcde");
-  EXPECT_EQ(queue.memory_bytes(), 0U);
-}
-
-TEST(DelayQueue, EmptyDatagramsFillItToo) {
-  link::Workspace workspace;
-  DelayQueue queue;
-  for (int i = 0; i < 4096; ++i) queue.push({kStart, Direction::to_client}, {}, 4096, workspace);
-  EXPECT_LT(queue.size(), 100U);
 }
 
 TEST(WorkBudget, HoldsAGreedyClientToAQuarterAndForgivesAStalledThread) {

@@ -1,7 +1,7 @@
 // Whole relays in this process, where the sanitizers see their threads.
 #include "plain_run.hpp"
 #include "relay/fixtures.hpp"
-#include "relay/session/session.hpp"
+#include "session/session.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -9,14 +9,15 @@ namespace {
 using metrics::DropReason;
 
 void settle(Peer& client, const net::Address& entry, Peer& server) {
-  for (uint64_t i = 0; i < Session::kSettlingFrames; i += 2) round_trip(client, entry, server);
+  for (uint64_t i = 0; i < session::Session::kSettlingFrames; i += 2)
+    round_trip(client, entry, server);
 }
 
 TEST(Relay, NewcomersWhoEvictOneAnotherStillSettle) {
   Peer server;
   const Rig rig("forward", server.own(), "max_sessions: 1");
   std::array<Peer, 2> rivals;
-  for (uint64_t i = 0; i + 1 < Session::kSettlingFrames; ++i) {
+  for (uint64_t i = 0; i + 1 < session::Session::kSettlingFrames; ++i) {
     round_trip(rivals.at(i % 2), rig.entry(), server);
   }
   rivals[1].send("too late", rig.entry());

@@ -1,7 +1,9 @@
 #include "relay/route/encode_route.hpp"
 
+#include "base/assert.hpp"
 #include "net/entropy.hpp"
-#include "relay/session/encode_session.hpp"
+#include "relay/route/reasons.hpp"
+#include "session/encode_session.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -15,7 +17,7 @@ constexpr double kKeyExchangesPerSecond = 1000;
 EncodeRoute::EncodeRoute(WorkerContext& worker, Plan plan)
     : Route(worker, std::move(plan)),
       acceptor_(net::entropy<link::Seed>()),
-      dice_(net::entropy<uint64_t>()),
+      random_(net::entropy<uint64_t>()),
       key_exchanges_(kKeyExchangesPerSecond, kKeyExchangesPerSecond) {
   acceptor_.set_secret_keys(settings().secret_keys);
 }
@@ -28,93 +30,99 @@ void EncodeRoute::apply(Plan plan, Instant now) {
 void EncodeRoute::dispatch(const Arrival& arrival, Instant now) {
   const auto named = by_id_.find(link::connection_id(arrival.datagram));
   if (named != by_id_.end()) {
-    EncodeSession& session = *named->second;
-    if (session.path() == arrival.path) return session.from_client(arrival.datagram, now);
-    if (admits(arrival.path, now)) from_new_address(session, arrival, now);
-  } else if (Session* session = find(arrival.path)) {
-    session->from_client(arrival.datagram, now);
-  } else if (admits(arrival.path, now)) {
+    Player& player = *named->second;
+    if (player.path() == arrival.path) return player.from_client(arrival.datagram, arrival.at, now);
+    if (intake().admits(arrival.path, now)) from_new_address(player, arrival, now);
+  } else if (Player* player = find(arrival.path)) {
+    player->from_client(arrival.datagram, arrival.at, now);
+  } else if (intake().admits(arrival.path, now)) {
     from_stranger(arrival, now);
   }
 }
 
 void EncodeRoute::from_stranger(const Arrival& arrival, Instant now) {
-  const link::Screened screened = screen(arrival.datagram, arrival.path, now);
+  const link::Screened screened = acceptor_.screen(arrival.datagram, arrival.path.bytes(), now);
+  if (screened.drop) {
+    metrics().drop(*screened.drop);
+  } else {
+    metrics().wire_bytes[Direction::to_server].add(arrival.datagram.size());
+  }
   reply(screened.reply, arrival.path);
   if (screened.admit) open(arrival, now);
   const bool foreign = screened.drop == link::DropReason::malformed ||
                        screened.drop == link::DropReason::unknown_session;
-  if (foreign && log().allows(RouteLog::plain_client)) {
-    log().print(log::Level::info,
-                "{} has no link here; if it is a plain game client, it needs a decode route of its "
-                "own, or a forward route",
-                arrival.path.client.text());
+  if (foreign && context().log().allows(RouteLog::plain_client)) {
+    context().log().print(log::Level::info,
+                          "{} has no link here; if it is a plain game client, it needs a decode "
+                          "route of its own, or a forward route",
+                          arrival.path.client.text());
   }
 }
 
-void EncodeRoute::from_new_address(EncodeSession& session, const Arrival& arrival, Instant now) {
-  const Bytes packet = arrival.datagram;
+void EncodeRoute::from_new_address(Player& player, const Arrival& arrival, Instant now) {
+  if (!player.within_work_budget(now)) return;
   const net::Path& path = arrival.path;
-  const link::Received received = session.from_elsewhere(packet, now);
-  if (received.authentic) {
-    const link::Screened screened = acceptor_.screen_move(packet, received, path.bytes(), now);
-    reply(screened.reply, path);
-    if (screened.admit) move(session, path, now);
+  auto& session = static_cast<session::EncodeSession&>(player.session());
+  const Instant began = net::read_clock();
+  const auto stray = session.handle_stray(arrival.datagram, path.bytes(), arrival.at, now);
+  player.conclude(stray.outcome, now);
+  if (stray.authentic) {
+    player.charge_work(began);
+    reply(stray.move.reply, path);
+    if (!stray.move.admit) return;
+    session.set_address(path.bytes());
+    move(player, path, now);
   } else if (find(path) == nullptr) {
     // Perhaps the id was this sender's before a restart. The session has counted the drop.
-    reply(acceptor_.screen(packet, path.bytes(), now).reply, path);
+    reply(acceptor_.screen(arrival.datagram, path.bytes(), now).reply, path);
   }
-}
-
-link::Screened EncodeRoute::screen(Bytes packet, const net::Path& path, Instant now) {
-  const link::Screened screened = acceptor_.screen(packet, path.bytes(), now);
-  if (screened.drop) {
-    metrics().drop(*screened.drop);
-  } else {
-    metrics().wire_bytes[Direction::to_server].add(packet.size());
-  }
-  return screened;
-}
-
-Bytes EncodeRoute::refuse(Bytes packet, const net::Path& path, link::Refusal refusal) {
-  metrics().drop(link::DropReason::bad_handshake);
-  if (log().allows(RouteLog::refusals, net::read_clock())) {
-    log().print(log::Level::warning, "refused {}: {}", path.client.text(), link::describe(refusal));
-  }
-  return acceptor_.refuse(packet, refusal);
 }
 
 // The limits come before the handshake's key exchange, which is the costly part.
 void EncodeRoute::open(const Arrival& arrival, Instant now) {
   const Bytes packet = arrival.datagram;
+  const net::Path& path = arrival.path;
   if (!settings().secret_keys.empty() && !key_exchanges_.take(now)) {
     // No refusal: the client's next try comes soon, and may get in.
-    return turn_away(arrival.path, metrics::DropReason::session_rate, now);
+    return turn_away(context(), path, metrics::DropReason::session_rate, now);
   }
   const std::optional<link::ConnectionId> id = free_id();
-  if (!id) turn_away(arrival.path, metrics::DropReason::session_limit, now);
-  std::optional<Opening> opening = id ? reserve(arrival, now) : std::nullopt;
+  if (!id) turn_away(context(), path, metrics::DropReason::session_limit, now);
+  std::optional<Opening> opening = id ? intake().reserve(arrival, now) : std::nullopt;
   if (!id || !opening) {
-    const link::Refusal refusal = worker().draining ? link::Refusal::draining : link::Refusal::full;
-    return reply(acceptor_.refuse(packet, refusal), arrival.path);
+    const bool draining = context().worker().draining;
+    return reply(acceptor_.refuse(packet, draining ? link::Refusal::draining : link::Refusal::full),
+                 path);
   }
-  link::Endpoint end = link::Endpoint::server(settings().link, *id, worker().workspace, observer());
+  const session::Context& shared = context().for_sessions();
+  link::Endpoint end =
+      link::Endpoint::server(shared.settings.link, *id, shared.workspace.link, shared.observer);
   if (const std::optional<link::Refusal> refusal = end.accept(acceptor_, packet, now)) {
-    return reply(refuse(packet, arrival.path, *refusal), arrival.path);
+    metrics().drop(link::DropReason::bad_handshake);
+    log_refused_handshake(context(), path, *refusal, now);
+    return reply(acceptor_.refuse(packet, *refusal), path);
   }
-  auto session =
-      std::make_unique<EncodeSession>(*this, std::move(*opening), *id, std::move(end), now);
-  session->welcome(now);
-  adopt(std::move(session), now);
+  auto session = std::make_unique<session::EncodeSession>(shared, acceptor_, std::move(end),
+                                                          path.bytes(), now);
+  Player& player = open_player(std::move(*opening), std::move(session), now, *id);
+  // The welcome is due at once.
+  player.conclude(player.session().handle_deadline(now), now);
+}
+
+void EncodeRoute::on_added(Player& player) {
+  if (player.id() == 0) return;
+  const bool is_new = by_id_.emplace(player.id(), &player).second;
+  SNAPRELAY_ASSERT(is_new);
 }
 
 // The kernel steers a packet to the worker whose number is the id modulo the number of workers.
 std::optional<link::ConnectionId> EncodeRoute::free_id() {
-  const size_t workers = worker().shared.workers;
-  const size_t choices = (UINT16_MAX - worker().index) / workers + 1;
-  const size_t start = dice_.below(choices);
+  const size_t workers = context().worker().shared.workers;
+  const size_t own = context().worker().index;
+  const size_t choices = (UINT16_MAX - own) / workers + 1;
+  const size_t start = random_.below(choices);
   for (size_t step = 0; step < choices && by_id_.size() + 1 < choices; ++step) {
-    const link::ConnectionId id = (start + step) % choices * workers + worker().index;
+    const link::ConnectionId id = (start + step) % choices * workers + own;
     if (id != 0 && !by_id_.contains(id)) return id;
   }
   return std::nullopt;
@@ -123,17 +131,18 @@ std::optional<link::ConnectionId> EncodeRoute::free_id() {
 void EncodeRoute::reply(Bytes packet, const net::Path& path) {
   if (packet.empty()) return;
   metrics().wire_bytes[Direction::to_client].add(packet.size());
-  send_to_client({packet}, path);
+  context().send_to_client({packet}, path);
 }
 
-std::unique_ptr<Session> EncodeRoute::revive(Opening opening, const SavedSession& saved,
-                                             Instant now) {
-  const link::ConnectionId id = saved.connection_id;
-  if (id == 0 || by_id_.contains(id)) return nullptr;
-  std::optional<link::Endpoint> end = link::Endpoint::restore(
-      saved.link, settings().link, net::entropy<link::Seed>(), worker().workspace, observer(), now);
+std::unique_ptr<session::Session> EncodeRoute::revive(const SavedSession& saved, Instant now) {
+  if (saved.connection_id == 0 || by_id_.contains(saved.connection_id)) return nullptr;
+  const session::Context& shared = context().for_sessions();
+  std::optional<link::Endpoint> end =
+      link::Endpoint::restore(saved.link, shared.settings.link, net::entropy<link::Seed>(),
+                              shared.workspace.link, shared.observer, now);
   if (!end) return nullptr;
-  return std::make_unique<EncodeSession>(*this, std::move(opening), id, std::move(*end), now);
+  return std::make_unique<session::EncodeSession>(shared, acceptor_, std::move(*end),
+                                                  saved.path.bytes(), now);
 }
 
 }  // namespace snaprelay::relay

@@ -8,8 +8,6 @@
 
 namespace snaprelay::relay {
 
-class EncodeSession;
-
 /// A route that listens for the coded link. Only a handshake from an address that has proved itself
 /// opens a session, and a session is known by its connection id as well as by its address.
 class EncodeRoute final : public Route {
@@ -18,28 +16,23 @@ class EncodeRoute final : public Route {
 
   void apply(Plan plan, Instant now) override;
 
-  // For sessions.
-  void enter(link::ConnectionId id, EncodeSession& session) { by_id_.emplace(id, &session); }
-  void leave(link::ConnectionId id) { by_id_.erase(id); }
-  link::Acceptor& acceptor() { return acceptor_; }
-  /// These two count what they discard; the caller sends the reply.
-  link::Screened screen(Bytes packet, const net::Path& path, Instant now);
-  Bytes refuse(Bytes packet, const net::Path& path, link::Refusal refusal);
-
  private:
   void dispatch(const Arrival& arrival, Instant now) override;
-  std::unique_ptr<Session> revive(Opening opening, const SavedSession& saved, Instant now) override;
+  std::unique_ptr<session::Session> revive(const SavedSession& saved, Instant now) override;
+  void on_added(Player& player) override;
+  void on_removed(Player& player) override { by_id_.erase(player.id()); }
 
   void from_stranger(const Arrival& arrival, Instant now);
-  void from_new_address(EncodeSession& session, const Arrival& arrival, Instant now);
+  void from_new_address(Player& player, const Arrival& arrival, Instant now);
   void open(const Arrival& arrival, Instant now);
   std::optional<link::ConnectionId> free_id();
   void reply(Bytes packet, const net::Path& path);
 
   link::Acceptor acceptor_;
-  Random dice_;
+  Random random_;
   TokenBucket key_exchanges_;
-  std::unordered_map<link::ConnectionId, EncodeSession*> by_id_;
+  /// The players whose session is an EncodeSession.
+  std::unordered_map<link::ConnectionId, Player*> by_id_;
 };
 
 }  // namespace snaprelay::relay

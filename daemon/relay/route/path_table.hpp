@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/assert.hpp"
 #include "net/address.hpp"
 
 namespace snaprelay::relay {
@@ -25,6 +26,7 @@ class PathTable {
   std::unique_ptr<Item> extract(const Item& item) {
     size_t hole = position_of(item.path());
     std::unique_ptr<Item> taken = std::move(slots_[hole].item);
+    SNAPRELAY_ASSERT(taken.get() == &item);
     --size_;
     // Those that were placed past the hole move up, so that no search ends early.
     for (size_t next = wrap(hole + 1); slots_[next].item; next = wrap(next + 1)) {

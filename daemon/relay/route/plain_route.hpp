@@ -12,8 +12,8 @@ class PlainRoute final : public Route {
 
  private:
   void dispatch(const Arrival& arrival, Instant now) override;
-  std::unique_ptr<Session> revive(Opening opening, const SavedSession& saved, Instant now) override;
-  std::unique_ptr<Session> make_session(Opening opening, Bytes saved_link, Instant now);
+  std::unique_ptr<session::Session> revive(const SavedSession& saved, Instant now) override;
+  std::unique_ptr<session::Session> make_session(Bytes saved_link, Instant now);
 };
 
 }  // namespace snaprelay::relay

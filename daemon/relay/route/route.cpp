@@ -1,125 +1,139 @@
 #include "relay/route/route.hpp"
 
-#include "metrics/registry.hpp"
+#include "base/assert.hpp"
+#include "relay/route/reasons.hpp"
 
 namespace snaprelay::relay {
-namespace {
-
-constexpr size_t kMaxListenerReads = 32;
-
-}  // namespace
 
 Route::Route(WorkerContext& worker, Plan plan)
-    : worker_(worker),
-      plan_(std::move(plan)),
-      socket_(plan_.listener->socket(worker.index)),
-      watch_(worker.loop.uv(), socket_, *this) {
-  to_clients_.aim(socket_);
-  // Those of an inherited socket have been counted.
-  overflow_.take(socket_);
-  log_.rename(settings().name);
-  attach_metrics();
-}
-
-Route::~Route() { worker_.loop.flush(); }
-
-void Route::attach_metrics() {
-  const config::Route& route = settings();
-  const auto open = static_cast<int64_t>(sessions_.size());
-  if (metrics_) metrics_->sessions.add(-open);
-  metrics_ = worker_.shared.registry.attach(route.name, name(route.mode), worker_.index);
-  metrics_->sessions.add(open);
-  metrics_->max_sessions.set(static_cast<int64_t>(route.max_sessions));
-  for (const Direction direction : {Direction::to_client, Direction::to_server}) {
-    metrics_->impairment_active[direction].set(route.impairment.settings.active(direction) ? 1 : 0);
-  }
-  metrics_->set_upstreams(upstreams().health(net::read_clock()));
-  observer_.report_to(*metrics_);
-  earlier_schema_misses_ = metrics_->schema_misses.value();
-  to_clients_.count_in(*metrics_);
-  to_upstream_.count_in(*metrics_);
-}
+    : context_(worker, std::move(plan)),
+      listener_(context_, *this),
+      intake_(context_, [this](Instant now) { close_evicted(now); }),
+      earlier_schema_misses_(metrics().schema_misses.value()) {}
 
 void Route::apply(Plan plan, Instant now) {
-  worker_.loop.flush();
-  const Plan before = std::exchange(plan_, std::move(plan));
-  if (settings().name != before.settings->name) log_.rename(settings().name);
-  log_.renew_hints();
-  attach_metrics();
-  for (Session* session : sessions_.items()) {
-    if (settings().admits(session->path().client.ip)) {
-      session->reconfigure(*before.settings, now);
+  const std::shared_ptr<const config::Route> before = context_.plan().settings;
+  const session::Settings session_before = context_.for_sessions().settings;
+  // A route that is renamed gets other metrics, and its sessions go with it.
+  const auto open = static_cast<int64_t>(players_.size());
+  metrics().sessions.add(-open);
+  context_.apply(std::move(plan));
+  metrics().sessions.add(open);
+  earlier_schema_misses_ = metrics().schema_misses.value();
+  for (Player* player : players_.items()) {
+    if (settings().admits(player->path().client.ip)) {
+      player->reconfigure(*before, session_before, now);
     } else {
-      close(*session, metrics::CloseReason::denied, now);
+      close(*player, metrics::CloseReason::denied, now);
     }
   }
 }
 
 void Route::housekeep(Instant now) {
-  metrics_->drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
-  metrics_->set_upstreams(upstreams().health(now));
-  log_.report_suppressed(now);
-  if (metrics_->schema_misses.value() > earlier_schema_misses_ &&
-      log_.allows(RouteLog::schema_miss)) {
-    log_.print(log::Level::info,
-               "some frames do not fit the schema and go without it; snaprelay analyze --schema, "
-               "on a capture, says why");
+  listener_.count_overflow();
+  metrics().set_upstreams(context_.upstreams().health(now));
+  RouteLog& route_log = context_.log();
+  route_log.report_suppressed(now);
+  if (metrics().schema_misses.value() > earlier_schema_misses_ &&
+      route_log.allows(RouteLog::schema_miss)) {
+    route_log.print(log::Level::info,
+                    "some frames do not fit the schema and go without it; snaprelay analyze "
+                    "--schema, on a capture, says why");
   }
 }
 
-// One socket carries all the clients, while each session has an upstream socket of its own. Reading
-// as much here as was read from those keeps either side from starving the other.
-void Route::on_readable() {
-  net::ReceiveBatch& batch = worker_.received;
-  const size_t owed = std::exchange(upstream_datagrams_, 0) / net::ReceiveBatch::kCapacity;
-  for (size_t reads = std::min(owed + 1, kMaxListenerReads); reads > 0; --reads) {
-    const Instant now = worker_.loop.tick();
-    const size_t count = batch.read_addressed(socket_);
-    metrics_->datagrams_received[Direction::to_server].add(count);
-    for (size_t i = 0; i < count; ++i) take({batch.datagram(i), batch.path(i)}, now);
-    if (count < net::ReceiveBatch::kCapacity) break;
-    worker_.loop.tick();
-    worker_.loop.after_event();
+Player& Route::open_player(Opening opening, std::unique_ptr<session::Session> session, Instant now,
+                           link::ConnectionId id) {
+  session->credit_frames(evicted_.recall(opening.path));
+  Player& player = add(std::move(opening), std::move(session), id, now);
+  metrics().session_opened();
+  if (context_.log().allows(RouteLog::sessions, now)) {
+    const SessionInfo info = player.info(now);
+    context_.log().print(log::Level::info, "{} connected, as {} to {}", info.client.text(),
+                         info.source.text(), info.upstream.text());
+  }
+  return player;
+}
+
+Player& Route::add(Opening opening, std::unique_ptr<session::Session> session,
+                   link::ConnectionId id, Instant now) {
+  SNAPRELAY_ASSERT(find(opening.path) == nullptr);
+  Player::Owner& owner = *this;
+  auto made =
+      std::make_unique<Player>(context_, owner, std::move(opening), std::move(session), id, now);
+  Player& player = *made;
+  players_.insert(std::move(made));
+  on_added(player);
+  player.schedule(now);
+  return player;
+}
+
+void Route::remove(Player& player) {
+  on_removed(player);
+  players_.extract(player);
+}
+
+void Route::move(Player& player, const net::Path& path, Instant now) {
+  SNAPRELAY_ASSERT(player.path() != path);
+  // Whoever had the address before is no longer there.
+  if (Player* former = find(path)) close(*former, metrics::CloseReason::evicted, now);
+  if (context_.log().allows(RouteLog::sessions, now)) {
+    context_.log().print(log::Level::info, "{} moved to {}", player.path().client.text(),
+                         path.client.text());
+  }
+  std::unique_ptr<Player> moving = players_.extract(player);
+  moving->set_path(path, now);
+  players_.insert(std::move(moving));
+  metrics().address_changes.add();
+}
+
+void Route::close(Player& player, metrics::CloseReason reason, Instant now) {
+  player.finish(reason, now);
+  metrics().session_closed(reason);
+  if (context_.log().allows(RouteLog::sessions, now)) {
+    context_.log().print(log::Level::info, "{} left after {:.1f} s: {}",
+                         player.path().client.text(), to_seconds(player.session().report(now).age),
+                         explain(reason));
+  }
+  remove(player);
+}
+
+void Route::close_all(metrics::CloseReason reason, Instant now) {
+  for (Player* player : players_.items()) close(*player, reason, now);
+}
+
+void Route::close_evicted(Instant now) {
+  while (Admission::Holder* holder = context_.admission().next_evicted(context_.worker().index)) {
+    auto& player = static_cast<Player&>(*holder);
+    evicted_.remember(player.path(), player.session().frames());
+    close(player, metrics::CloseReason::evicted, now);
   }
 }
 
-void Route::take(Arrival arrival, Instant now) {
-  if (settings().accept_proxy_protocol.empty() || unwrap(arrival)) return dispatch(arrival, now);
-  turn_away(arrival.path, metrics::DropReason::bad_proxy_header, now);
+void Route::export_sessions(std::vector<SavedSession>& sessions,
+                            std::vector<net::Descriptor>& sockets, Instant now) {
+  close_evicted(now);
+  for (Player* player : players_.items()) {
+    sessions.push_back(player->export_state(now));
+    sockets.push_back(player->release_socket());
+    sessions.back().socket = net::socket_inode(sockets.back().get());
+    metrics().sessions.add(-1);
+    remove(*player);
+  }
 }
 
-// A balancer must name the client, and nobody else may.
-bool Route::unwrap(Arrival& arrival) const {
-  if (!contains(settings().accept_proxy_protocol, arrival.path.remote.ip)) {
-    return !net::has_proxy_signature(arrival.datagram);
-  }
-  const std::optional<net::ProxyHeader> header = net::read_proxy_header(arrival.datagram);
-  if (!header) return false;
-  arrival.datagram = header->payload;
-  if (header->origin) {
-    arrival.path.client = header->origin->source;
-    arrival.destination = header->origin->destination;
-  }
+bool Route::import_session(const SavedSession& saved, net::Descriptor socket, Instant now) {
+  if (find(saved.path) != nullptr || !settings().admits(saved.path.client.ip)) return false;
+  std::unique_ptr<session::Session> session = revive(saved, now);
+  if (!session) return false;
+  session->import_state({saved.frames, saved.age, saved.idle}, now);
+  add(intake_.reclaim(saved, std::move(socket)), std::move(session), saved.connection_id, now);
+  metrics().sessions.add(1);
   return true;
 }
 
-void Route::send_to_client(const net::Outgoing& datagram, const net::Path& path) {
-  to_clients_.add(datagram, &path);
-  if (!std::exchange(awaits_flush_, true)) worker_.loop.flush_soon(*this);
-}
-
-void Route::flush() {
-  awaits_flush_ = false;
-  to_clients_.send();
-}
-
-void Route::count_from_upstream(size_t datagrams) {
-  upstream_datagrams_ += datagrams;
-  metrics_->datagrams_received[Direction::to_client].add(datagrams);
-}
-
 void Route::list(std::vector<SessionInfo>& sessions, Instant now) const {
-  for (const Session* session : sessions_.items()) sessions.push_back(session->info(now));
+  for (const Player* player : players_.items()) sessions.push_back(player->info(now));
 }
 
 }  // namespace snaprelay::relay

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "link/stream/workspace.hpp"
 #include "net/event_loop.hpp"
 #include "net/receive_batch.hpp"
 #include "relay/shared/source_pool.hpp"
+#include "session/workspace.hpp"
 
 namespace snaprelay::metrics {
 class Registry;
@@ -28,7 +28,7 @@ struct WorkerContext {
   size_t index;
   net::EventLoop loop;
   net::ReceiveBatch received;
-  link::Workspace workspace;
+  session::Workspace workspace;
   Buffer proxy_header;
   bool started = false;
   bool draining = false;

@@ -20,7 +20,7 @@ Admission::Slot::~Slot() {
 }
 
 // Only the session's own worker reads the pointer.
-void Admission::Slot::assign(Session& session) { entry_->session = &session; }
+void Admission::Slot::assign(Holder& holder) { entry_->holder = &holder; }
 
 void Admission::Slot::settle() {
   const std::lock_guard lock(admission_->mutex_);
@@ -69,11 +69,11 @@ std::optional<size_t> Admission::evict_for(const Slot& keep) {
   return evict_oldest();
 }
 
-Session* Admission::next_evicted(size_t worker) {
+Admission::Holder* Admission::next_evicted(size_t worker) {
   const std::lock_guard lock(mutex_);
   // A slot can be evicted while its session is still being opened.
   for (const Entry& entry : evicted_[worker]) {
-    if (entry.session != nullptr) return entry.session;
+    if (entry.holder != nullptr) return entry.holder;
   }
   return nullptr;
 }

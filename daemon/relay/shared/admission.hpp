@@ -12,8 +12,6 @@
 
 namespace snaprelay::relay {
 
-class Session;
-
 /// Holds one route's session limits across all workers. It is locked when a session opens, settles
 /// or closes, and never for a packet in between.
 class Admission {
@@ -21,6 +19,9 @@ class Admission {
   using Entries = std::list<Entry>;
 
  public:
+  /// Whoever has a slot derives from this, so that an eviction can name it.
+  class Holder {};
+
   /// A session's place, which it gives up when destroyed. Until it settles it may be evicted.
   class Slot {
    public:
@@ -30,7 +31,7 @@ class Admission {
     ~Slot();
 
     explicit operator bool() const { return admission_ != nullptr; }
-    void assign(Session& session);
+    void assign(Holder& holder);
     void settle();
 
    private:
@@ -61,7 +62,7 @@ class Admission {
   /// Evicts the oldest session that has not settled, other than `keep`, and returns its worker.
   std::optional<size_t> evict_for(const Slot& keep);
   /// A session that this worker must close; null if there is none.
-  Session* next_evicted(size_t worker);
+  Holder* next_evicted(size_t worker);
 
   size_t size() const;
 
@@ -70,7 +71,7 @@ class Admission {
     net::Ip network;
     size_t worker;
     Entries* list;
-    Session* session = nullptr;
+    Holder* holder = nullptr;
   };
 
   Slot add(const net::Ip& network, size_t worker);

@@ -3,11 +3,9 @@
 #include "net/send_batch.hpp"
 #include "net/socket.hpp"
 #include "net/watch.hpp"
-#include "relay/shared/source_pool.hpp"
+#include "relay/route/route_context.hpp"
 
 namespace snaprelay::relay {
-
-class Route;
 
 /// An open socket towards an upstream.
 struct Dialling {
@@ -22,7 +20,7 @@ struct Dialling {
 class UpstreamSocket {
  public:
   /// The route, the client's address and the reader must outlive it.
-  UpstreamSocket(Route& route, const net::Address& client, Dialling dialling,
+  UpstreamSocket(RouteContext& route, const net::Address& client, Dialling dialling,
                  net::Watch::Reader& reader);
 
   /// Reads a fair share of what is waiting into the worker's batch; returns how many.
@@ -47,7 +45,7 @@ class UpstreamSocket {
   bool stays_rather_than(const net::Address& other, Instant now) const;
   void move_to(const net::Address& upstream, Instant now);
 
-  Route& route_;
+  RouteContext& route_;
   const net::Address& client_;
   net::Watch::Reader& reader_;
   net::Descriptor socket_;

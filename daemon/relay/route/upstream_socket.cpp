@@ -1,6 +1,4 @@
-#include "relay/session/upstream_socket.hpp"
-
-#include "relay/route/route.hpp"
+#include "relay/route/upstream_socket.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -15,12 +13,14 @@ constexpr Duration kShareTime = 250us;
 constexpr size_t kSmallestQueueBytes = 100 << 10;
 constexpr size_t kKernelBytesPerDatagram = 1024;
 
+/// The pool has a lock, and refusals come as fast as datagrams go.
+constexpr Duration kRefusalReportInterval = 1s;
 /// Long enough for a game server to restart.
 constexpr Duration kPatience = 5s;
 
 }  // namespace
 
-UpstreamSocket::UpstreamSocket(Route& route, const net::Address& client, Dialling dialling,
+UpstreamSocket::UpstreamSocket(RouteContext& route, const net::Address& client, Dialling dialling,
                                net::Watch::Reader& reader)
     : route_(route),
       client_(client),
@@ -29,7 +29,6 @@ UpstreamSocket::UpstreamSocket(Route& route, const net::Address& client, Diallin
       watch_(std::in_place, route.worker().loop.uv(), socket_.get(), reader),
       upstream_(dialling.upstream),
       source_(std::move(dialling.source)),
-
       answered_(dialling.answered) {
   // An earlier process has counted these.
   if (answered_) overflow_.take(socket_.get());
@@ -49,6 +48,8 @@ size_t UpstreamSocket::read(Instant now) {
     }
     return 0;
   }
+  route_.upstream_datagrams += count;
+  route_.metrics().datagrams_received[Direction::to_client].add(count);
   if (!answered_ || refusing_since_ != kNever) on_answer(now);
   if (bursts_) look_for_overflow(count);
   return count;
@@ -99,9 +100,8 @@ void UpstreamSocket::on_answer(Instant now) {
 
 void UpstreamSocket::on_refusal(Instant now) {
   refusing_since_ = std::min(refusing_since_, now);
-  // The pool has a lock, and refusals come as fast as datagrams go.
   if (now < next_report_) return;
-  next_report_ = now + 1s;
+  next_report_ = now + kRefusalReportInterval;
   UpstreamPool& pool = route_.upstreams();
   if (pool.report_refusal(upstream_, now) && route_.log().allows(RouteLog::upstreams, now)) {
     route_.log().print(log::Level::warning, "upstream {} refuses datagrams", upstream_.text());
@@ -121,7 +121,7 @@ bool UpstreamSocket::stays_rather_than(const net::Address& other, Instant now) c
 }
 
 void UpstreamSocket::move_to(const net::Address& upstream, Instant now) {
-  net::Dialled dialled = route_.dial_for(client_, upstream, source_);
+  net::Dialled dialled = route_.dial(client_, upstream, source_);
   if (!dialled.socket) return;
   watch_.reset();
   socket_ = std::move(dialled.socket);

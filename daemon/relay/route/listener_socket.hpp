@@ -1,0 +1,46 @@
+#pragma once
+
+#include "net/socket.hpp"
+#include "relay/route/route_context.hpp"
+
+namespace snaprelay::relay {
+
+/// A datagram from a client, without a balancer's PROXY header.
+struct Arrival {
+  Bytes datagram;
+  net::Path path;
+  /// Where the client sent it, if a balancer said so.
+  std::optional<net::Address> destination;
+  /// When it reached this machine.
+  Instant at;
+};
+
+/// Reads one worker's socket of a route's listener.
+class ListenerSocket final : private net::Watch::Reader {
+ public:
+  class Receiver {
+   public:
+    virtual void dispatch(const Arrival& arrival, Instant now) = 0;
+
+   protected:
+    ~Receiver() = default;
+  };
+
+  ListenerSocket(RouteContext& route, Receiver& receiver);
+
+  /// Counts the datagrams that the kernel has had no room for.
+  void count_overflow();
+
+ private:
+  void on_readable() override;
+  void take(Arrival arrival, Instant now);
+  bool unwrap(Arrival& arrival) const;
+
+  RouteContext& route_;
+  Receiver& receiver_;
+  int socket_;
+  net::Watch watch_;
+  net::OverflowCount overflow_;
+};
+
+}  // namespace snaprelay::relay

@@ -1,0 +1,213 @@
+#include "relay/route/player.hpp"
+
+#include "net/entropy.hpp"
+#include "relay/route/reasons.hpp"
+
+namespace snaprelay::relay {
+namespace {
+
+/// A deadline this far off is the idle timeout, which moves on with every frame. Letting its timer
+/// ring early is cheaper than moving it each time.
+constexpr Duration kDistantDeadline = std::chrono::seconds(1);
+
+void count_outcome(const session::Outcome& outcome, metrics::RouteMetrics& metrics) {
+  for (const Direction direction : kDirections) {
+    metrics.payload_bytes[direction].add(outcome.payload_bytes[direction]);
+    metrics.wire_bytes[direction].add(outcome.wire_bytes[direction]);
+  }
+  for (const session::DropReason reason : outcome.drops) metrics.drop(metric_for(reason));
+  for (const Duration change : outcome.jitter_samples) metrics.jitter.observe(change);
+  for (const session::Outcome::Paced& frame : outcome.paced) {
+    metrics.dejitter_delay.observe(frame.delay);
+    if (frame.underrun) metrics.dejitter_underruns.add();
+  }
+}
+
+std::string_view status_name(std::optional<link::Status> status) {
+  if (!status) return "forwarding";
+  switch (*status) {
+    case link::Status::connecting:
+      return "connecting";
+    case link::Status::connected:
+      return "connected";
+    case link::Status::silent:
+      return "silent";
+    case link::Status::closed:
+      break;
+  }
+  return "closed";
+}
+
+}  // namespace
+
+Player::Player(RouteContext& route, Owner& owner, Opening opening,
+               std::unique_ptr<session::Session> session, link::ConnectionId id, Instant now)
+    : route_(route),
+      owner_(owner),
+      path_(opening.path),
+      origin_(opening.origin),
+      slot_(std::move(opening.slot)),
+      upstream_(route, origin_.source, std::move(opening.dialling), *this),
+      session_(std::move(session)),
+      id_(id) {
+  slot_.assign(*this);
+  if (session_->settled()) slot_.settle();
+  start_impairment(now);
+}
+
+Player::~Player() { route_.worker().loop.timers().cancel(*this); }
+
+void Player::from_client(Bytes datagram, Instant arrived_at, Instant now) {
+  if (!session_->coded()) {
+    return conclude(session_->handle_datagram(Direction::to_server, datagram, arrived_at, now),
+                    now);
+  }
+  if (!within_work_budget(now)) return;
+  const Instant began = net::read_clock();
+  conclude(session_->handle_datagram(Direction::to_server, datagram, arrived_at, now), now);
+  charge_work(began);
+}
+
+void Player::on_readable() {
+  WorkerContext& worker = route_.worker();
+  const Instant now = worker.loop.tick();
+  const size_t count = upstream_.read(now);
+  for (size_t i = 0; i < count; ++i) {
+    apply(session_->handle_datagram(Direction::to_client, worker.received.datagram(i), now, now),
+          now);
+  }
+  upstream_.flush(now);
+  schedule(now);
+  upstream_.adapt_share(count, now);
+}
+
+void Player::on_deadline(Instant now) {
+  scheduled_for_ = kNever;
+  const session::Outcome& outcome = session_->handle_deadline(now);
+  conclude(outcome, now);
+  // Impairment puts the client's datagrams off until now.
+  if (session_->coded() && session_->impaired()) charge_work(now);
+  if (!outcome.end) return;
+  const bool left = *outcome.end == session::End::goodbye;
+  owner_.close(*this, left ? metrics::CloseReason::goodbye : metrics::CloseReason::idle, now);
+}
+
+void Player::conclude(const session::Outcome& outcome, Instant now) {
+  apply(outcome, now);
+  upstream_.flush(now);
+  schedule(now);
+}
+
+void Player::apply(const session::Outcome& outcome, Instant now) {
+  for (const session::Datagram& datagram : outcome.datagrams) send(datagram);
+  count_outcome(outcome, route_.metrics());
+  if (outcome.settled) slot_.settle();
+  if (outcome.refusal || outcome.unanswered) report_link_trouble(outcome, now);
+}
+
+void Player::send(const session::Datagram& datagram) {
+  const net::Outgoing outgoing{datagram.bytes, datagram.arrived_at, datagram.segmentable};
+  if (datagram.direction == Direction::to_client) return route_.send_to_client(outgoing, path_);
+  Buffer& header = route_.worker().proxy_header;
+  header.clear();
+  if (route_.settings().send_proxy_protocol) net::write_proxy_header(origin_, header);
+  upstream_.send(outgoing, header);
+}
+
+void Player::report_link_trouble(const session::Outcome& outcome, Instant now) {
+  RouteLog& route_log = route_.log();
+  if (outcome.unanswered && route_log.allows(RouteLog::no_handshake)) {
+    route_log.print(log::Level::warning,
+                    "upstream {} does not answer the handshake; it must be an encode route, with "
+                    "its UDP port open",
+                    upstream_.upstream().text());
+  }
+  if (!outcome.refusal) return;
+  if (session_->inbound() == Direction::to_server) {
+    log_refused_handshake(route_, path_, *outcome.refusal, now);
+  } else if (route_log.allows(RouteLog::upstreams, now)) {
+    route_log.print(log::Level::warning, "the upstream turns {} away: {}", path_.client.text(),
+                    link::describe(*outcome.refusal));
+  }
+}
+
+void Player::schedule(Instant now) {
+  const Instant deadline = session_->next_deadline();
+  if (deadline == scheduled_for_) return;
+  if (deadline > scheduled_for_ && deadline > now + kDistantDeadline) return;
+  scheduled_for_ = deadline;
+  route_.worker().loop.timers().set(*this, deadline);
+}
+
+bool Player::within_work_budget(Instant now) {
+  if (work_.allows(now) || owner_.player_count() == 1) return true;
+  apply(session_->count_drop(session::DropReason::work_limit), now);
+  return false;
+}
+
+void Player::charge_work(Instant began) { work_.charge(net::read_clock() - began, began); }
+
+void Player::start_impairment(Instant now) {
+  const config::Impairment& impairment = route_.settings().impairment;
+  if (!impairment.applies_to(path_.client.ip)) return session_->set_impairment(std::nullopt, now);
+  const std::optional<uint64_t>& seed = impairment.settings.seed;
+  session_->set_impairment(seed ? *seed : net::entropy<uint64_t>(), now);
+}
+
+void Player::set_path(const net::Path& path, Instant now) {
+  path_ = path;
+  if (route_.settings().impairment.applies_to(path.client.ip) != session_->impaired()) {
+    start_impairment(now);
+  }
+}
+
+void Player::reconfigure(const config::Route& before, const session::Settings& session_before,
+                         Instant now) {
+  if (route_.settings().impairment != before.impairment) start_impairment(now);
+  session_->reconfigure(session_before);
+  schedule(now);
+}
+
+void Player::finish(metrics::CloseReason reason, Instant now) {
+  // An encode route that shuts down is likely to be back, and then its links heal by themselves.
+  const bool may_return = reason == metrics::CloseReason::shutdown && id_ != 0;
+  // After a failed start, the next process goes on from the same counters, which are nonces.
+  const bool tell = route_.worker().started && !may_return;
+  apply(session_->close(tell ? session::Goodbye::send : session::Goodbye::skip, now), now);
+  upstream_.flush(now);
+}
+
+SavedSession Player::export_state(Instant now) {
+  conclude(session_->flush(now), now);
+  session::State state = session_->export_state(now);
+  return {.path = path_,
+          .origin = origin_,
+          .upstream = upstream_.upstream(),
+          .upstream_answered = upstream_.answered(),
+          .has_source = upstream_.has_own_source(),
+          .frames = state.frames,
+          .age = state.age,
+          .idle = state.idle,
+          .connection_id = id_,
+          .link = std::move(state.link)};
+}
+
+SessionInfo Player::info(Instant now) const {
+  const session::Report report = session_->report(now);
+  return {.route = route_.settings().name,
+          .mode = route_.settings().mode,
+          .worker = route_.worker().index,
+          .client = path_.client,
+          .source = upstream_.source(),
+          .upstream = upstream_.upstream(),
+          .age = report.age,
+          .idle = report.idle,
+          .status = status_name(report.link_status),
+          .encrypted = report.encrypted,
+          .impaired = report.impaired,
+          .stats = report.stats,
+          .memory_bytes = report.memory_bytes,
+          .dejitter_delay = report.dejitter_delay};
+}
+
+}  // namespace snaprelay::relay

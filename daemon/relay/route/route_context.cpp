@@ -1,0 +1,79 @@
+#include "relay/route/route_context.hpp"
+
+#include "base/assert.hpp"
+#include "base/hash.hpp"
+#include "metrics/registry.hpp"
+#include "net/socket.hpp"
+
+namespace snaprelay::relay {
+namespace {
+
+session::Settings session_settings_of(const config::Route& route) {
+  return {.link = route.link,
+          .impairment = route.impairment.settings,
+          .dejitter = route.dejitter,
+          .idle_timeout = route.idle_timeout,
+          .max_packets_per_second = route.max_packets_per_second,
+          .delay_queue_bytes = route.delay_queue_bytes};
+}
+
+}  // namespace
+
+RouteContext::RouteContext(WorkerContext& worker, Plan plan)
+    : worker_(worker), plan_(std::move(plan)), session_settings_(session_settings_of(settings())) {
+  to_clients_.aim(plan_.listener->socket(worker.index));
+  log_.rename(settings().name);
+  attach_metrics();
+}
+
+RouteContext::~RouteContext() { worker_.loop.flush(); }
+
+void RouteContext::apply(Plan plan) {
+  SNAPRELAY_ASSERT(plan.shared == plan_.shared);
+  worker_.loop.flush();
+  const Plan before = std::exchange(plan_, std::move(plan));
+  session_settings_ = session_settings_of(settings());
+  if (settings().name != before.settings->name) log_.rename(settings().name);
+  log_.renew_hints();
+  attach_metrics();
+}
+
+void RouteContext::attach_metrics() {
+  const config::Route& route = settings();
+  metrics_ = worker_.shared.registry.attach(route.name, name(route.mode), worker_.index);
+  metrics_->max_sessions.set(static_cast<int64_t>(route.max_sessions));
+  for (const Direction direction : kDirections) {
+    metrics_->impairment_active[direction].set(route.impairment.settings.active(direction) ? 1 : 0);
+  }
+  metrics_->set_upstreams(upstreams().health(net::read_clock()));
+  observer_.report_to(*metrics_);
+  to_clients_.count_in(*metrics_);
+  to_upstream_.count_in(*metrics_);
+}
+
+void RouteContext::send_to_client(const net::Outgoing& datagram, const net::Path& path) {
+  to_clients_.add(datagram, &path);
+  if (!std::exchange(awaits_flush_, true)) worker_.loop.flush_soon(*this);
+}
+
+void RouteContext::flush() {
+  awaits_flush_ = false;
+  to_clients_.send();
+}
+
+net::Dialled RouteContext::dial(const net::Address& client, const net::Address& upstream,
+                                const SourcePool::Lease& source) const {
+  const net::Address& own = plan_.listener->address();
+  net::Dialled dialled =
+      net::dial(upstream, source.source(), hash_bytes(client.bytes(), hash_bytes(own.bytes())));
+  // The settings were checked for loops, but a floating address may have come to this machine
+  // since.
+  if (dialled.socket && upstream.port == own.port && own.ip.is_wildcard() &&
+      (upstream.ip.is_v4() || !own.ip.is_v4()) &&
+      net::local_address(dialled.socket.get()).ip == upstream.ip) {
+    return {{}, metrics::DropReason::loop};
+  }
+  return dialled;
+}
+
+}  // namespace snaprelay::relay

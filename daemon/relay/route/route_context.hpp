@@ -1,0 +1,63 @@
+#pragma once
+
+#include "metrics/route_metrics.hpp"
+#include "net/dial.hpp"
+#include "net/send_batch.hpp"
+#include "relay/route/link_observer.hpp"
+#include "relay/route/route_log.hpp"
+#include "relay/route/worker_context.hpp"
+#include "relay/shared/plan.hpp"
+#include "session/session.hpp"
+
+namespace snaprelay::relay {
+
+/// What the parts of one route share on one worker: its settings, metrics and log, and the batches
+/// in which its datagrams leave.
+class RouteContext final : private net::EventLoop::Flusher {
+ public:
+  RouteContext(WorkerContext& worker, Plan plan);
+  RouteContext(const RouteContext&) = delete;
+  RouteContext& operator=(const RouteContext&) = delete;
+  ~RouteContext();
+
+  /// The plan has the same shared state, and so the same listener and mode.
+  void apply(Plan plan);
+
+  WorkerContext& worker() const { return worker_; }
+  const Plan& plan() const { return plan_; }
+  const config::Route& settings() const { return *plan_.settings; }
+  UpstreamPool& upstreams() const { return plan_.shared->upstreams; }
+  Admission& admission() const { return plan_.shared->admission; }
+  metrics::RouteMetrics& metrics() const { return *metrics_; }
+  RouteLog& log() { return log_; }
+  /// To make sessions with.
+  const session::Context& for_sessions() const { return session_context_; }
+
+  /// Goes out with others, before the loop next waits.
+  void send_to_client(const net::Outgoing& datagram, const net::Path& path);
+  /// Whoever fills it sends it, before anyone else uses it.
+  net::SendBatch& upstream_batch() { return to_upstream_; }
+  /// Opens a socket towards the upstream for this client.
+  net::Dialled dial(const net::Address& client, const net::Address& upstream,
+                    const SourcePool::Lease& source) const;
+
+  /// Datagrams read from upstream sockets since the listener was last read.
+  size_t upstream_datagrams = 0;
+
+ private:
+  void flush() override;
+  void attach_metrics();
+
+  WorkerContext& worker_;
+  Plan plan_;
+  std::shared_ptr<metrics::RouteMetrics> metrics_;
+  LinkObserver observer_;
+  RouteLog log_;
+  session::Settings session_settings_;
+  session::Context session_context_{session_settings_, worker_.workspace, observer_};
+  net::SendBatch to_clients_{Direction::to_client};
+  net::SendBatch to_upstream_{Direction::to_server};
+  bool awaits_flush_ = false;
+};
+
+}  // namespace snaprelay::relay

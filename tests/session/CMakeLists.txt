@@ -1,0 +1,1 @@
+snaprelay_test(session snaprelay_session)
