@@ -1,8 +1,6 @@
-#include <numeric>
-#include <system_error>
-
 #include "client/arguments.hpp"
 #include "client/client.hpp"
+#include "client/results.hpp"
 #include "client/system.hpp"
 
 struct snaprelay_client {
@@ -28,22 +26,6 @@ namespace {
 /// A flood must not keep the game from drawing.
 constexpr int kMaxPacketsPerUpdate = 4096;
 
-/// No exception may reach C.
-template <typename Body>
-int guarded(Body body) {
-  try {
-    return body();
-  } catch (const Failure& failure) {
-    return failure.code();
-  } catch (const std::bad_alloc&) {
-    return SNAPRELAY_ERROR_MEMORY;
-  } catch (const std::system_error&) {
-    return SNAPRELAY_ERROR_SOCKET;
-  } catch (...) {
-    return SNAPRELAY_ERROR_SYSTEM;
-  }
-}
-
 /// As guarded(), and a callback that calls its own client is refused.
 template <typename Body>
 int exclusively(snaprelay_client* client, Body body) {
@@ -55,54 +37,20 @@ int exclusively(snaprelay_client* client, Body body) {
   return result;
 }
 
-int64_t to_us(Duration duration) {
-  return std::chrono::round<std::chrono::microseconds>(duration).count();
-}
-
-int refusal_code(link::Refusal refusal) {
-  switch (refusal) {
-    case link::Refusal::version:
-      return SNAPRELAY_ERROR_REFUSED_VERSION;
-    case link::Refusal::key_required:
-      return SNAPRELAY_ERROR_REFUSED_KEY_REQUIRED;
-    case link::Refusal::no_key:
-      return SNAPRELAY_ERROR_REFUSED_NO_KEY;
-    case link::Refusal::wrong_key:
-      return SNAPRELAY_ERROR_REFUSED_WRONG_KEY;
-    case link::Refusal::full:
-      return SNAPRELAY_ERROR_REFUSED_FULL;
-    case link::Refusal::draining:
-      return SNAPRELAY_ERROR_REFUSED_DRAINING;
-  }
-  return SNAPRELAY_ERROR_REFUSED;
-}
-
 snaprelay_stats gather_stats(const Client& client) {
-  const link::Stats& link = client.endpoint().stats();
+  snaprelay_stats stats = to_c_stats(client.endpoint().stats());
+  stats.connections = client.endpoint().generation();
+  stats.encrypted = client.endpoint().encrypted();
+  stats.frames_unread = client.frames_unread();
   const playout::Playout& playout = client.playout();
-  return {.rtt_us = to_us(link.rtt),
-          .jitter_us = to_us(link.jitter),
-          .connections = client.endpoint().generation(),
-          .encrypted = client.endpoint().encrypted(),
-          .frames_sent = link.frames_sent,
-          .frames_lost = link.frames_lost,
-          .frames_received = link.frames_received,
-          .frames_unread = client.frames_unread(),
-          .packets_received = link.packets_received,
-          .packets_missing = link.packets_missing,
-          .packets_dropped = link.drops,
-          .resends = std::accumulate(link.resends.begin(), link.resends.end(), uint64_t{0}),
-          .payload_bytes_sent = link.payload_bytes_sent,
-          .payload_bytes_received = link.payload_bytes_received,
-          .wire_bytes_sent = link.wire_bytes_sent,
-          .wire_bytes_received = link.wire_bytes_received,
-          .playout_delay_us = to_us(playout.delay()),
-          .snapshot_interval_us = to_us(playout.clock().interval()),
-          .snapshots = playout.stats().snapshots,
-          .snapshots_too_late = playout.stats().snapshots_too_late,
-          .samples = playout.stats().samples,
-          .samples_starved = playout.stats().samples_starved,
-          .pending_inputs = playout.pending_inputs()};
+  stats.playout_delay_us = to_us(playout.delay());
+  stats.snapshot_interval_us = to_us(playout.clock().interval());
+  stats.snapshots = playout.stats().snapshots;
+  stats.snapshots_too_late = playout.stats().snapshots_too_late;
+  stats.samples = playout.stats().samples;
+  stats.samples_starved = playout.stats().samples_starved;
+  stats.pending_inputs = playout.pending_inputs();
+  return stats;
 }
 
 int write_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* frame) {
@@ -148,9 +96,7 @@ SNAPRELAY_API int snaprelay_update(snaprelay_client* client, int64_t now_us) {
       client->core.handle_packet(*packet, now);
     }
     client->core.flush(now);
-    const std::optional<link::Refusal> refusal = client->core.endpoint().refusal();
-    const bool connected = client->core.endpoint().status() == link::Status::connected;
-    return refusal && !connected ? refusal_code(*refusal) : SNAPRELAY_OK;
+    return refusal_code(client->core.endpoint()).value_or(SNAPRELAY_OK);
   });
 }
 
@@ -192,17 +138,7 @@ SNAPRELAY_API int snaprelay_receive(snaprelay_client* client, snaprelay_frame* f
 
 SNAPRELAY_API int snaprelay_status(const snaprelay_client* client) {
   if (!client) return SNAPRELAY_ERROR_ARGUMENT;
-  switch (client->core.endpoint().status()) {
-    case link::Status::connecting:
-      return SNAPRELAY_CONNECTING;
-    case link::Status::connected:
-      return SNAPRELAY_CONNECTED;
-    case link::Status::silent:
-      return SNAPRELAY_SILENT;
-    case link::Status::closed:
-      break;
-  }
-  return SNAPRELAY_CLOSED;
+  return status_code(client->core.endpoint().status());
 }
 
 SNAPRELAY_API int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats) {
@@ -221,7 +157,7 @@ SNAPRELAY_API int snaprelay_sample(snaprelay_client* client, int64_t now_us,
     const std::optional<playout::Sample> sample = client->core.sample(client->time.peek(now_us));
     if (!sample) return client->core.lacks_schema() ? SNAPRELAY_ERROR_NO_SCHEMA : SNAPRELAY_NOTHING;
     return write_frame(sample->frame, sample->time, sample->starved ? SNAPRELAY_FRAME_STARVED : 0,
-                      snapshot);
+                       snapshot);
   });
 }
 

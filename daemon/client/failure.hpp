@@ -1,6 +1,8 @@
 #pragma once
 
 #include <exception>
+#include <new>
+#include <system_error>
 
 #include "client/snaprelay.h"
 
@@ -20,6 +22,22 @@ class Failure : public std::exception {
 
 inline void require(bool condition, int error = SNAPRELAY_ERROR_ARGUMENT) {
   if (!condition) throw Failure(error);
+}
+
+/// No exception may reach C.
+template <typename Body>
+int guarded(Body body) {
+  try {
+    return body();
+  } catch (const Failure& failure) {
+    return failure.code();
+  } catch (const std::bad_alloc&) {
+    return SNAPRELAY_ERROR_MEMORY;
+  } catch (const std::system_error&) {
+    return SNAPRELAY_ERROR_SOCKET;
+  } catch (...) {
+    return SNAPRELAY_ERROR_SYSTEM;
+  }
 }
 
 }  // namespace snaprelay::client

@@ -55,7 +55,7 @@ struct Game {
   void serve(Bytes packet) {
     if (server && link::connection_id(packet) != 0) {
       const link::Received received = server->handle_packet(packet, server_time());
-      for (const link::Frame& frame : received.frames) heard.emplace_back(as_text(frame.bytes));
+      for (const link::Frame& each : received.frames) heard.emplace_back(as_text(each.bytes));
       return;
     }
     const link::Screened screened = acceptor.screen(packet, as_bytes("player"), server_time());
