@@ -11,6 +11,10 @@ inline constexpr size_t kMaxQuotedBytes = 80;
 /// The text in double quotes, made safe and short enough for a one-line message.
 std::string quote(std::string_view text);
 
+/// The text with "\x1b" and the like for each byte of a control character, of a mark that reorders
+/// text, or that is not UTF-8. It can neither steer a terminal nor forge a line.
+std::string printable(std::string_view text);
+
 /// ASCII lower case.
 std::string lower(std::string_view text);
 

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "link/token.hpp"
+
 namespace snaprelay::client {
 namespace {
 
@@ -28,7 +30,8 @@ constexpr bool kCanEncrypt = false;
 #endif
 
 template <typename Number>
-Number require_in_range(Number value, std::type_identity_t<Number> min, std::type_identity_t<Number> max) {
+Number require_in_range(Number value, std::type_identity_t<Number> min,
+                        std::type_identity_t<Number> max) {
   require(value >= min && value <= max);
   return value;
 }
@@ -37,10 +40,15 @@ Duration read_duration(int64_t value_us) {
   return microseconds(require_in_range(value_us, 0, kLongestSettingUs));
 }
 
-link::Key read_key(std::string_view text) {
+/// Keys and tokens are pasted, or read from files with a line end.
+std::string_view without_space(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  text = text.substr(0, text.find_last_not_of(kSpace) + 1);
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+link::Key read_key(std::string_view text) {
+  text = without_space(text);
   link::Key key{};
   require(text.size() == 2 * key.size(), SNAPRELAY_ERROR_KEY);
   for (size_t i = 0; i < key.size(); ++i) {
@@ -62,9 +70,21 @@ Bytes read_bytes(const void* data, size_t size_bytes, size_t limit_bytes) {
 link::Settings read_link_settings(const snaprelay_options& options) {
   link::Settings settings;
   if (options.server_key) settings.server_key = read_key(options.server_key);
+  if (options.second_server_key) {
+    (options.server_key ? settings.second_server_key : settings.server_key) =
+        read_key(options.second_server_key);
+  }
+  if (options.token) {
+    static_assert(SNAPRELAY_MAX_TOKEN_BYTES == link::kMaxTokenBytes);
+    const std::string_view token = without_space(options.token);
+    require(settings.server_key && !token.empty() && token.size() <= link::kMaxTokenBytes,
+            SNAPRELAY_ERROR_TOKEN);
+    settings.token = std::make_shared<link::Token>(std::string(token));
+  }
   if (options.mtu != 0) settings.mtu = require_in_range(options.mtu, link::kMinMtu, kMaxFrameBytes);
   if (options.reference_limit_bytes != 0) {
-    settings.reference_limit_bytes = require_in_range(options.reference_limit_bytes, kMinReferenceLimitBytes, kMaxReferenceLimitBytes);
+    settings.reference_limit_bytes = require_in_range(
+        options.reference_limit_bytes, kMinReferenceLimitBytes, kMaxReferenceLimitBytes);
   }
   return settings;
 }
@@ -106,7 +126,8 @@ playout::Settings with_setting(playout::Settings settings, int setting, int64_t 
       if (value != SNAPRELAY_ADAPTIVE) settings.fixed_delay = read_duration(value);
       return settings;
     case SNAPRELAY_SET_BUFFER_PERCENT:
-      settings.buffer_ticks = static_cast<double>(require_in_range(value, 0, kMaxBufferPercent)) / 100;
+      settings.buffer_ticks =
+          static_cast<double>(require_in_range(value, 0, kMaxBufferPercent)) / 100;
       return settings;
     case SNAPRELAY_SET_HOLD:
       settings.hold = require_in_range(value, 0, 1) != 0;
@@ -127,7 +148,8 @@ Instant CallerClock::at(int64_t now_us) { return latest_ = std::max(latest_, pee
 Instant CallerClock::peek(int64_t now_us) {
   require_in_range(now_us, -kLargestTimeUs, kLargestTimeUs);
   if (!origin_us_) origin_us_ = now_us - kFirstInstantUs;
-  return Instant(microseconds(require_in_range(now_us - *origin_us_, -kLongestRunUs, kLongestRunUs)));
+  return Instant(
+      microseconds(require_in_range(now_us - *origin_us_, -kLongestRunUs, kLongestRunUs)));
 }
 
 int64_t CallerClock::to_caller(Instant instant) const {

@@ -44,6 +44,16 @@ const char* snaprelay_error_string(int result) {
       return "the server is full";
     case SNAPRELAY_ERROR_REFUSED_DRAINING:
       return "the server is shutting down and takes no new players";
+    case SNAPRELAY_ERROR_TOKEN:
+      return "a token has 1 to 700 bytes, and needs server_key so that it is sent encrypted";
+    case SNAPRELAY_ERROR_REFUSED_TOKEN_REQUIRED:
+      return "the server needs a token from the matchmaker";
+    case SNAPRELAY_ERROR_REFUSED_TOKEN_INVALID:
+      return "the server does not accept the token";
+    case SNAPRELAY_ERROR_REFUSED_TOKEN_EXPIRED:
+      return "the token has expired: ask the matchmaker for a new one";
+    case SNAPRELAY_ERROR_REFUSED_KICKED:
+      return "the player was kicked, and is refused for a while";
     default:
       return "unknown error";
   }

@@ -38,6 +38,14 @@ std::optional<int> refusal_code(const link::Endpoint& endpoint) {
       return SNAPRELAY_ERROR_REFUSED_FULL;
     case link::Refusal::draining:
       return SNAPRELAY_ERROR_REFUSED_DRAINING;
+    case link::Refusal::token_required:
+      return SNAPRELAY_ERROR_REFUSED_TOKEN_REQUIRED;
+    case link::Refusal::token_invalid:
+      return SNAPRELAY_ERROR_REFUSED_TOKEN_INVALID;
+    case link::Refusal::token_expired:
+      return SNAPRELAY_ERROR_REFUSED_TOKEN_EXPIRED;
+    case link::Refusal::kicked:
+      return SNAPRELAY_ERROR_REFUSED_KICKED;
   }
   return SNAPRELAY_ERROR_REFUSED;
 }

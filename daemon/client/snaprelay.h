@@ -27,6 +27,7 @@ extern "C" {
 
 #define SNAPRELAY_MAX_FRAME_BYTES 65507
 #define SNAPRELAY_MAX_INPUT_BYTES 1024
+#define SNAPRELAY_MAX_TOKEN_BYTES 700
 
 /* Results. Every error is negative, and later versions may add some. */
 enum {
@@ -44,6 +45,7 @@ enum {
   SNAPRELAY_ERROR_TOO_LARGE = -10,
   SNAPRELAY_ERROR_NO_SCHEMA = -11,
   SNAPRELAY_ERROR_IN_CALLBACK = -12,
+  SNAPRELAY_ERROR_TOKEN = -13,
   /* The server's answers, from snaprelay_update(). The client keeps trying. */
   SNAPRELAY_ERROR_REFUSED = -20,
   SNAPRELAY_ERROR_REFUSED_VERSION = -21,
@@ -51,7 +53,11 @@ enum {
   SNAPRELAY_ERROR_REFUSED_NO_KEY = -23,
   SNAPRELAY_ERROR_REFUSED_WRONG_KEY = -24,
   SNAPRELAY_ERROR_REFUSED_FULL = -25,
-  SNAPRELAY_ERROR_REFUSED_DRAINING = -26
+  SNAPRELAY_ERROR_REFUSED_DRAINING = -26,
+  SNAPRELAY_ERROR_REFUSED_TOKEN_REQUIRED = -27,
+  SNAPRELAY_ERROR_REFUSED_TOKEN_INVALID = -28,
+  SNAPRELAY_ERROR_REFUSED_TOKEN_EXPIRED = -29,
+  SNAPRELAY_ERROR_REFUSED_KICKED = -30
 };
 
 /* The library's version, such as "1.2.3". */
@@ -77,6 +83,10 @@ typedef struct snaprelay_options {
   size_t mtu;
   /* Memory for reference frames in each direction, 64 KiB to 1 GiB. Default: 2 MiB. */
   size_t reference_limit_bytes;
+  /* The matchmaker's token, for a route that has `tokens`. It needs `server_key`. */
+  const char* token;
+  /* Tried if the server refuses `server_key`, so that a shipped game outlasts a rotation. */
+  const char* second_server_key;
 } snaprelay_options;
 
 /* `address` is an encode route, as "192.0.2.1:7777", "[2001:db8::1]:7777" or "host:7777"; or NULL

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "base/assert.hpp"
 #include "link/negotiation.hpp"
 #include "link/transport/noise.hpp"
 
@@ -23,6 +24,11 @@ Acceptor::Acceptor(const Seed& seed)
     : seed_(seed),
       cookie_key_(noise::draw_secret(seed_)),
       resets_(kResetsPerSecond, kResetsPerSecond) {}
+
+void Acceptor::set_secret_keys(const std::vector<Key>& keys) {
+  secret_keys_.clear();
+  for (const Key& key : keys) secret_keys_.emplace_back(key, key_id_of(public_key_of(key)));
+}
 
 uint64_t Acceptor::cookie(Bytes address, int64_t period) const {
   std::array<uint8_t, 2 * crypto_shorthash_BYTES> block{};
@@ -88,14 +94,24 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
   }
   Buffer offered(hello.body.begin(), hello.body.end());
   std::optional<noise::Responder> responder;
-  for (const Key& key : secret_keys_) {
-    if (!responder)
-      responder = noise::Responder::read(prologue_of(hello), key, hello.body, offered);
+  KeyId key_id = 0;
+  for (const auto& [key, its_id] : secret_keys_) {
+    responder = noise::Responder::read(prologue_of(hello), key, hello.body, offered);
+    key_id = its_id;
+    if (responder) break;
   }
   if (hello.encrypted && !responder) return Refusal::wrong_key;
-  const std::optional<Terms> offer = read_terms(offered);
+  Credentials credentials;
+  const std::optional<Terms> offer = read_terms(offered, &credentials);
   std::optional<Terms> terms = offer ? choose_terms(hello, *offer, settings) : std::nullopt;
   if (!terms) return Refusal::version;
+  TokenChecker::Pass pass;
+  if (token_checker_ != nullptr) {
+    SNAPRELAY_ASSERT(responder.has_value());
+    auto verdict = token_checker_->check(credentials);
+    if (const Refusal* refusal = std::get_if<Refusal>(&verdict)) return *refusal;
+    pass = std::get<TokenChecker::Pass>(std::move(verdict));
+  }
 
   const Key secret = noise::draw_secret(seed_);
   terms->id = id;
@@ -107,10 +123,12 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
     write_welcome(hello.nonce, payload, welcome);
     return plain_agreement(*terms, hello.nonce);
   }
+  write_credentials({.ticket = std::move(pass.ticket)}, out);
   Buffer message;
   const noise::SessionKeys keys = responder->write_reply(secret, payload, message);
   write_welcome(hello.nonce, message, welcome);
-  return Agreement{*terms, {true, keys.to_client}, {true, keys.to_server}};
+  return Agreement{
+      *terms, {true, keys.to_client}, {true, keys.to_server}, key_id, std::move(pass.grant)};
 }
 
 }  // namespace snaprelay::link

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "base/token_bucket.hpp"
+#include "link/token.hpp"
 #include "link/transport/handshake_wire.hpp"
 #include "link/transport/noise.hpp"
 #include "link/types.hpp"
@@ -25,7 +26,9 @@ class Acceptor {
   explicit Acceptor(const Seed& seed);
 
   /// With any key, plain links are refused. Established links are not affected.
-  void set_secret_keys(std::vector<Key> keys) { secret_keys_ = std::move(keys); }
+  void set_secret_keys(const std::vector<Key>& keys);
+  /// With one, only those whom it passes are welcomed. It needs a secret key. May be null.
+  void set_token_checker(TokenChecker* checker) { token_checker_ = checker; }
 
   /// For a packet that no session takes: its id is 0 or unknown, or it came from another address
   /// than the session's and was not authentic. On `admit`, pass it to Endpoint::accept() of the
@@ -53,7 +56,8 @@ class Acceptor {
 
   Seed seed_;
   Key cookie_key_{};
-  std::vector<Key> secret_keys_;
+  std::vector<std::pair<Key, KeyId>> secret_keys_;
+  TokenChecker* token_checker_ = nullptr;
   TokenBucket resets_;
   Buffer reply_;
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/hash.hpp"
+#include "link/token.hpp"
+
 namespace snaprelay::link {
 namespace {
 
@@ -20,6 +23,9 @@ constexpr std::chrono::seconds kHelloHold{1};
 ClientEnd::ClientEnd(const Settings& settings, const Seed& seed, Workspace& workspace,
                      Observer& observer, const SavedEnd& saved)
     : End(Direction::to_server, settings, workspace, observer), seed_(seed), id_(saved.id) {
+  if (settings.token && saved.token_hash == hash_bytes(as_bytes(settings.token->text()))) {
+    settings.token->keep_ticket(saved.ticket);
+  }
   if (saved.session) switch_to(connect(saved.session->agreement, saved.session->counters));
   if (!saved.session || saved.was_reset) start_handshake();
   was_reset_ = saved.was_reset;
@@ -35,6 +41,7 @@ void ClientEnd::start_handshake() {
 }
 
 void ClientEnd::on_welcome(const Agreement& agreement, Instant now) {
+  if (settings_.token) settings_.token->keep_ticket(agreement.ticket);
   switch_to(connect(agreement));
   handshake_.reset();
   refusal_.reset();
@@ -97,9 +104,23 @@ void ClientEnd::handle_handshake_packet(Bytes packet, Instant now) {
     return handle_session_reply(*reply, now);
   }
   if (reply->type == HandshakeType::refuse) {
-    refusal_ = static_cast<Refusal>(reply->value.value_or(0));
+    on_refusal(static_cast<Refusal>(reply->value.value_or(0)), now);
   }
   if (connection_ && !was_reset_) handshake_->hold_until(now + kHelloHold);
+}
+
+void ClientEnd::on_refusal(Refusal refusal, Instant now) {
+  if (!handshake_ || refusal != Refusal::wrong_key || !settings_.second_server_key) {
+    refusal_ = refusal;
+    return;
+  }
+  const bool tried_both = handshake_->with_second_key();
+  const uint64_t cookie = handshake_->cookie();
+  handshake_.emplace(settings_, seed_, id_, !tried_both);
+  handshake_->offer_cookie(cookie);
+  if (!tried_both) return;
+  refusal_ = refusal;
+  handshake_->hold_until(now + kHelloGapAfterRefusal);
 }
 
 void ClientEnd::handle_session_reply(const StatelessReply& reply, Instant now) {
@@ -136,14 +157,21 @@ void ClientEnd::close() {
 }
 
 void ClientEnd::update(const Settings& settings) {
-  const bool new_key = settings.server_key != settings_.server_key;
+  const bool new_credentials = settings.server_key != settings_.server_key ||
+                               settings.second_server_key != settings_.second_server_key ||
+                               settings.token != settings_.token;
   settings_ = settings;
   if (connection_) connection_->update(settings);
-  if (handshake_ && new_key) start_handshake();
+  if (handshake_ && new_credentials) start_handshake();
 }
 
 SavedEnd ClientEnd::save() const {
-  return {.id = id_, .session = save_session(), .was_reset = handshake_ && was_reset_};
+  SavedEnd saved{.id = id_, .session = save_session(), .was_reset = handshake_ && was_reset_};
+  if (settings_.token) {
+    saved.token_hash = hash_bytes(as_bytes(settings_.token->text()));
+    saved.ticket = settings_.token->credentials().ticket;
+  }
+  return saved;
 }
 
 size_t ClientEnd::memory_bytes() const {

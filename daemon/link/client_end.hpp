@@ -32,6 +32,7 @@ class ClientEnd final : public End {
 
   void start_handshake();
   void on_welcome(const Agreement& agreement, Instant now);
+  void on_refusal(Refusal refusal, Instant now);
   void handle_session_reply(const StatelessReply& reply, Instant now);
   void enqueue(Bytes frame, Instant now);
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "link/negotiation.hpp"
+#include "link/token.hpp"
 
 namespace snaprelay::link {
 namespace {
@@ -12,7 +13,6 @@ namespace {
 constexpr std::chrono::milliseconds kFirstHelloGap{250};
 constexpr int kQuickHellos = 8;
 constexpr std::chrono::milliseconds kLaterHelloGap{500};
-constexpr std::chrono::seconds kHelloGapAfterRefusal{1};
 /// How many new cookies are answered at once.
 constexpr int kPromptCookies = 4;
 
@@ -28,16 +28,20 @@ uint64_t draw_nonce(Seed& seed) {
 
 }  // namespace
 
-ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id)
+ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id,
+                                 bool with_second_key)
     : hello_{.previous_id = previous_id,
              .encrypted = settings.server_key.has_value(),
              .nonce = draw_nonce(seed)},
-      offer_(make_offer(settings)) {
+      offer_(make_offer(settings)),
+      with_second_key_(with_second_key) {
   Writer out(body_);
   write_terms(offer_, out);
 #ifdef SNAPRELAY_SODIUM
-  if (settings.server_key) {
-    initiator_.emplace(prologue_of(hello_), *settings.server_key, noise::draw_secret(seed), body_);
+  if (const auto& key = with_second_key ? settings.second_server_key : settings.server_key) {
+    key_id_ = key_id_of(*key);
+    if (settings.token) write_credentials(settings.token->credentials(), out);
+    initiator_.emplace(prologue_of(hello_), *key, noise::draw_secret(seed), body_);
     body_.assign(initiator_->first_message().begin(), initiator_->first_message().end());
   }
 #endif
@@ -86,10 +90,13 @@ std::optional<Agreement> ClientHandshake::handle_welcome(Bytes packet) const {
 #endif
   if (hello_.encrypted && !keys) return std::nullopt;
 
-  const std::optional<Terms> terms = read_terms(payload);
+  Credentials credentials;
+  const std::optional<Terms> terms = read_terms(payload, &credentials);
+  if (credentials.ticket.size() > kMaxTicketBytes) return std::nullopt;
   if (!terms || !answers_offer(*terms, hello_, offer_)) return std::nullopt;
   if (!keys) return plain_agreement(*terms, hello_.nonce);
-  return Agreement{*terms, {true, keys->to_client}, {true, keys->to_server}};
+  return Agreement{*terms, {true, keys->to_client},      {true, keys->to_server}, key_id_,
+                   {},     std::move(credentials.ticket)};
 }
 
 }  // namespace snaprelay::link

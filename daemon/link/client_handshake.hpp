@@ -9,11 +9,18 @@
 
 namespace snaprelay::link {
 
+/// Whatever made the server refuse is unlikely to have changed sooner.
+inline constexpr std::chrono::seconds kHelloGapAfterRefusal{1};
+
 /// A client's attempt to open a session. It repeats its hello until it is welcomed.
 class ClientHandshake {
  public:
   /// Moves the seed on.
-  ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id);
+  ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id,
+                  bool with_second_key = false);
+
+  bool with_second_key() const { return with_second_key_; }
+  uint64_t cookie() const { return hello_.cookie; }
 
   /// A reset's cookie saves a round trip.
   void offer_cookie(uint64_t cookie);
@@ -31,6 +38,8 @@ class ClientHandshake {
  private:
   Hello hello_;
   Terms offer_;
+  bool with_second_key_;
+  KeyId key_id_ = 0;
   Buffer body_;
   std::optional<noise::Initiator> initiator_;
   Instant send_at_{};

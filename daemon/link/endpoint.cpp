@@ -71,6 +71,14 @@ bool Endpoint::encrypted() const {
   return end_->connection() && end_->connection()->agreement().to_client.encrypted;
 }
 
+uint32_t Endpoint::key_id() const {
+  return end_->connection() ? end_->connection()->agreement().key_id : 0;
+}
+
+Bytes Endpoint::grant() const {
+  return end_->connection() ? Bytes(end_->connection()->agreement().grant) : Bytes();
+}
+
 Instant Endpoint::next_deadline() const { return end_->next_deadline(); }
 void Endpoint::close() { end_->close(); }
 void Endpoint::update(const Settings& settings) { end_->update(settings); }

@@ -59,6 +59,11 @@ class Endpoint {
 
   Status status() const;
   bool encrypted() const;
+  /// The first four bytes of the server's public key on an encrypted link. 0 if that is not known.
+  uint32_t key_id() const;
+  /// Server: what the acceptor's TokenChecker granted. A hello can be replayed, so act on it only
+  /// after an authentic packet. Valid until the next packet.
+  Bytes grant() const;
   /// Client: the server's answer to the latest handshake, if that was no.
   std::optional<Refusal> refusal() const;
   /// Rises with each completed handshake.

@@ -21,6 +21,16 @@ Seal read_seal(Reader& in) {
   return seal;
 }
 
+void write_ticket(const SavedEnd& saved, Writer& out) {
+  out.sized(saved.ticket);
+  out.u64(saved.token_hash);
+}
+
+Buffer read_buffer(Reader& in) {
+  const Bytes bytes = in.sized();
+  return {bytes.begin(), bytes.end()};
+}
+
 }  // namespace
 
 Buffer write_saved_end(const SavedEnd& saved) {
@@ -30,7 +40,10 @@ Buffer write_saved_end(const SavedEnd& saved) {
   out.u8(saved.server ? 1 : 0);
   out.u16(saved.id);
   out.u8(saved.session ? 1 : 0);
-  if (!saved.session) return bytes;
+  if (!saved.session) {
+    write_ticket(saved, out);
+    return bytes;
+  }
 
   const auto& [agreement, counters] = *saved.session;
   Buffer terms;
@@ -43,6 +56,9 @@ Buffer write_saved_end(const SavedEnd& saved) {
   out.varint(counters.newest_received.value);
   out.varint(counters.newest_epoch);
   out.u8(saved.was_reset ? 1 : 0);
+  out.u32(agreement.key_id);
+  out.sized(agreement.grant);
+  write_ticket(saved, out);
   return bytes;
 }
 
@@ -62,6 +78,15 @@ std::optional<SavedEnd> read_saved_end(Bytes bytes) {
     }
     saved.session = {agreement, counters};
     saved.was_reset = in.u8() != 0;
+    // The first release's record ends here.
+    if (in.remaining() > 0) {
+      saved.session->agreement.key_id = in.u32();
+      saved.session->agreement.grant = read_buffer(in);
+    }
+  }
+  if (in.remaining() > 0) {
+    saved.ticket = read_buffer(in);
+    saved.token_hash = in.u64();
   }
   if (!in.ok()) return std::nullopt;
   return saved;

@@ -17,6 +17,9 @@ struct SavedEnd {
   /// A client's handshake was under way after a reset. The server may have a new session at this
   /// address by now, and then sends no second reset.
   bool was_reset = false;
+  /// A client's ticket, and the token that it was given for.
+  Buffer ticket;
+  uint64_t token_hash = 0;
 };
 
 Buffer write_saved_end(const SavedEnd& saved);

@@ -13,6 +13,8 @@
 
 namespace snaprelay::link {
 
+class Token;
+
 struct Settings {
   /// At least kMinMtu. The ends use the smaller of their two.
   size_t mtu = kBaseMtu;
@@ -28,6 +30,10 @@ struct Settings {
   std::shared_ptr<const codec::Profile> profile;
   /// Client: the server's public key, which makes the link encrypted.
   std::optional<Key> server_key;
+  /// Client: tried if the server refuses the first, as during a rotation.
+  std::optional<Key> second_server_key;
+  /// Client: presented in the handshake, and only in an encrypted one. May be null.
+  std::shared_ptr<Token> token;
 };
 
 struct Received {

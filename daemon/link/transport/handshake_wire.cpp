@@ -13,6 +13,24 @@ constexpr std::array kTermFields = {
     &Terms::min_codec, &Terms::max_codec, &Terms::mtu, &Terms::reference_limit_bytes,
     &Terms::drop_late, &Terms::version,   &Terms::id,  &Terms::salt};
 
+constexpr uint64_t kTokenTerm = 20;
+constexpr uint64_t kTicketTerm = 21;
+
+/// Padded to an even length, so that version 1 skips a token's ASCII as pairs of unknown terms.
+void write_string_term(uint64_t key, Bytes bytes, Writer& out) {
+  if (bytes.empty()) return;
+  out.varint(key);
+  out.sized(bytes);
+  if (bytes.size() % 2 != 0) out.u8(0);
+}
+
+void read_string_term(uint64_t key, uint64_t size_bytes, Reader& in, Credentials* credentials) {
+  const Bytes bytes = in.raw(size_bytes);
+  in.raw(size_bytes % 2);
+  if (credentials == nullptr) return;
+  (key == kTokenTerm ? credentials->token : credentials->ticket).assign(bytes.begin(), bytes.end());
+}
+
 void append_check(Buffer& packet) { Writer(packet).u32(hash_bytes(packet)); }
 
 /// What lies between the type and the check, if both are right.
@@ -52,6 +70,14 @@ std::string_view describe(Refusal refusal) {
       return "the server is at a session limit";
     case Refusal::draining:
       return "the server is draining";
+    case Refusal::token_required:
+      return "the server needs a token, and the client has none";
+    case Refusal::token_invalid:
+      return "the server does not accept the token";
+    case Refusal::token_expired:
+      return "the token has expired";
+    case Refusal::kicked:
+      return "the player was kicked, and is refused for a while";
   }
   return "the server refused for a reason that this version does not know";
 }
@@ -138,12 +164,20 @@ void write_terms(const Terms& terms, Writer& out) {
   }
 }
 
-std::optional<Terms> read_terms(Bytes bytes) {
+void write_credentials(const Credentials& credentials, Writer& out) {
+  write_string_term(kTokenTerm, credentials.token, out);
+  write_string_term(kTicketTerm, credentials.ticket, out);
+}
+
+std::optional<Terms> read_terms(Bytes bytes, Credentials* credentials) {
   Terms terms;
   Reader in(bytes);
   while (in.remaining() > 0) {
     const uint64_t index = in.varint() - 1;
     const uint64_t value = in.varint();
+    if (const uint64_t key = index + 1; key == kTokenTerm || key == kTicketTerm) {
+      read_string_term(key, value, in, credentials);
+    }
     if (index < kTermFields.size()) terms.*kTermFields[index] = value;
   }
   if (!in.ok() || terms.mtu < kMinMtu) return std::nullopt;

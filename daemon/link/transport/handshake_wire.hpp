@@ -55,14 +55,36 @@ struct Terms {
   uint64_t salt = 0;
 };
 void write_terms(const Terms& terms, Writer& out);
+
+/// Together they leave a hello well under the base MTU.
+inline constexpr size_t kMaxTokenBytes = 700;
+inline constexpr size_t kMaxTicketBytes = 256;
+/// Terms whose values are byte strings, sent only on an encrypted link. Empty ones are left out.
+struct Credentials {
+  Buffer token;
+  Buffer ticket;
+};
+void write_credentials(const Credentials& credentials, Writer& out);
+
 /// Nothing if they are malformed or the MTU is too small.
-std::optional<Terms> read_terms(Bytes bytes);
+std::optional<Terms> read_terms(Bytes bytes, Credentials* credentials = nullptr);
+
+/// A public key's first four bytes, the first of them highest. 0 stands for none, or unknown.
+using KeyId = uint32_t;
+inline KeyId key_id_of(const Key& public_key) {
+  return KeyId{public_key[0]} << 24 | public_key[1] << 16 | public_key[2] << 8 | public_key[3];
+}
 
 /// All that a session starts from.
 struct Agreement {
   Terms terms;
   Seal to_client;
   Seal to_server;
+  KeyId key_id = 0;
+  /// Server: what its TokenChecker granted.
+  Buffer grant;
+  /// Client: what the welcome brought.
+  Buffer ticket;
 
   const ProtocolVersion& version() const;
   uint8_t codec_version() const { return static_cast<uint8_t>(terms.max_codec); }

@@ -26,6 +26,10 @@ struct SessionInfo {
   /// References, fragments and delay queues.
   size_t memory_bytes = 0;
   Duration dejitter_delay{};
+  /// From the token; empty without one. It is the matchmaker's text, so show it with printable().
+  std::string player;
+  /// As link::Endpoint::key_id().
+  uint32_t key_id = 0;
 };
 
 }  // namespace snaprelay::relay
