@@ -39,6 +39,8 @@ class EventLoop final : private Watch::Reader {
 
   /// Reads the clock. Call it at the start of an event: deadlines are checked against it after.
   Instant tick() { return now_ = read_clock(); }
+  /// The same, with a reading that has just been taken.
+  Instant tick(Instant now) { return now_ = now; }
   TimerQueue& timers() { return timers_; }
   /// Counts the times that the loop has asked the kernel what is ready.
   uint32_t turn() const { return turn_; }

@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "net/error_queue.hpp"
 #include "net/socket.hpp"
 #include "net/steering.hpp"
 
@@ -24,6 +25,27 @@ Listener::Listener(const Address& address, size_t workers, std::vector<Descripto
   if (grouped_) require_socket_call(set_option(socket(0), SOL_SOCKET, SO_REUSEPORT, 1));
   while (sockets_.size() < workers) sockets_.push_back(open(true));
   sockets_.resize(workers);
+  // To answer from an address that only a `local` route makes ours. IPv4 needs no permission.
+  if (address_.family() == AF_INET6 && address_.ip.is_wildcard()) {
+    for (const Descriptor& each : sockets_) set_option(each.get(), IPPROTO_IP, IP_FREEBIND, 1);
+  }
+  ask_for_reports(true);
+}
+
+// A failed start leaves copies of the sockets to the next process.
+Listener::~Listener() { ask_for_reports(false); }
+
+std::vector<Descriptor> Listener::release() {
+  ask_for_reports(false);
+  return std::exchange(sockets_, {});
+}
+
+// An earlier release has no room for a stamp beside the datagram's addresses.
+void Listener::ask_for_reports(bool on) const {
+  for (const Descriptor& each : sockets_) {
+    report_errors(each.get(), on);
+    set_option(each.get(), SOL_SOCKET, SO_TIMESTAMPNS, on ? 1 : 0);
+  }
 }
 
 Descriptor Listener::open(bool shared) const {

@@ -13,6 +13,7 @@ class Listener {
   /// `inherited` are the sockets of an earlier process on this address, if any. Throws
   /// std::system_error.
   Listener(const Address& address, size_t workers, std::vector<Descriptor> inherited = {});
+  ~Listener();
 
   /// With the port that the system chose, if 0 was asked for.
   const Address& address() const { return address_; }
@@ -26,10 +27,13 @@ class Listener {
   /// Empties the sockets, and returns how many datagrams they held.
   size_t discard_queued() const;
 
-  std::vector<Descriptor> release() { return std::move(sockets_); }
+  /// For another process, which may be an earlier release.
+  std::vector<Descriptor> release();
 
  private:
   Descriptor open(bool shared) const;
+  /// Receive stamps and the error queue.
+  void ask_for_reports(bool on) const;
 
   Address address_;
   std::vector<Descriptor> sockets_;

@@ -8,10 +8,6 @@
 // atomic operations each, and no thread of ours is ever cancelled.
 namespace snaprelay::raw {
 
-inline ssize_t receive(int socket, void* bytes, size_t size_bytes) {
-  return syscall(SYS_recvfrom, socket, bytes, size_bytes, 0, nullptr, nullptr);
-}
-
 inline int receive_many(int socket, mmsghdr* messages, size_t count) {
   return static_cast<int>(syscall(SYS_recvmmsg, socket, messages, count, 0, nullptr));
 }

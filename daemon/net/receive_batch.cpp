@@ -1,34 +1,21 @@
 #include "net/receive_batch.hpp"
 
-#include <cstring>
+#include <algorithm>
 
+#include "net/control_data.hpp"
 #include "net/raw_calls.hpp"
 
 namespace snaprelay::net {
 namespace {
 
-template <typename Info>
-Info control_data(const cmsghdr* control) {
-  Info info;
-  std::memcpy(&info, CMSG_DATA(control), sizeof info);
-  return info;
-}
-
-Ip reply_address(msghdr message) {
-  Ip local;
-  for (cmsghdr* item = CMSG_FIRSTHDR(&message); item != nullptr;
-       item = CMSG_NXTHDR(&message, item)) {
-    // Preferred on a dual-stack socket, since for a broadcast it names an address of our own.
-    if (item->cmsg_level == IPPROTO_IP && item->cmsg_type == IP_PKTINFO) {
-      return to_ip(control_data<in_pktinfo>(item).ipi_spec_dst);
-    }
-    if (item->cmsg_level == IPPROTO_IPV6 && item->cmsg_type == IPV6_PKTINFO) {
-      const auto info = control_data<in6_pktinfo>(item);
-      if (IN6_IS_ADDR_MULTICAST(&info.ipi6_addr)) continue;
-      local = to_ip(info.ipi6_addr, IN6_IS_ADDR_LINKLOCAL(&info.ipi6_addr) ? info.ipi6_ifindex : 0);
-    }
+Ip reply_address(const msghdr& message) {
+  // Preferred on a dual-stack socket, since for a broadcast it names an address of our own.
+  if (const auto info = find_control<in_pktinfo>(message, IPPROTO_IP, IP_PKTINFO)) {
+    return to_ip(info->ipi_spec_dst);
   }
-  return local;
+  const auto info = find_control<in6_pktinfo>(message, IPPROTO_IPV6, IPV6_PKTINFO);
+  if (!info || IN6_IS_ADDR_MULTICAST(&info->ipi6_addr)) return {};
+  return to_ip(info->ipi6_addr, IN6_IS_ADDR_LINKLOCAL(&info->ipi6_addr) ? info->ipi6_ifindex : 0);
 }
 
 }  // namespace
@@ -36,28 +23,41 @@ Ip reply_address(msghdr message) {
 ReceiveBatch::ReceiveBatch() : storage_(new uint8_t[kCapacity * kSlotBytes]) {
   for (size_t i = 0; i < kCapacity; ++i) {
     vectors_[i] = {slot(i), kSlotBytes};
-    addressed_[i].msg_hdr = bare_[i].msg_hdr = {.msg_iov = &vectors_[i], .msg_iovlen = 1};
+    msghdr& header = bare_[i].msg_hdr;
+    header.msg_iov = &vectors_[i];
+    header.msg_iovlen = 1;
+    header.msg_control = envelopes_[i].control;
+    header.msg_controllen = sizeof(Envelope::control);
+    addressed_[i].msg_hdr = header;
     addressed_[i].msg_hdr.msg_name = &envelopes_[i].sender;
-    addressed_[i].msg_hdr.msg_control = envelopes_[i].control;
+    addressed_[i].msg_hdr.msg_namelen = sizeof(Envelope::sender);
   }
 }
 
 size_t ReceiveBatch::read_addressed(int socket) {
-  for (size_t i = 0; i < used_envelopes_; ++i) {
-    addressed_[i].msg_hdr.msg_namelen = sizeof(Envelope::sender);
-    addressed_[i].msg_hdr.msg_controllen = sizeof(Envelope::control);
-  }
-  latest_ = addressed_.data();
-  used_envelopes_ = std::max(raw::receive_many(socket, latest_, kCapacity), 0);
-  return used_envelopes_;
+  return std::max(read(socket, addressed_.data(), kCapacity), 0);
 }
 
 int ReceiveBatch::read_connected(int socket, size_t limit) {
-  latest_ = bare_.data();
-  if (limit > 1) return raw::receive_many(socket, latest_, std::min(limit, kCapacity));
-  const ssize_t size = raw::receive(socket, slot(0), kSlotBytes);
-  latest_->msg_len = size;
-  return size < 0 ? -1 : 1;
+  return read(socket, bare_.data(), std::min(limit, kCapacity));
+}
+
+int ReceiveBatch::read(int socket, mmsghdr* messages, size_t limit) {
+  // The kernel has overwritten the sizes of the envelopes that it filled.
+  for (int i = 0; i < count_; ++i) {
+    latest_[i].msg_hdr.msg_namelen = sizeof(Envelope::sender);
+    latest_[i].msg_hdr.msg_controllen = sizeof(Envelope::control);
+  }
+  latest_ = messages;
+  count_ = raw::receive_many(socket, messages, limit);
+  if (count_ > 0) clock_.synchronise();
+  return count_;
+}
+
+Instant ReceiveBatch::arrived_at(size_t index) const {
+  const auto stamp = find_control<timespec>(latest_[index].msg_hdr, SOL_SOCKET, SCM_TIMESTAMPNS);
+  if (!stamp) return read_at();
+  return clock_.to_instant(std::chrono::seconds(stamp->tv_sec) + Duration(stamp->tv_nsec));
 }
 
 Path ReceiveBatch::path(size_t index) const {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "metrics/route_metrics.hpp"
+#include "net/error_queue.hpp"
 #include "net/raw_calls.hpp"
 
 namespace snaprelay::net {
@@ -14,6 +15,11 @@ constexpr size_t kBatchMessages = 64;
 constexpr size_t kBatchBytes = 128 << 10;
 /// The kernel's UDP_MAX_SEGMENTS.
 constexpr size_t kMaxSegments = 64;
+/// Each failure takes one ICMP error off the socket, and another may come in between.
+constexpr int kSendTries = 3;
+
+/// The socket's own queue, or the device's.
+bool is_full_queue(int error) { return error == EAGAIN || error == ENOBUFS; }
 
 template <typename Value>
 void append_control(msghdr& header, int level, int type, const Value& value) {
@@ -35,11 +41,6 @@ void append_source(msghdr& header, const Ip& from) {
 }
 
 }  // namespace
-
-bool is_refusal(int error) {
-  return error == ECONNREFUSED || error == EHOSTUNREACH || error == ENETUNREACH ||
-         error == EHOSTDOWN;
-}
 
 void SendBatch::add(const Outgoing& datagram, const Path* path, Bytes prefix) {
   const size_t size = prefix.size() + datagram.bytes.size();
@@ -115,11 +116,11 @@ int SendBatch::send_from(size_t first) {
   return raw::send(socket_, header) < 0 ? -1 : 1;
 }
 
-// On a connected socket the error may be an earlier datagram's, and the server may be back. And a
-// path that cannot take segments can still take them one by one. So each gets a second try.
+// The error may be an earlier datagram's, from ICMP: the server may be back, and on a listener it
+// was another client's. And a path that cannot take segments can still take them one by one. So
+// each is tried again, unless a queue was full.
 void SendBatch::recover(const Message& message, int error) {
-  if (error == EIO && message.segments > 1) segmentation_works_ = false;
-  if (error == ECONNREFUSED) count_failure(error);
+  const bool queue_full = is_full_queue(error);
   Message piece = message;
   piece.segments = 1;
   for (size_t i = 0; i < message.segments; ++i) {
@@ -127,18 +128,23 @@ void SendBatch::recover(const Message& message, int error) {
     piece.offset_bytes = message.offset_bytes + done_bytes;
     piece.size_bytes =
         i + 1 < message.segments ? message.segment_bytes : message.size_bytes - done_bytes;
-    if (const int failure = send_alone(piece); failure != 0) {
+    if (const int failure = queue_full ? error : send_alone(piece); failure != 0) {
       count_failure(failure);
-    } else {
-      count_sent(piece, std::chrono::steady_clock::now());
+      continue;
     }
+    count_sent(piece, std::chrono::steady_clock::now());
+    // A bad address gives EINVAL too, but then a single datagram fails as well.
+    if (message.segments > 1 && (error == EIO || error == EINVAL)) segmentation_works_ = false;
   }
 }
 
 int SendBatch::send_alone(const Message& message) {
   Envelope envelope;
   const msghdr header = address(message, envelope);
-  return sendmsg(socket_, &header, 0) < 0 ? errno : 0;
+  for (int tries = 1;; ++tries) {
+    if (sendmsg(socket_, &header, 0) >= 0) return 0;
+    if (tries == kSendTries || !is_refusal(errno)) return errno;
+  }
 }
 
 void SendBatch::count_sent(const Message& message, Instant now) {
@@ -149,7 +155,7 @@ void SendBatch::count_sent(const Message& message, Instant now) {
 void SendBatch::count_failure(int error) {
   if (error == EMSGSIZE) {
     metrics_->drop(link::DropReason::oversize);
-  } else if (error == EAGAIN || error == ENOBUFS) {
+  } else if (is_full_queue(error)) {
     metrics_->drop(metrics::DropReason::send_queue_full);
   } else if (direction_ == Direction::to_server && is_refusal(error)) {
     metrics_->drop(metrics::DropReason::upstream_unreachable);

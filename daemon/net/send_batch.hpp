@@ -35,6 +35,8 @@ class SendBatch {
   void add(const Outgoing& datagram, const Path* path, Bytes prefix = {});
   void send();
   bool empty() const { return messages_.empty(); }
+  /// False once the kernel has refused to split a message (UDP GSO).
+  bool segments() const { return segmentation_works_; }
 
   /// Whether the peer was found unreachable since the last call.
   bool take_refusal() { return std::exchange(refused_, false); }
@@ -76,8 +78,5 @@ class SendBatch {
   bool segmentation_works_ = true;
   bool refused_ = false;
 };
-
-/// Whether the errno says that nobody is there to receive.
-bool is_refusal(int error);
 
 }  // namespace snaprelay::net

@@ -11,9 +11,13 @@ namespace snaprelay::net {
 namespace {
 
 void on_poll_event(uv_poll_t* handle, int status, int /*events*/) {
-  // libuv stops watching a socket that has an error, such as an ICMP "port unreachable".
-  if (status < 0) uv_poll_start(handle, UV_READABLE, on_poll_event);
-  static_cast<Watch::Reader*>(handle->data)->on_readable();
+  auto* reader = static_cast<Watch::Reader*>(handle->data);
+  if (status < 0) {
+    // libuv stops watching a socket that has an error, such as an ICMP "port unreachable".
+    uv_poll_start(handle, UV_READABLE, on_poll_event);
+    reader->on_error();
+  }
+  reader->on_readable();
   if (auto* loop = static_cast<EventLoop*>(handle->loop->data)) loop->after_event();
 }
 

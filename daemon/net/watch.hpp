@@ -12,6 +12,8 @@ class Watch {
   class Reader {
    public:
     virtual void on_readable() = 0;
+    /// Comes before on_readable(), if the socket has an error or something in its error queue.
+    virtual void on_error() {}
 
    protected:
     ~Reader() = default;

@@ -1,9 +1,11 @@
 #include "link/types.hpp"
 #include "metrics/route_metrics.hpp"
+#include "net/error_queue.hpp"
 #include "net/listener.hpp"
 #include "net/peer.hpp"
 #include "net/proxy_header.hpp"
 #include "net/send_batch.hpp"
+#include "net/stamp_clock.hpp"
 #include "net/steering.hpp"
 
 namespace snaprelay::net {
@@ -30,6 +32,68 @@ TEST(SendBatch, PacketsThatCrossTheKernelAsOneArriveAsTheyWereAdded) {
   batch.send();
   for (size_t i = 0; i < sizes.size(); ++i) ASSERT_EQ(receiver(i).receive(), packet(i)) << i;
   EXPECT_EQ(counts.datagrams_sent[Direction::to_client].value(), sizes.size());
+}
+
+TEST(SendBatch, GivesUpSegmentsThatTheKernelCallsInvalidAndLosesNone) {
+  const Peer sender;
+  Peer receiver;
+  // Segments need checksums.
+  ASSERT_TRUE(set_option(sender.socket(), SOL_SOCKET, SO_NO_CHECK, 1));
+  metrics::RouteMetrics counts(Direction::to_client);
+  SendBatch batch(Direction::to_client);
+  batch.count_in(counts);
+  batch.aim(sender.socket());
+  const auto send_two = [&](const Path& path) {
+    for (const char* packet : {"one", "two"}) batch.add({as_bytes(packet), kNever, true}, &path);
+    batch.send();
+  };
+
+  send_two({address("127.0.0.1", 0)});
+  EXPECT_TRUE(batch.segments()) << "it was the address that was invalid";
+  send_two({receiver.own()});
+  EXPECT_FALSE(batch.segments());
+  EXPECT_EQ(receiver.receive(), "one");
+  EXPECT_EQ(receiver.receive(), "two");
+}
+
+TEST(SendBatch, AClientThatHasGoneCostsTheNextOneNothing) {
+  const Listener listener(address("127.0.0.1", 0), 1);
+  Peer present;
+  const Path gone{Peer().own()};
+  const Path there{present.own()};
+  metrics::RouteMetrics counts(Direction::to_client);
+  SendBatch batch(Direction::to_client);
+  batch.count_in(counts);
+  batch.aim(listener.socket(0));
+  for (const char* datagram : {"a", "b", "c"}) {
+    batch.add({as_bytes(datagram)}, &gone);
+    batch.add({as_bytes(datagram)}, &there);
+  }
+  batch.send();
+  for (const char* datagram : {"a", "b", "c"}) EXPECT_EQ(present.receive(), datagram);
+  EXPECT_GT(take_refusals(listener.socket(0)), 0U);
+}
+
+TEST(Listener, LeavesNoErrorQueueOrStampsToTheNextProcess) {
+  const std::vector<Descriptor> sockets = Listener(address("127.0.0.1", 0), 1).release();
+  for (const auto& [level, option] :
+       {std::pair<int, int>{IPPROTO_IP, IP_RECVERR}, {SOL_SOCKET, SO_TIMESTAMPNS}}) {
+    int value = -1;
+    socklen_t size = sizeof value;
+    getsockopt(sockets.at(0).get(), level, option, &value, &size);
+    EXPECT_EQ(value, 0) << option;
+  }
+}
+
+TEST(StampClock, AStepOfTheWallClockIsNoWait) {
+  constexpr Duration kWall = 1000h;
+  for (const Duration step : {Duration(0s), Duration(1h), Duration(-1h), Duration(-500ms)}) {
+    StampClock clock;
+    clock.synchronise(kWall, kStart);
+    clock.synchronise(kWall + step + 100ms, kStart + 100ms);
+    EXPECT_EQ(clock.to_instant(kWall + 10ms), kStart + 10ms) << step.count();
+    EXPECT_EQ(clock.to_instant(kWall + step + 90ms), kStart + 90ms) << step.count();
+  }
 }
 
 size_t worker_that_receives(const Listener& listener, size_t workers) {

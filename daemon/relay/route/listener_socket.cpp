@@ -1,5 +1,6 @@
 #include "relay/route/listener_socket.hpp"
 
+#include "net/error_queue.hpp"
 #include "net/proxy_header.hpp"
 #include "relay/route/reasons.hpp"
 
@@ -31,15 +32,20 @@ void ListenerSocket::on_readable() {
   net::ReceiveBatch& batch = route_.worker().received;
   const size_t owed = std::exchange(route_.upstream_datagrams, 0) / net::ReceiveBatch::kCapacity;
   for (size_t reads = std::min(owed + 1, kMaxListenerReads); reads > 0; --reads) {
-    const Instant now = loop.tick();
     const size_t count = batch.read_addressed(socket_);
+    if (count == 0) break;
+    const Instant now = loop.tick(batch.read_at());
     route_.metrics().datagrams_received[Direction::to_server].add(count);
-    for (size_t i = 0; i < count; ++i) take({batch.datagram(i), batch.path(i), {}, now}, now);
+    for (size_t i = 0; i < count; ++i)
+      take({batch.datagram(i), batch.path(i), {}, batch.arrived_at(i)}, now);
     if (count < net::ReceiveBatch::kCapacity) break;
     loop.tick();
     loop.after_event();
   }
 }
+
+// Clients that have gone. Anyone can forge such a report, so it ends no session.
+void ListenerSocket::on_error() { net::take_refusals(socket_); }
 
 void ListenerSocket::take(Arrival arrival, Instant now) {
   if (route_.settings().accept_proxy_protocol.empty() || unwrap(arrival)) {

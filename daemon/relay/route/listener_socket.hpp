@@ -33,6 +33,7 @@ class ListenerSocket final : private net::Watch::Reader {
 
  private:
   void on_readable() override;
+  void on_error() override;
   void take(Arrival arrival, Instant now);
   bool unwrap(Arrival& arrival) const;
 

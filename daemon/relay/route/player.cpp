@@ -70,10 +70,13 @@ void Player::from_client(Bytes datagram, Instant arrived_at, Instant now) {
 
 void Player::on_readable() {
   WorkerContext& worker = route_.worker();
-  const Instant now = worker.loop.tick();
-  const size_t count = upstream_.read(now);
+  const net::ReceiveBatch& batch = worker.received;
+  const size_t count = upstream_.read();
+  if (count == 0) return;
+  const Instant now = worker.loop.tick(batch.read_at());
   for (size_t i = 0; i < count; ++i) {
-    apply(session_->handle_datagram(Direction::to_client, worker.received.datagram(i), now, now),
+    apply(session_->handle_datagram(Direction::to_client, batch.datagram(i), batch.arrived_at(i),
+                                    now),
           now);
   }
   upstream_.flush(now);

@@ -65,6 +65,7 @@ class Player final : private net::Timer, private net::Watch::Reader, public Admi
 
  private:
   void on_readable() override;
+  void on_error() override { upstream_.read_errors(route_.worker().loop.tick()); }
   void on_deadline(Instant now) override;
   void apply(const session::Outcome& outcome, Instant now);
   void send(const session::Datagram& datagram);

@@ -1,5 +1,7 @@
 #include "relay/route/upstream_socket.hpp"
 
+#include "net/error_queue.hpp"
+
 namespace snaprelay::relay {
 namespace {
 
@@ -26,33 +28,40 @@ UpstreamSocket::UpstreamSocket(RouteContext& route, const net::Address& client, 
       client_(client),
       reader_(reader),
       socket_(std::move(dialling.socket)),
-      watch_(std::in_place, route.worker().loop.uv(), socket_.get(), reader),
       upstream_(dialling.upstream),
       source_(std::move(dialling.source)),
       answered_(dialling.answered) {
+  set_up_socket();
   // An earlier process has counted these.
   if (answered_) overflow_.take(socket_.get());
 }
 
-size_t UpstreamSocket::read(Instant now) {
+void UpstreamSocket::set_up_socket() {
+  watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
+  local_ = net::local_address(socket_.get());
+  net::set_option(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
+  net::report_errors(socket_.get(), true);
+}
+
+size_t UpstreamSocket::read() {
   // Asking for a second datagram costs nearly as much as getting one, so it needs a reason.
   const uint32_t turn = route_.worker().loop.turn();
   const bool left_over = std::exchange(read_in_turn_, turn) == turn - 1;
   const int count =
       route_.worker().received.read_connected(socket_.get(), left_over || bursts_ ? share_ : 1);
   bursts_ = left_over || count > 1;
-  if (count < 0) {
-    if (net::is_refusal(errno)) {
-      route_.metrics().drop(metrics::DropReason::upstream_unreachable);
-      on_refusal(now);
-    }
-    return 0;
-  }
+  if (count < 0) return 0;
   route_.upstream_datagrams += count;
   route_.metrics().datagrams_received[Direction::to_client].add(count);
-  if (!answered_ || refusing_since_ != kNever) on_answer(now);
+  if (!answered_ || refusing_since_ != kNever) on_answer(route_.worker().received.read_at());
   if (bursts_) look_for_overflow(count);
   return count;
+}
+
+void UpstreamSocket::read_errors(Instant now) {
+  const size_t refusals = net::take_refusals(socket_.get());
+  route_.metrics().drop(metrics::DropReason::upstream_unreachable, refusals);
+  if (refusals > 0) on_refusal(now);
 }
 
 void UpstreamSocket::adapt_share(size_t count, Instant began) {
@@ -86,6 +95,7 @@ void UpstreamSocket::flush(Instant now) {
 
 net::Descriptor UpstreamSocket::release() {
   watch_.reset();
+  net::report_errors(socket_.get(), false);
   return std::move(socket_);
 }
 
@@ -125,7 +135,7 @@ void UpstreamSocket::move_to(const net::Address& upstream, Instant now) {
   if (!dialled.socket) return;
   watch_.reset();
   socket_ = std::move(dialled.socket);
-  watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
+  set_up_socket();
   upstream_ = upstream;
   overflow_ = {};
   answered_ = false;

@@ -24,7 +24,9 @@ class UpstreamSocket {
                  net::Watch::Reader& reader);
 
   /// Reads a fair share of what is waiting into the worker's batch; returns how many.
-  size_t read(Instant now);
+  size_t read();
+  /// Reads the error queue.
+  void read_errors(Instant now);
   /// Once they have been handled: the longer that took, the fewer are read next time.
   void adapt_share(size_t count, Instant began);
   /// Gathers until flush(), which must come before another session sends.
@@ -32,13 +34,14 @@ class UpstreamSocket {
   void flush(Instant now);
 
   const net::Address& upstream() const { return upstream_; }
-  net::Address source() const { return net::local_address(socket_.get()); }
+  const net::Address& source() const { return local_; }
   bool has_own_source() const { return source_.source().has_value(); }
   bool answered() const { return answered_; }
   /// For a restart. Nothing may be read or sent after it.
   net::Descriptor release();
 
  private:
+  void set_up_socket();
   void look_for_overflow(size_t count);
   void on_answer(Instant now);
   void on_refusal(Instant now);
@@ -51,6 +54,7 @@ class UpstreamSocket {
   net::Descriptor socket_;
   std::optional<net::Watch> watch_;
   net::Address upstream_;
+  net::Address local_;
   SourcePool::Lease source_;
   net::OverflowCount overflow_;
   Instant refusing_since_ = kNever;
