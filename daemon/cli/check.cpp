@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "config/load.hpp"
+#include "schema/versions.hpp"
 
 namespace snaprelay::cli {
 namespace {
@@ -16,6 +17,10 @@ void print_checked_route(const config::Route& route) {
   if (route.link.server_key || !route.secret_keys.empty()) std::cout << ", encrypted";
   if (route.impairment.active()) std::cout << ", IMPAIRED (" << describe(route.impairment) << ")";
   std::cout << '\n';
+  if (!route.link.profile || route.link.profile->schema() == nullptr) return;
+  for (const std::string& loss : schema::version_1_losses(*route.link.profile->schema())) {
+    std::cout << "    for version 1 clients: " << loss << '\n';
+  }
 }
 
 int check_config(const Arguments& arguments) {

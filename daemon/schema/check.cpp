@@ -32,6 +32,9 @@ std::string storage_fault(const Field& field) {
   if (field.type == Type::floating && field.size_bytes != 4 && field.size_bytes != 8) {
     return "a float has 4 or 8 bytes";
   }
+  if (field.half && (field.type != Type::unsigned_integer || width_bits(field) != 16)) {
+    return "a half float has 16 bits";
+  }
   if (field.bit_width == 0) return field.bit_shift == 0 ? "" : "a bit shift without a width";
   if (!is_integer(field)) return "only an integer can be a bit field";
   if (uint32_t{field.bit_shift} + field.bit_width > 8 * field.size_bytes) {
@@ -46,9 +49,12 @@ std::string hint_fault(const Table& table, size_t index) {
       field.role > Role::last_input) {
     return "unknown hint";
   }
-  for (const double amount : {field.period, field.teleport_distance}) {
-    if (!std::isfinite(amount) || amount < 0) return "a period or distance is negative or infinite";
+  for (const double amount : {field.period, field.teleport_distance, field.step, field.clock_hz}) {
+    if (!std::isfinite(amount) || amount < 0) return "a hint's amount is negative or infinite";
   }
+  if (!std::isfinite(field.rate_scale)) return "its rate's scale is infinite";
+  if (field.step != 0 && field.type != Type::floating) return "only an f32 or f64 has a step";
+  if (field.clock_hz != 0 && field.type == Type::bytes) return "a clock is a number";
   if (field.bounds && !(std::isfinite(field.bounds->max - field.bounds->min) &&
                         field.bounds->min <= field.bounds->max)) {
     return "bounds must be finite, the lower one first";

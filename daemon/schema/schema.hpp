@@ -83,6 +83,17 @@ struct Field {
   Role role = Role::none;
   /// A change larger than this between two snapshots is a teleport; 0 if not declared.
   double teleport_distance = 0;
+
+  /// The 16 bits of this unsigned field are an IEEE half float; see half.hpp.
+  bool half = false;
+  /// A float is usually a whole number of these; 0 if not declared.
+  double step = 0;
+  /// The change per second is the rate field times this; 0 if not declared.
+  double rate_scale = 0;
+  /// This is the message's tick or time, and gains so much in a second; 0 for other fields.
+  double clock_hz = 0;
+  /// A serialisation's own column, such as a length, and none of the game's values.
+  bool bookkeeping = false;
 };
 
 /// At most one table of a kind fills the rest. It has no parent, and only fixed tables without

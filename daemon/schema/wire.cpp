@@ -21,6 +21,10 @@ enum class Attribute : uint8_t {
   smoothing,
   role,
   teleport_distance,
+  half,
+  step,
+  rate_scale,
+  clock,
 };
 
 void write_attribute(Writer& out, Attribute attribute, size_t size_bytes, uint64_t value) {
@@ -49,6 +53,10 @@ void write_attributes(const Field& field, Writer& out) {
   unless_zero(Attribute::smoothing, 1, static_cast<uint8_t>(field.smoothing));
   unless_zero(Attribute::role, 1, static_cast<uint8_t>(field.role));
   unless_zero(Attribute::teleport_distance, 8, std::bit_cast<uint64_t>(field.teleport_distance));
+  unless_zero(Attribute::half, 1, field.half ? 1 : 0);
+  unless_zero(Attribute::step, 8, std::bit_cast<uint64_t>(field.step));
+  unless_zero(Attribute::rate_scale, 8, std::bit_cast<uint64_t>(field.rate_scale));
+  unless_zero(Attribute::clock, 8, std::bit_cast<uint64_t>(field.clock_hz));
   out.u8(static_cast<uint8_t>(Attribute::end));
 }
 
@@ -180,6 +188,18 @@ class SchemaReader {
         break;
       case Attribute::teleport_distance:
         field.teleport_distance = real();
+        break;
+      case Attribute::half:
+        field.half = value.u8() != 0;
+        break;
+      case Attribute::step:
+        field.step = real();
+        break;
+      case Attribute::rate_scale:
+        field.rate_scale = real();
+        break;
+      case Attribute::clock:
+        field.clock_hz = real();
         break;
       default:
         break;

@@ -19,8 +19,8 @@ const yaml::Words kMeaningWords = {
     "position", "velocity", "angle", "quaternion", "quaternion_largest",
     "counter",  "time",     "enum",  "flags"};
 const yaml::Words kSmoothingWords = {"step", "linear", "angle", "quaternion"};
-const yaml::Words kOtherHintWords = {"key",    "tag",      "bounds", "wrap",      "rate",
-                                     "smooth", "teleport", "owner",  "last_input"};
+const yaml::Words kOtherHintWords = {"key",      "tag",   "bounds",     "wrap", "rate", "smooth",
+                                     "teleport", "owner", "last_input", "step", "clock"};
 
 /// `tag.type=2` tags one field of a struct, such as a header that all messages share.
 constexpr std::string_view kInnerTagPrefix = "tag.";
@@ -31,17 +31,8 @@ std::optional<size_t> index_of_word(const yaml::Words& words, std::string_view w
   return found - words.begin();
 }
 
-const Token& value_of(const Hint& hint, const char* example) {
-  if (hint.value) return *hint.value;
-  hint.name.fail(quote(hint.name.text) + " needs a value, as in " + hint.name.text + "=" + example);
-}
-
-void expect_no_value(const Hint& hint) {
-  if (hint.value) hint.value->fail(quote(hint.name.text) + " takes no value");
-}
-
 void expect_integer(const Hint& hint, const PendingField& slot) {
-  if (schema::is_integer(slot.field)) return;
+  if (is_whole_number(slot.field)) return;
   hint.name.fail(quote(hint.name.text) + " is for integers, and " + quote(slot.path) +
                  " is not one");
 }
@@ -50,6 +41,30 @@ double positive_value(const Token& word) {
   const double value = word.parse(parse_number, word.text);
   if (value <= 0) word.fail("expected a number above 0");
   return value;
+}
+
+double positive_product(const Token& word, std::string_view text) {
+  const double value = read_product(word, text);
+  if (value < 0) word.fail("expected a number above 0");
+  return value;
+}
+
+/// "60Hz", "1000/16", or the unit that the field counts.
+double clock_rate(const Token& word) {
+  std::string text = lower(word.text);
+  constexpr std::pair<std::string_view, double> kUnits[] = {
+      {"s", 1}, {"ms", 1e3}, {"us", 1e6}, {"ns", 1e9}};
+  for (const auto& [unit, hz] : kUnits) {
+    if (text == unit) return hz;
+  }
+  if (text.ends_with("khz")) text.replace(text.size() - 3, 3, "*1000");
+  if (text.ends_with("hz")) text.resize(text.size() - 2);
+  if (text.find_first_not_of("0123456789.*/e+-") != text.npos) {
+    word.fail(
+        "expected how much the field gains in a second, such as 60Hz, or its unit: s, ms, us or "
+        "ns");
+  }
+  return positive_product(word, text);
 }
 
 double full_turn(const Token& word) {
@@ -107,6 +122,14 @@ void apply_hint(const Hint& hint, PendingField& slot, bool whole_group) {
         bounds_for(value_of(hint, "0..800"), slot.sibling, whole_group ? slot.siblings : 1);
   } else if (name == "wrap") {
     field.period = positive_value(value_of(hint, "256"));
+  } else if (name == "step") {
+    const Token& word = value_of(hint, "0.01");
+    if (field.type != schema::Type::floating) {
+      hint.name.fail("\"step\" is for f32 and f64, and " + quote(slot.path) + " is neither");
+    }
+    field.step = positive_product(word, word.text);
+  } else if (name == "clock") {
+    field.clock_hz = clock_rate(value_of(hint, "60Hz"));
   } else if (name == "smooth") {
     const Token& word = value_of(hint, "linear");
     const std::optional<size_t> smoothing = index_of_word(kSmoothingWords, lower(word.text));
@@ -235,7 +258,7 @@ void fill_defaults(PendingField& slot) {
   const double values = std::ldexp(1, field.bit_width);
   const bool turns = field.meaning == Meaning::angle || field.smoothing == Smoothing::angle;
   if (turns && field.period == 0) {
-    if (!schema::is_integer(field)) {
+    if (!is_whole_number(field)) {
       (field.meaning == Meaning::angle ? slot.meaning : slot.smoothing)
           ->name.fail(
               "a float angle needs its unit: angle=degrees, angle=radians, or the units in a full "
@@ -243,7 +266,7 @@ void fill_defaults(PendingField& slot) {
     }
     field.period = values;
   }
-  if (field.meaning == Meaning::quaternion && schema::is_integer(field) && !field.bounds) {
+  if (field.meaning == Meaning::quaternion && is_whole_number(field) && !field.bounds) {
     field.bounds = field.type == schema::Type::signed_integer
                        ? schema::Range{1 - values / 2, values / 2 - 1}
                        : schema::Range{0, values - 1};
@@ -265,7 +288,8 @@ void apply_hints(const std::vector<Hint>& hints, const std::string& path,
       apply_inner_tag(hint, path, slots);
       continue;
     }
-    if ((hint.name.text == "key" || hint.name.text == "tag") && slots.size() > 1) {
+    if ((hint.name.text == "key" || hint.name.text == "tag" || hint.name.text == "clock") &&
+        slots.size() > 1) {
       hint.name.fail(quote(hint.name.text) +
                      " goes on a single field, not on an array or a struct" +
                      (hint.name.text == "tag" ? "; tag.FIELD=VALUE reaches into a struct" : ""));

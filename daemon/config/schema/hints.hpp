@@ -29,6 +29,10 @@ struct PendingField {
   const Hint* smoothing = nullptr;
 };
 
+constexpr bool is_whole_number(const schema::Field& field) {
+  return schema::is_integer(field) && !field.half;
+}
+
 /// Applies one line's hints, other than `rate`, to all the fields that the line made at `path`.
 void apply_hints(const std::vector<Hint>& hints, const std::string& path,
                  std::span<PendingField> slots);

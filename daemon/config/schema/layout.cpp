@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/assert.hpp"
-#include "config/schema/hints.hpp"
+#include "config/schema/field_list.hpp"
 
 namespace snaprelay::config::compiler {
 namespace {
@@ -14,10 +14,6 @@ using schema::Count;
 // longer ones do too, since fields follow their entity and a child table's records do not.
 constexpr size_t kFlatMessageFields = 32;
 constexpr size_t kFlatRecordFields = 128;
-
-std::string joined_path(const std::string& outer, const std::string& name) {
-  return outer.empty() ? name : outer + "." + name;
-}
 
 /// How many slots from the first on share an integer; 0 if they fill none.
 size_t sharing_an_integer(std::span<const PendingField> slots) {
@@ -53,7 +49,7 @@ void pack_integer(std::span<PendingField> slots) {
 class FixedLayout {
  public:
   FixedLayout(const Member& message, Direction direction, size_t& fields_left)
-      : message_(message), fields_left_(fields_left) {
+      : message_(message), fields_(fields_left) {
     kind_.name = message.name.text;
     kind_.direction = direction;
   }
@@ -62,8 +58,7 @@ class FixedLayout {
     Record top;
     const bool is_structure = message_.type->is == TypeExpression::Is::structure;
     add(*message_.type, {is_structure ? "" : kind_.name, "", &message_.name}, top);
-    for (const RateHint& rate : rates_) resolve_rate(rate);
-    complete_hints(slots_);
+    fields_.finish();
     place_fields();
     collect_tag(slots_, kind_);
     for (const PendingField& slot : slots_) {
@@ -74,14 +69,6 @@ class FixedLayout {
   }
 
  private:
-  /// What is being added.
-  struct Name {
-    std::string path;
-    /// The path of the struct that holds it, where names are looked up first.
-    std::string scope;
-    const Token* word = nullptr;
-  };
-
   /// The message, or the array's record, that fields are being added to.
   struct Record {
     std::optional<uint16_t> array;
@@ -91,18 +78,8 @@ class FixedLayout {
     std::optional<uint16_t> open;
   };
 
-  struct RateHint {
-    const Token* word;
-    std::string scope;
-    size_t begin;
-    size_t end;
-  };
-
-  void add(const TypeExpression& type, const Name& name, Record& record) {
-    if (name.path.size() > schema::kMaxNameBytes) {
-      name.word->fail("a name, with those around it, has at most " +
-                      std::to_string(schema::kMaxNameBytes) + " bytes");
-    }
+  void add(const TypeExpression& type, const FieldName& name, Record& record) {
+    name.check_length();
     const size_t begin = slots_.size();
     switch (type.is) {
       case TypeExpression::Is::value:
@@ -110,59 +87,43 @@ class FixedLayout {
         break;
       case TypeExpression::Is::structure:
         for (const Member& member : type.members) {
-          add(*member.type, {joined_path(name.path, member.name.text), name.path, &member.name},
-              record);
+          add(*member.type, name.member(member.name), record);
         }
-        mark_siblings(begin, type.members.size());
+        fields_.mark_siblings(begin, type.members.size());
         break;
       case TypeExpression::Is::array:
         add_array(type, name, record);
         break;
       case TypeExpression::Is::hinted:
         add(*type.inner, name, record);
-        add_hints(type, name, begin);
+        // The hints are about an array's elements, not the count that leads them.
+        fields_.add_hints(type.hints, name, begin + (type.inner->prefix != nullptr ? 1 : 0));
         break;
     }
   }
 
-  void add_value(const TypeExpression& type, const Name& name, Record& record) {
+  void add_value(const TypeExpression& type, const FieldName& name, Record& record) {
     if (!record.open) {
       record.open = add_table(record.array ? kind_.tables[*record.array].name : kind_.name,
                               record.array, *name.word);
       if (record.array) continuations_.push_back(*record.open);
     }
-    SNAPRELAY_ASSERT(*record.open < kind_.tables.size());
-    PendingField slot{type.value, name.path, name.word, *record.open};
-    if (!slots_.empty() && slots_.back().table == slot.table) slot.index = slots_.back().index + 1;
-    slot.field.name = name.path.substr(record.path.size());
-    if (slot.field.name.starts_with('.')) {
-      slot.field.name.erase(0, 1);
-    } else if (record.array) {
-      slot.field.name.insert(0, "value");
+    if (fields_.add(type.value, name, record.path, *record.open).index ==
+        schema::kMaxFieldsPerTable) {
+      fail_too_many_fields(*name.word);
     }
-    if (fields_left_ == 0 || slot.index == schema::kMaxFieldsPerTable) {
-      name.word->fail("too many fields: a record may have " +
-                      std::to_string(schema::kMaxFieldsPerTable) + ", and a schema " +
-                      std::to_string(schema::kMaxFieldsPerSchema));
-    }
-    --fields_left_;
-    if (!by_path_.emplace(name.path, slots_.size()).second) {
-      name.word->fail("there is already a field " + quote(name.path));
-    }
-    slots_.push_back(std::move(slot));
   }
 
-  void add_array(const TypeExpression& type, const Name& name, Record& record) {
+  void add_array(const TypeExpression& type, const FieldName& name, Record& record) {
     const bool flatten = record.array
                              ? type.flat_fields <= kFlatRecordFields
                              : type.flat_fields <= kFlatMessageFields && !type.has_structure;
     if (flatten) {
       const size_t begin = slots_.size();
       for (uint32_t i = 0; i < type.fixed_count; ++i) {
-        add(*type.inner, {name.path + "[" + std::to_string(i) + "]", name.scope, name.word},
-            record);
+        add(*type.inner, name.element(std::to_string(i)), record);
       }
-      mark_siblings(begin, type.fixed_count);
+      fields_.mark_siblings(begin, type.fixed_count);
       return;
     }
     const PendingField* count =
@@ -186,7 +147,7 @@ class FixedLayout {
     }
     if (type.count == Count::rest) rest_ = index;
     Record element{index, name.path + "[]", index};
-    add(*type.inner, {element.path, name.scope, name.word}, element);
+    add(*type.inner, name.element(""), element);
     record.open.reset();
   }
 
@@ -196,14 +157,12 @@ class FixedLayout {
     return table.has_value();
   }
 
-  const PendingField& count_of(const TypeExpression& array, const Name& name, Record& record) {
+  const PendingField& count_of(const TypeExpression& array, const FieldName& name, Record& record) {
     if (array.prefix != nullptr) add(*array.prefix, {name.path + ".count", "", name.word}, record);
-    const PendingField& slot = array.prefix != nullptr
-                                   ? slots_.back()
-                                   : slots_[look_up(array.word, name.scope, "earlier ").first];
-    const std::string own_name = "." + array.word.text;
-    if (!schema::is_integer(slot.field) ||
-        (array.prefix == nullptr && !("." + slot.path).ends_with(own_name))) {
+    const PendingField& slot =
+        array.prefix != nullptr ? slots_.back()
+                                : slots_[fields_.find_integer(array.word, name.scope, "a count")];
+    if (!is_whole_number(slot.field)) {
       array.word.fail("a count must be one integer, and " + quote(array.word.text) + " is not");
     }
     return slot;
@@ -218,67 +177,6 @@ class FixedLayout {
     table.name = std::move(name);
     table.parent = parent;
     return static_cast<uint16_t>(kind_.tables.size() - 1);
-  }
-
-  void mark_siblings(size_t begin, size_t count) {
-    if (slots_.size() - begin != count || slots_[begin].table != slots_.back().table || count == 1)
-      return;
-    for (size_t i = 0; i < count; ++i) {
-      slots_[begin + i].sibling = i;
-      slots_[begin + i].siblings = count;
-    }
-  }
-
-  void add_hints(const TypeExpression& type, const Name& name, size_t begin) {
-    // The hints are about an array's elements, not the count that leads them.
-    if (type.inner->prefix != nullptr) ++begin;
-    apply_hints(type.hints, name.path, std::span(slots_).subspan(begin));
-    for (const Hint& hint : type.hints) {
-      if (hint.name.text == "rate" && hint.value) {
-        rates_.push_back({&*hint.value, name.scope, begin, slots_.size()});
-      }
-    }
-  }
-
-  /// The slots of the field, array or struct of that name, in the nearest struct that has one.
-  std::pair<size_t, size_t> look_up(const Token& name, std::string scope, const char* which) const {
-    for (;; scope.resize(scope.rfind('.') == std::string::npos ? 0 : scope.rfind('.'))) {
-      const std::string path = joined_path(scope, name.text);
-      if (const auto exact = by_path_.find(path); exact != by_path_.end()) {
-        return {exact->second, exact->second + 1};
-      }
-      std::pair<size_t, size_t> found{SIZE_MAX, 0};
-      for (const std::string& prefix : {path + "[", path + "."}) {
-        for (auto at = by_path_.lower_bound(prefix);
-             at != by_path_.end() && at->first.starts_with(prefix); ++at) {
-          found = {std::min(found.first, at->second), std::max(found.second, at->second + 1)};
-        }
-      }
-      if (found.second != 0) return found;
-      if (scope.empty()) break;
-    }
-    yaml::Words known;
-    for (const PendingField& slot : slots_) {
-      if (known.empty() || known.back() != slot.word->text) known.emplace_back(slot.word->text);
-    }
-    name.fail(std::string("no ") + which + "field is called " + quote(name.text) +
-              (known.empty() ? "" : suggest(name.text, known)));
-  }
-
-  void resolve_rate(const RateHint& rate) {
-    const auto [begin, end] = look_up(*rate.word, rate.scope, "");
-    if (end - begin != rate.end - rate.begin) {
-      rate.word->fail(quote(rate.word->text) + " has " + std::to_string(end - begin) +
-                      " components, and this field has " + std::to_string(rate.end - rate.begin));
-    }
-    for (size_t i = 0; i < end - begin; ++i) {
-      PendingField& slot = slots_[rate.begin + i];
-      const PendingField& other = slots_[begin + i];
-      if (&other == &slot || other.table != slot.table || other.field.type == schema::Type::bytes) {
-        rate.word->fail("a rate must be another number of the same record");
-      }
-      slot.field.rate_field = static_cast<uint16_t>(other.index);
-    }
   }
 
   void place_fields() {
@@ -318,12 +216,10 @@ class FixedLayout {
   }
 
   const Member& message_;
-  size_t& fields_left_;
+  FieldList fields_;
   schema::Kind kind_;
   /// In frame order, so a table's are neighbours.
-  std::vector<PendingField> slots_;
-  std::map<std::string, size_t> by_path_;
-  std::vector<RateHint> rates_;
+  std::vector<PendingField>& slots_ = fields_.all();
   /// The tables that hold a record's fields after an array inside it.
   std::vector<size_t> continuations_;
   std::optional<uint16_t> rest_;

@@ -1,5 +1,9 @@
 #include "config/schema/line.hpp"
 
+#include <cmath>
+
+#include "config/input/units.hpp"
+
 namespace snaprelay::config::compiler {
 namespace {
 
@@ -25,6 +29,7 @@ class LineParser {
       Hint hint{name()};
       hint.name.text = lower(hint.name.text);
       if (accept("=")) hint.value = value();
+      if (hint.name.text == "clock" && !accept("Hz")) accept("hz");
       line.hints.push_back(std::move(hint));
     }
     return line;
@@ -36,6 +41,10 @@ class LineParser {
   static bool is_name_character(char c) {
     return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
            c == '.' || c == '-' || static_cast<unsigned char>(c) >= 0x80;
+  }
+
+  static bool awaits_operand(std::string_view text) {
+    return text.ends_with("..") || text.ends_with('*') || text.ends_with('/');
   }
 
   Token here() const {
@@ -70,7 +79,7 @@ class LineParser {
     word.fail("unexpected " + quote(text_.substr(at_)));
   }
 
-  /// Blanks around ".." and after a comma between numbers do not end a value.
+  /// Blanks around "..", "*" and "/" and after a comma between numbers do not end a value.
   Token value() {
     skip_blanks();
     Token word = here();
@@ -83,11 +92,15 @@ class LineParser {
       word.text += take_while([](char c) { return !is_blank(c) && c != ','; }).text;
       if (accept("..")) {
         word.text += "..";
+      } else if (accept("*")) {
+        word.text += '*';
+      } else if (text_.compare(at_, 2, "//") != 0 && accept("/")) {
+        word.text += '/';
       } else if (accept(",")) {
         skip_blanks();
         if (at_ == text_.size() || !(is_digit(text_[at_]) || text_[at_] == '-')) break;
         word.text += ',';
-      } else if (!word.text.ends_with("..") || at_ == text_.size()) {
+      } else if (!awaits_operand(word.text) || at_ == text_.size()) {
         break;
       }
       skip_blanks();
@@ -104,5 +117,27 @@ class LineParser {
 }  // namespace
 
 Line parse_line(const yaml::Node& node) { return LineParser(node).line(); }
+
+double read_product(const Token& word, std::string_view text) {
+  double product = 1;
+  for (char sign = '*';;) {
+    const size_t end = text.find_first_of("*/");
+    const double factor = word.parse(parse_number, text.substr(0, end));
+    if (factor != 0) product = sign == '*' ? product * factor : product / factor;
+    if (factor == 0 || !std::isnormal(product)) word.fail("expected a finite number other than 0");
+    if (end == text.npos) return product;
+    sign = text[end];
+    text.remove_prefix(end + 1);
+  }
+}
+
+const Token& value_of(const Hint& hint, const char* example) {
+  if (hint.value) return *hint.value;
+  hint.name.fail(quote(hint.name.text) + " needs a value, as in " + hint.name.text + "=" + example);
+}
+
+void expect_no_value(const Hint& hint) {
+  if (hint.value) hint.value->fail(quote(hint.name.text) + " takes no value");
+}
 
 }  // namespace snaprelay::config::compiler

@@ -44,4 +44,10 @@ struct Line {
 
 Line parse_line(const yaml::Node& node);
 
+/// A number other than 0, such as "0.01", "1/128" or "60*2/3", which `text` holds for `word`.
+double read_product(const Token& word, std::string_view text);
+/// The hint's value; `example` is for the error if it has none.
+const Token& value_of(const Hint& hint, const char* example);
+void expect_no_value(const Hint& hint);
+
 }  // namespace snaprelay::config::compiler

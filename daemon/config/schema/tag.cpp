@@ -27,7 +27,7 @@ Buffer tag_string(const Token& word, size_t size_bytes) {
 }
 
 uint64_t tag_number(const Token& word, const schema::Field& field) {
-  if (!schema::is_integer(field)) word.fail("a tag is an integer or a byte string");
+  if (!is_whole_number(field)) word.fail("a tag is an integer or a byte string");
   const uint32_t width = schema::width_bits(field);
   if (word.text[0] == '"' && word.text.size() == 3 && width == 8) return as_bytes(word.text)[1];
   if (word.text.find(',') != std::string::npos)

@@ -53,7 +53,7 @@ std::string our_spelling(const std::string& foreign) {
                                                                 {"long", "i64"},
                                                                 {"ulong", "u64"},
                                                                 {"sbyte", "i8"},
-                                                                {"half", "u16"},
+                                                                {"half", "f16"},
                                                                 {"vec2", "f32[2]"},
                                                                 {"vec3", "f32[3]"},
                                                                 {"vector2", "f32[2]"},
@@ -172,6 +172,14 @@ const TypeExpression* TypeTable::find(const Token& name) {
   }
   const auto found = named_.find(name.text);
   if (found == named_.end()) {
+    // These are newer than version 1, whose files may have their own types by such names.
+    if (const std::string word = lower(name.text);
+        word == "f16" || word == "f16le" || word == "f16be") {
+      schema::Field half =
+          built_in_type("u" + word.substr(1), big_endian_).value_or(schema::Field{});
+      half.half = true;
+      return keep({TypeExpression::Is::value, name, half});
+    }
     if (is_number_word(name))
       name.fail("expected a type; a field is one line, such as \"type: u8 tag=1\"");
     const std::string spelling = our_spelling(name.text);
