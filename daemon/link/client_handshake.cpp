@@ -31,6 +31,7 @@ uint64_t draw_nonce(Seed& seed) {
 ClientHandshake::ClientHandshake(const Settings& settings, Seed& seed, ConnectionId previous_id,
                                  bool with_second_key)
     : hello_{.previous_id = previous_id,
+             .max_version = std::min(settings.max_version, kProtocolVersions.back().number),
              .encrypted = settings.server_key.has_value(),
              .nonce = draw_nonce(seed)},
       offer_(make_offer(settings)),

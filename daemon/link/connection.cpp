@@ -17,6 +17,8 @@ Connection::Connection(Direction outbound, const Agreement& agreement,
               resumed.value_or(Counters{}).newest_epoch, workspace, reporter),
       control_(transport_, stream_),
       reader_(transport_, stream_, control_, reporter) {
+  stream_.receiver.set_told_to_drop(outbound == Direction::to_server &&
+                                    agreement.terms.drop_late != 0);
   if (resumed) {
     transport_.received.resume_after(resumed->newest_received);
     stream_.receiver.resume_after(highest_frame_id(resumed->newest_received));
@@ -29,8 +31,8 @@ void Connection::update(const Settings& settings) {
   const Terms& terms = agreement().terms;
   stream_.set_mtu(std::clamp<size_t>(settings.mtu, kMinMtu, terms.mtu));
   stream_.sender.set_tail_resend(settings.tail_resend);
-  const bool told_to_drop = transport_.outbound() == Direction::to_server && terms.drop_late != 0;
-  stream_.receiver.set_late(told_to_drop ? Late::drop : settings.late);
+  stream_.receiver.set_late(settings.late);
+  control_.set_drop_late(settings.late == Late::drop);
   if (stream_.profile_sender) {
     stream_.profile_sender->offer(
         codec::Profile::for_version(settings.profile, agreement().codec_version()));

@@ -5,7 +5,26 @@
 
 namespace snaprelay::link {
 
-void ControlMessages::on_acked(const SentContents& contents) {
+void ControlMessages::announce_restart() {
+  announce_restart_at_ = {};
+  repeat_late_policy();
+}
+
+void ControlMessages::set_drop_late(bool drop) {
+  if (std::exchange(drop_late_, drop) != drop) repeat_late_policy();
+}
+
+void ControlMessages::repeat_late_policy() {
+  if (transport_.outbound() != Direction::to_client) return;
+  if (!transport_.agreement().version().late_policy) return;
+  late_policy_at_ = {};
+  late_policy_from_ = transport_.sent.next_number();
+}
+
+void ControlMessages::on_acked(PacketNumber number, const SentContents& contents) {
+  if (contents.kind == SentContents::Kind::late_policy && number >= late_policy_from_) {
+    late_policy_at_ = kNever;
+  }
   if (contents.kind == SentContents::Kind::restarted) announce_restart_at_ = kNever;
 }
 
@@ -13,7 +32,7 @@ Instant ControlMessages::deadline() const {
   if (ack_query_ || undecodable_ || address_proof_ || owes_close_ || owes_profile_result()) {
     return Instant{};
   }
-  return std::min({announce_restart_at_, transport_.received.ack_deadline(),
+  return std::min({announce_restart_at_, late_policy_at_, transport_.received.ack_deadline(),
                    transport_.liveness.ping_deadline()});
 }
 
@@ -21,6 +40,8 @@ bool ControlMessages::write(Instant now) {
   if (deadline() > now) return false;
   if (announce_restart_at_ <= now) {
     write_restart_notice(now);
+  } else if (late_policy_at_ <= now) {
+    write_late_policy(now);
   } else {
     write_owed(now);
   }
@@ -33,6 +54,14 @@ void ControlMessages::write_restart_notice(Instant now) {
                 [&](Writer& out) { out.varint(first_number_.value); });
   announce_restart_at_ = now + transport_.notice_gap();
   transport_.end_packet({SentContents::Kind::restarted}, true, now);
+}
+
+void ControlMessages::write_late_policy(Instant now) {
+  transport_.begin_packet({.general = true}, now, now);
+  write_message(MessageType::late_policy, transport_.packet(),
+                [&](Writer& out) { out.u8(drop_late_ ? 1 : 0); });
+  late_policy_at_ = now + transport_.notice_gap();
+  transport_.end_packet({SentContents::Kind::late_policy}, true, now);
 }
 
 void ControlMessages::write_owed(Instant now) {

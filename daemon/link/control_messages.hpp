@@ -8,14 +8,22 @@ namespace snaprelay::link {
 class ControlMessages {
  public:
   ControlMessages(Transport& transport, Stream& stream)
-      : transport_(transport), stream_(stream), first_number_(transport.sent.next_number()) {}
+      : transport_(transport),
+        stream_(stream),
+        first_number_(transport.sent.next_number()),
+        drop_late_(transport.agreement().terms.drop_late != 0) {}
 
   void query_acks(PacketNumber from) { ack_query_ = from; }
   void report_undecodable(FrameId id) { undecodable_ = id; }
   void prove_address(uint64_t cookie) { address_proof_ = cookie; }
   /// The notice is repeated until it is ACKed.
-  void announce_restart() { announce_restart_at_ = {}; }
-  void on_acked(const SentContents& contents);
+  void announce_restart();
+  /// Server: whether the client is to drop late frames. A change is repeated until it is ACKed.
+  void set_drop_late(bool drop);
+  /// After a restart of either end, the client's policy may be that of the handshake or a later
+  /// one.
+  void repeat_late_policy();
+  void on_acked(PacketNumber number, const SentContents& contents);
 
   /// Queues one goodbye.
   void close() { owes_close_ = !closed_; }
@@ -31,12 +39,17 @@ class ControlMessages {
     return stream_.profile_receiver && stream_.profile_receiver->owes_result();
   }
   void write_restart_notice(Instant now);
+  void write_late_policy(Instant now);
   void write_owed(Instant now);
 
   Transport& transport_;
   Stream& stream_;
   PacketNumber first_number_;
   Instant announce_restart_at_ = kNever;
+  bool drop_late_;
+  Instant late_policy_at_ = kNever;
+  /// Only the ACK of a packet from here on confirms the present policy.
+  PacketNumber late_policy_from_;
   PacketNumber ack_query_;
   FrameId undecodable_;
   std::optional<uint64_t> address_proof_;

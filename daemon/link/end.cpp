@@ -19,6 +19,7 @@ std::unique_ptr<Connection> End::connect(const Agreement& agreement,
 void End::switch_to(std::unique_ptr<Connection> next) {
   if (connection_) connection_->abandon();
   connection_ = std::move(next);
+  reporter_.stats.version = connection_->agreement().version().number;
   ++generation_;
 }
 

@@ -24,7 +24,8 @@ Terms make_offer(const Settings& settings) {
 
 std::optional<Terms> choose_terms(const Hello& hello, const Terms& offer,
                                   const Settings& settings) {
-  const ProtocolVersion* version = choose_version(hello.min_version, hello.max_version);
+  const ProtocolVersion* version =
+      choose_version(hello.min_version, std::min(hello.max_version, settings.max_version));
   const std::optional<uint8_t> codec = choose_codec(offer.min_codec, offer.max_codec);
   if (!version || !codec) return std::nullopt;
   return Terms{.min_codec = *codec,

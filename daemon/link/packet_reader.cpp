@@ -58,7 +58,7 @@ void PacketReader::handle_ack(const Ack& ack, const Incoming& packet) {
   const auto outcome = sent.handle_ack(ack, packet.arrived_at, reporter_,
                                        [&](PacketNumber number, const SentContents& contents) {
                                          stream_.on_acked(number, contents, packet.now);
-                                         control_.on_acked(contents);
+                                         control_.on_acked(number, contents);
                                        });
   if (outcome.advanced) transport_.liveness.on_ack();
   if (outcome.gap_from) {
@@ -98,6 +98,8 @@ void PacketReader::read_message(MessageType type, Reader& in, Incoming& packet) 
       return packet.ack_within({});
     case MessageType::close:
       return control_.on_peer_closed();
+    case MessageType::late_policy:
+      return read_late_policy(in, packet);
   }
 }
 
@@ -129,6 +131,16 @@ void PacketReader::read_restarted(Reader& in, Incoming& packet) {
   if (!in.ok() || first <= peer_first_number_ || first > packet.number) return;
   peer_first_number_ = first;
   stream_.on_peer_restarted(first, packet.now);
+  control_.repeat_late_policy();
+}
+
+void PacketReader::read_late_policy(Reader& in, Incoming& packet) {
+  const bool drop = in.u8() != 0;
+  ack_soon(packet);
+  if (!in.ok() || transport_.inbound() != Direction::to_client) return;
+  if (packet.number < late_policy_number_) return;
+  late_policy_number_ = packet.number;
+  stream_.receiver.set_told_to_drop(drop);
 }
 
 }  // namespace snaprelay::link

@@ -37,6 +37,7 @@ class PacketReader {
   void read_fragment(const FrameHead& head, Reader& in, Incoming& packet);
   void read_profile_chunk(Reader& in, Incoming& packet);
   void read_restarted(Reader& in, Incoming& packet);
+  void read_late_policy(Reader& in, Incoming& packet);
   void handle_ack(const Ack& ack, const Incoming& packet);
   /// Asks for an ACK at the usual pace.
   void ack_soon(Incoming& packet) { packet.ack_within(transport_.ack_timer.wait(packet.now)); }
@@ -47,6 +48,8 @@ class PacketReader {
   Reporter& reporter_;
   /// The peer's first packet since its latest restart.
   PacketNumber peer_first_number_;
+  /// The newest packet that brought a late policy; one that it overtook must not undo it.
+  PacketNumber late_policy_number_;
 };
 
 }  // namespace snaprelay::link

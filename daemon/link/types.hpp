@@ -34,6 +34,8 @@ struct Settings {
   std::optional<Key> second_server_key;
   /// Client: presented in the handshake, and only in an encrypted one. May be null.
   std::shared_ptr<Token> token;
+  /// The highest protocol version to agree on. Tests lower it to stand in for an older peer.
+  uint8_t max_version = UINT8_MAX;
 };
 
 struct Received {

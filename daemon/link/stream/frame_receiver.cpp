@@ -72,7 +72,7 @@ FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payloa
   Lane& lane = lanes_[head.lane];
   const bool late = head.id < lane.newest;
   lane.newest = std::max(lane.newest, head.id);
-  if (late && late_ == Late::drop) {
+  if (late && (late_ == Late::drop || told_to_drop_)) {
     reporter_.drop(DropReason::late);
     return {.taken = true};
   }

@@ -41,6 +41,8 @@ class FrameReceiver {
   void resume_after(FrameId id) { finished_.mark_all_up_to(id); }
 
   void set_late(Late late) { late_ = late; }
+  /// The server's `late: drop` overrides a client's own setting.
+  void set_told_to_drop(bool drop) { told_to_drop_ = drop; }
   size_t memory_bytes() const { return references_.memory_bytes() + reassembly_.memory_bytes(); }
 
  private:
@@ -66,6 +68,7 @@ class FrameReceiver {
   Reassembly reassembly_;
   TokenBucket decode_budget_;
   Late late_ = Late::deliver;
+  bool told_to_drop_ = false;
   std::array<Lane, codec::kLanes> lanes_;
   /// Decoded or given up on.
   Window<FrameId, kFrameWindow> finished_;

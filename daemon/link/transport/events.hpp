@@ -52,6 +52,8 @@ class Observer {
 
 /// One end's own totals and latest estimates.
 struct Stats {
+  /// The agreed protocol version; 0 before the first handshake.
+  uint8_t version = 0;
   Duration rtt{};
   Duration jitter{};
   uint32_t reference_age_frames = 0;

@@ -8,10 +8,23 @@ namespace {
 
 constexpr uint8_t kEncryptedFlag = 0x01;
 
-/// A term's number on the wire is its place here, plus 1.
+struct TermField {
+  uint64_t key;
+  uint64_t Terms::*value;
+};
+
 constexpr std::array kTermFields = {
-    &Terms::min_codec, &Terms::max_codec, &Terms::mtu, &Terms::reference_limit_bytes,
-    &Terms::drop_late, &Terms::version,   &Terms::id,  &Terms::salt};
+    TermField{1, &Terms::min_codec},
+    TermField{2, &Terms::max_codec},
+    TermField{3, &Terms::mtu},
+    TermField{4, &Terms::reference_limit_bytes},
+    TermField{5, &Terms::drop_late},
+    TermField{6, &Terms::version},
+    TermField{7, &Terms::id},
+    TermField{8, &Terms::salt},
+    // Version 2. An older peer skips them.
+    TermField{9, &Terms::mtu_ceiling},
+};
 
 constexpr uint64_t kTokenTerm = 20;
 constexpr uint64_t kTicketTerm = 21;
@@ -157,10 +170,10 @@ std::optional<StatelessReply> read_stateless_reply(Bytes packet) {
 }
 
 void write_terms(const Terms& terms, Writer& out) {
-  for (size_t i = 0; i < kTermFields.size(); ++i) {
-    if (terms.*kTermFields[i] == 0) continue;
-    out.varint(i + 1);
-    out.varint(terms.*kTermFields[i]);
+  for (const TermField& field : kTermFields) {
+    if (terms.*field.value == 0) continue;
+    out.varint(field.key);
+    out.varint(terms.*field.value);
   }
 }
 
@@ -173,12 +186,14 @@ std::optional<Terms> read_terms(Bytes bytes, Credentials* credentials) {
   Terms terms;
   Reader in(bytes);
   while (in.remaining() > 0) {
-    const uint64_t index = in.varint() - 1;
+    const uint64_t key = in.varint();
     const uint64_t value = in.varint();
-    if (const uint64_t key = index + 1; key == kTokenTerm || key == kTicketTerm) {
+    if (key == kTokenTerm || key == kTicketTerm) {
       read_string_term(key, value, in, credentials);
     }
-    if (index < kTermFields.size()) terms.*kTermFields[index] = value;
+    for (const TermField& field : kTermFields) {
+      if (field.key == key) terms.*field.value = value;
+    }
   }
   if (!in.ok() || terms.mtu < kMinMtu) return std::nullopt;
   return terms;

@@ -53,6 +53,8 @@ struct Terms {
   uint64_t version = 0;
   uint64_t id = 0;
   uint64_t salt = 0;
+  /// Hello: replaces `mtu` if version 2 is chosen.
+  uint64_t mtu_ceiling = 0;
 };
 void write_terms(const Terms& terms, Writer& out);
 

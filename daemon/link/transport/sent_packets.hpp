@@ -12,7 +12,7 @@ namespace snaprelay::link {
 
 /// What a packet carried that must hear of its ACK.
 struct SentContents {
-  enum class Kind : uint8_t { nothing, fragment, profile_chunk, release, restarted };
+  enum class Kind : uint8_t { nothing, fragment, profile_chunk, release, restarted, late_policy };
   Kind kind = Kind::nothing;
   /// The fragment or chunk.
   uint16_t index = 0;

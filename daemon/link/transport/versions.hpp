@@ -8,10 +8,17 @@ namespace snaprelay::link {
 /// What a version of the protocol has. Code asks for a feature and never compares numbers.
 struct ProtocolVersion {
   uint8_t number = 0;
+  /// The server's `late_policy` message carries a reload to an open link.
+  bool late_policy = false;
+  /// `mtu: auto` may go past 1,200 bytes, and lost probes are announced.
+  bool mtu_ceiling = false;
 };
 
 /// Oldest first. A released row never changes.
-inline constexpr std::array kProtocolVersions = {ProtocolVersion{.number = 1}};
+inline constexpr std::array kProtocolVersions = {
+    ProtocolVersion{.number = 1},
+    ProtocolVersion{.number = 2, .late_policy = true, .mtu_ceiling = true},
+};
 
 /// The highest version that we have in that range, or null.
 constexpr const ProtocolVersion* choose_version(uint64_t lowest, uint64_t highest) {

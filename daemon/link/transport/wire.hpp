@@ -82,6 +82,8 @@ enum class MessageType : uint8_t {
   restarted,
   address_proof,
   close,
+  // Version 2.
+  late_policy = 12,
 };
 
 /// Appends a message whose body `write_body` writes.
