@@ -17,6 +17,8 @@ constexpr size_t kPlayersAtOnce = 24;
 /// Savings below these are not worth a relay, and not worth the name.
 constexpr double kWorthwhileSaving = 0.15;
 constexpr double kLeastSaving = 0.03;
+/// A query or a handshake is shorter than this, and the codec has learned little before.
+constexpr uint64_t kLeastEvidenceFrames = 50;
 constexpr size_t kMissBytesShown = 12;
 
 /// A datagram with its UDP and IP headers, on an Ethernet path, where IP cuts up large ones.
@@ -106,9 +108,7 @@ class PlayerMeter final : public FrameSink {
   }
 
   void count(const RecordedFrame& frame, const Outcome& outcome, Traffic& traffic) const {
-    if (traffic.counted_frames++ == 0) traffic.native.emplace();
-    if (frame.native_bits == 0) traffic.native.reset();
-    if (traffic.native) add_datagram(*traffic.native, frame.native_bits / 8.0);
+    ++traffic.counted_frames;
     add_datagram(traffic.raw, frame.bytes.size());
     add_datagram(traffic.zstd, outcome.zstd_bytes);
     add_datagram(traffic.zstd_prefix, outcome.zstd_prefix_bytes);
@@ -116,13 +116,24 @@ class PlayerMeter final : public FrameSink {
     const link::WireCost cost = link::wire_cost(outcome.payload_bytes, !outcome.stored);
     traffic.coded.payload_bytes += outcome.payload_bytes;
     traffic.wire_bytes += cost.bytes;
+    const double network_bytes_before = traffic.coded.network_bytes;
     add_packets(traffic.coded, cost);
+    if (frame.native_bits > 0) {
+      if (traffic.native_frames++ == 0) traffic.native.emplace();
+      add_datagram(*traffic.native, frame.native_bits / 8.0);
+      traffic.coded_beside_native_bytes += traffic.coded.network_bytes - network_bytes_before;
+    }
     traffic.encode_time += outcome.encode_time;
     traffic.decode_time += outcome.decode_time;
     traffic.zstd_prefix_time += outcome.zstd_prefix_time;
   }
 
   void count_acks(const RecordedFrame& frame) {
+    // What ACKs would ride on is missing from a one-way capture, so none is taken to go alone.
+    if (!analysis_.survey.heard[static_cast<size_t>(opposite(frame.direction))]) {
+      traffic_of(frame.direction).coded.network_bytes += link::kAckBytes;
+      return;
+    }
     const AckEstimate::Sent sent = acks_.on_frame(frame.direction, frame.time);
     if (sent.riding) traffic_of(frame.direction).coded.network_bytes += link::kAckBytes;
     for (const Direction direction : {Direction::to_client, Direction::to_server}) {
@@ -168,6 +179,28 @@ std::vector<FieldCost> rank_fields(const schema::Schema& schema,
   return fields;
 }
 
+void fill_in_native(Analysis& analysis) {
+  Traffic& traffic = analysis.to_client;
+  if (!traffic.native || traffic.native_frames == traffic.counted_frames) return;
+  const double scale = static_cast<double>(traffic.counted_frames) / traffic.native_frames;
+  traffic.native->payload_bytes *= scale;
+  traffic.native->network_bytes *= scale;
+  traffic.coded_beside_native_bytes *= scale;
+  analysis.survey.notes.push_back(
+      "The game's own codec is the mean of the " + format_count(traffic.native_frames, "record") +
+      " that give it, of " + format_number(traffic.counted_frames) + ".");
+}
+
+void note_weak_evidence(Analysis& analysis) {
+  if (const std::string lack = analysis.lack_of_evidence(); !lack.empty()) {
+    analysis.survey.notes.push_back("There is too little evidence: " + lack + ".");
+  } else if (!analysis.survey.heard[static_cast<size_t>(Direction::to_server)]) {
+    analysis.survey.notes.emplace_back(
+        "The capture has one direction only. The verdict is on what the server sends, and leaves "
+        "out the player's datagrams and ACKs, which may grow.");
+  }
+}
+
 }  // namespace
 
 double saving_of(const Traffic& traffic) {
@@ -185,7 +218,19 @@ double Analysis::saving() const {
   return before > 0 ? 1 - after / before : 0;
 }
 
+std::string Analysis::lack_of_evidence() const {
+  if (to_client.frames == 0) return "nothing in it goes from a server to a player";
+  if (to_client.frames >= kLeastEvidenceFrames * survey.players.size()) return {};
+  const bool has_a_long_one =
+      survey.players.size() > 1 && survey.players[0].frames >= 2 * kLeastEvidenceFrames;
+  if (has_a_long_one) return {};
+  return "the server sent " + format_count(to_client.frames, "datagram") + " to " +
+         format_count(survey.players.size(), "player") + ", and a verdict needs " +
+         std::to_string(kLeastEvidenceFrames) + " to one";
+}
+
 Verdict Analysis::verdict() const {
+  if (!lack_of_evidence().empty()) return Verdict::inconclusive;
   if (saving() >= kWorthwhileSaving) return Verdict::helps;
   return saving() >= kLeastSaving ? Verdict::marginal : Verdict::no_gain;
 }
@@ -206,6 +251,8 @@ Analysis analyze(const Recording& recording, std::shared_ptr<const codec::Profil
     analysis.to_client.fields = rank_fields(*schema, costs[0]);
     analysis.to_server.fields = rank_fields(*schema, costs[1]);
   }
+  fill_in_native(analysis);
+  note_weak_evidence(analysis);
   return analysis;
 }
 

@@ -38,8 +38,12 @@ struct Traffic {
   Cost zstd_prefix;
   /// Its network bytes include the ACKs that travel in this direction.
   Cost coded;
-  /// The game's own codec, if every frame counted says what that spent.
+  /// The game's own codec, if any frame says what that spent. Those that do not are taken at the
+  /// mean of those that do.
   std::optional<Cost> native;
+  uint64_t native_frames = 0;
+  /// The relay's network bytes for the same frames, scaled alike.
+  double coded_beside_native_bytes = 0;
   /// The codec's output and the link's headers.
   double wire_bytes = 0;
   Duration encode_time{};
@@ -55,7 +59,7 @@ struct Traffic {
   double us_per_frame(Duration sum) const { return per_frame(1e6 * to_seconds(sum)); }
 };
 
-enum class Verdict : uint8_t { helps, marginal, no_gain };
+enum class Verdict : uint8_t { helps, marginal, no_gain, inconclusive };
 
 struct Analysis {
   Survey survey;
@@ -72,6 +76,8 @@ struct Analysis {
   /// The share of network bytes saved in both directions together; negative if some are added.
   double saving() const;
   Verdict verdict() const;
+  /// Why the recording cannot support a verdict; empty if it can.
+  std::string lack_of_evidence() const;
 };
 
 /// The share of a direction's network bytes that the relay saves.

@@ -12,14 +12,6 @@
 namespace snaprelay::analyze {
 namespace {
 
-/// LINKTYPE_RAW, which libpcap's headers leave out.
-constexpr uint16_t kRawLinkTypeInFiles = 101;
-
-/// libpcap's name for the number that a file gives. Of those that we read, only one differs.
-int link_type_in_libpcap(uint16_t in_file) {
-  return in_file == kRawLinkTypeInFiles ? DLT_RAW : in_file;
-}
-
 Instant time_of_packet(const pcap_pkthdr& header) {
   const auto seconds = std::clamp<int64_t>(header.ts.tv_sec, INT32_MIN, UINT32_MAX);
   return Instant(std::chrono::seconds(seconds) + std::chrono::microseconds(header.ts.tv_usec));
@@ -29,10 +21,10 @@ Instant time_of_packet(const pcap_pkthdr& header) {
 
 bool is_capture(Bytes head) {
   const uint32_t magic = Reader(head).u32();
-  for (const uint32_t known : {0xa1b2c3d4U, 0xa1b23c4dU, 0xa1b2cd34U, 0x0a0d0d0aU}) {
+  for (const uint32_t known : {0xa1b2c3d4U, 0xa1b23c4dU, 0xa1b2cd34U}) {
     if (magic == known || magic == __builtin_bswap32(known)) return true;
   }
-  return false;
+  return PcapngReader::starts(head);
 }
 
 std::string link_type_name(int link_type) {
@@ -40,34 +32,21 @@ std::string link_type_name(int link_type) {
 }
 
 struct CaptureReader::Source {
-  /// More than libpcap's largest block, so only a flood of blocks without packets gets here.
-  static constexpr uint64_t kMaxBytesBetweenPackets = 32 << 20;
-
   Input input;
-  InterfaceWatch interfaces;
+  PacketParser parser;
   StallGuard stall_guard;
-  uint64_t bytes_since_packet = 0;
+  /// One of these two reads the file.
+  std::optional<PcapngReader> pcapng;
+  std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap{nullptr, pcap_close};
   /// What reading threw; it cannot pass through libpcap.
   std::exception_ptr fault;
-  std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap{nullptr, pcap_close};
-  PacketParser parser;
   uint64_t packets = 0;
   bool cut_short = false;
 
   static ssize_t read(void* cookie, char* out, size_t size) {
     Source& source = *static_cast<Source*>(cookie);
     try {
-      const std::span bytes(reinterpret_cast<uint8_t*>(out), size);
-      size = source.input.read(bytes);
-      source.bytes_since_packet += size;
-      if (!source.interfaces.watch(bytes.first(size))) {
-        source.input.fail("it describes more than " + std::to_string(kMaxInterfaces) +
-                          " interfaces");
-      }
-      if (source.bytes_since_packet > kMaxBytesBetweenPackets) {
-        source.input.fail("it has more than 32 MiB without a packet");
-      }
-      return static_cast<ssize_t>(size);
+      return static_cast<ssize_t>(source.input.read({reinterpret_cast<uint8_t*>(out), size}));
     } catch (...) {
       source.fault = std::current_exception();
       return -1;
@@ -78,16 +57,44 @@ struct CaptureReader::Source {
     if (fault) std::rethrow_exception(fault);
     input.fail(cause);
   }
+
+  void open_pcap() {
+    FILE* stream = fopencookie(this, "r", {.read = read});
+    if (stream == nullptr) throw std::bad_alloc();
+    std::array<char, PCAP_ERRBUF_SIZE> error{};
+    pcap.reset(pcap_fopen_offline(stream, error.data()));
+    if (pcap) return;
+    std::fclose(stream);
+    fail(error.data());
+  }
+
+  std::optional<CapturedPacket> next_packet() {
+    if (pcapng) {
+      const std::optional<CapturedPacket> packet = pcapng->next();
+      cut_short = cut_short || pcapng->cut_short();
+      return packet;
+    }
+    pcap_pkthdr* header = nullptr;
+    const uint8_t* data = nullptr;
+    const int result = pcap_next_ex(pcap.get(), &header, &data);
+    if (result == 1) {
+      return CapturedPacket{
+          {data, header->caplen}, time_of_packet(*header), pcap_datalink(pcap.get())};
+    }
+    if (fault || (result == PCAP_ERROR && std::feof(pcap_file(pcap.get())) == 0)) {
+      fail("packet " + std::to_string(packets + 1) + ": " + pcap_geterr(pcap.get()));
+    }
+    cut_short = cut_short || result == PCAP_ERROR;
+    return std::nullopt;
+  }
 };
 
-CaptureReader::CaptureReader(Input input) : source_(new Source{std::move(input)}) {
-  FILE* stream = fopencookie(source_.get(), "r", {.read = Source::read});
-  if (stream == nullptr) throw std::bad_alloc();
-  std::array<char, PCAP_ERRBUF_SIZE> error{};
-  source_->pcap.reset(pcap_fopen_offline(stream, error.data()));
-  if (!source_->pcap) {
-    std::fclose(stream);
-    source_->fail(error.data());
+CaptureReader::CaptureReader(Input input, bool all_repeats)
+    : source_(new Source{std::move(input), PacketParser(all_repeats)}) {
+  if (PcapngReader::starts(source_->input.head())) {
+    source_->pcapng.emplace(source_->input);
+  } else {
+    source_->open_pcap();
   }
 }
 
@@ -95,32 +102,19 @@ CaptureReader::~CaptureReader() = default;
 
 std::optional<Datagram> CaptureReader::next() {
   Source& source = *source_;
-  pcap_pkthdr* header = nullptr;
-  const uint8_t* data = nullptr;
-  int result = 0;
-  while ((result = pcap_next_ex(source.pcap.get(), &header, &data)) == 1) {
+  while (const std::optional<CapturedPacket> packet = source.next_packet()) {
     ++source.packets;
-    source.bytes_since_packet = 0;
-    const Instant time = time_of_packet(*header);
-    if (!source.stall_guard.admit(time.time_since_epoch().count(), header->caplen)) {
+    if (!source.stall_guard.admit(packet->time.time_since_epoch().count(), packet->bytes.size())) {
       source.fail(StallGuard::kCause);
     }
-    PacketParser::Origin origin{pcap_datalink(source.pcap.get())};
-    if (const auto interface = source.interfaces.next_packet()) {
-      origin = {link_type_in_libpcap(interface->link_type), interface->number};
-    }
-    if (auto datagram = source.parser.parse({data, header->caplen}, origin, time)) return datagram;
-  }
-  if (result == PCAP_ERROR || source.fault) {
-    if (source.fault || std::feof(pcap_file(source.pcap.get())) == 0) {
-      source.fail("packet " + std::to_string(source.packets + 1) + ": " +
-                  pcap_geterr(source.pcap.get()));
-    }
-    source.cut_short = true;
+    if (auto datagram = source.parser.parse(*packet)) return datagram;
   }
   return std::nullopt;
 }
 
+bool CaptureReader::needs_all_repeats_dropped() const {
+  return source_->parser.copies().needs_all_repeats();
+}
 uint64_t CaptureReader::packets() const { return source_->packets; }
 Skipped CaptureReader::skipped() const { return source_->parser.skipped(); }
 bool CaptureReader::cut_short() const { return source_->cut_short || source_->input.cut_short(); }

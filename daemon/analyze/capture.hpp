@@ -14,7 +14,8 @@ std::string link_type_name(int link_type);
 /// Reads the UDP datagrams of a pcap or pcapng file. Throws if it is damaged.
 class CaptureReader {
  public:
-  explicit CaptureReader(Input input);
+  /// See CopyFilter for `all_repeats`.
+  explicit CaptureReader(Input input, bool all_repeats = false);
   ~CaptureReader();
 
   /// Nothing at the end. The payload is valid until the next call.
@@ -22,6 +23,8 @@ class CaptureReader {
 
   uint64_t packets() const;
   Skipped skipped() const;
+  /// What was read so far should be read again with `all_repeats`.
+  bool needs_all_repeats_dropped() const;
   /// The file ended inside a packet.
   bool cut_short() const;
   const Input& input() const;

@@ -12,11 +12,17 @@ constexpr uint16_t kFirstEphemeralPort = 32768;
 /// DNS, QUIC, NTP and the like are below this.
 constexpr uint16_t kFirstUnprivilegedPort = 1024;
 
-// Points for the side of a flow that shows a sign of being its server. Ports and partners outweigh
+// Points for the side of a flow that shows a sign of being its server. Ports and clients outweigh
 // all the signs from traffic, which a talkative client can show too.
-constexpr int kManyPartnersPoints = 20;
+constexpr int kManyClientsPoints = 20;
 constexpr int kPrivilegedPortPoints = 20;
 constexpr int kFixedPortPoints = 14;
+/// Consoles have fixed ports too, and a public server's port may be any. So between a private
+/// address and a public one, the traffic decides.
+constexpr int kPrivateFixedPortPoints = 6;
+constexpr int kPublicAddressPoints = 4;
+/// A lead of less than one sign from traffic is doubtful.
+constexpr int kSurePoints = 3;
 /// For each of these multiples of the other side's bytes that it exceeds.
 constexpr int kMoreBytesPoints = 4;
 constexpr std::array<uint64_t, 3> kMoreBytesFactors = {1, 2, 8};
@@ -43,6 +49,9 @@ struct Candidate {
   uint64_t datagrams = 0;
   /// Datagrams, weighted by how much their flow looks like play.
   double likeness = 0;
+  std::array<bool, 2> heard{};
+  uint64_t busiest = 0;
+  bool server_in_doubt = false;
 };
 
 void drop_queries(Game& game) {
@@ -56,7 +65,14 @@ void drop_queries(Game& game) {
 }  // namespace
 
 void FlowCensus::add(const Datagram& datagram) {
-  if (datagram.to.is_multicast()) return;
+  if (datagram.to.is_multicast()) {
+    ++multicast_datagrams_;
+    return;
+  }
+  if (datagram.broadcast || (!datagram.to.ipv6 && datagram.to.address[0] == 255)) {
+    ++broadcast_datagrams_;
+    return;
+  }
   if (flows_.size() >= kMaxFlows) forget_quieter_half();
   const Instant start = start_.value_or(datagram.time);
   start_ = start;
@@ -66,6 +82,7 @@ void FlowCensus::add(const Datagram& datagram) {
   Flow& flow = flows_.try_emplace(ends, Flow{{}, {}, sender, datagram.time - start}).first->second;
   ++flow.datagrams[sender];
   flow.bytes[sender] += datagram.payload.size();
+  flow.link_signs[sender].add(datagram.payload, datagram.time);
 }
 
 void FlowCensus::forget_quieter_half() {
@@ -79,49 +96,84 @@ void FlowCensus::forget_quieter_half() {
 
 /// No one sign is certain: a capture may start in mid-game, a client may have a fixed port, and it
 /// may send more than it gets.
-size_t FlowCensus::server_side(const Ends& ends, const Flow& flow, const PartnerCounts& partners) {
-  const auto partners_of = [&](size_t side) {
-    const auto found = partners.find(ends[side]);
-    return found == partners.end() ? 0 : found->second;
+int FlowCensus::lean(const Ends& ends, const Flow& flow, const ClientCounts& clients) {
+  const auto clients_of = [&](size_t side) {
+    const auto found = clients.find(ends[side]);
+    return found == clients.end() ? 0 : found->second;
   };
   const auto score = [&](size_t side) {
     const size_t other = 1 - side;
+    const bool faces_internet = ends[side].is_private() && !ends[other].is_private();
     int points = 0;
-    if (partners_of(side) > std::max<size_t>(1, partners_of(other))) points += kManyPartnersPoints;
+    if (clients_of(side) > std::max<size_t>(1, clients_of(other))) points += kManyClientsPoints;
     if (ends[side].port < kFirstUnprivilegedPort) points += kPrivilegedPortPoints;
-    if (ends[side].port < kFirstEphemeralPort) points += kFixedPortPoints;
+    if (ends[side].port < kFirstEphemeralPort) {
+      points += faces_internet ? kPrivateFixedPortPoints : kFixedPortPoints;
+    }
+    if (!ends[side].is_private() && ends[other].is_private()) points += kPublicAddressPoints;
     for (const uint64_t factor : kMoreBytesFactors) {
       if (flow.bytes[side] > factor * flow.bytes[other]) points += kMoreBytesPoints;
     }
-    if (flow.opener == other) {
+    if (flow.opener == other && flow.datagrams[side] > 0) {
       points += flow.opened_after > kCaptureStart ? kAnswersPoints : kAnswersAtStartPoints;
     }
     return points;
   };
-  return score(1) > score(0) ? 1 : 0;
+  return score(1) - score(0);
+}
+
+// Where a capture has no link headers, only the address and the lack of an answer show one.
+bool FlowCensus::is_subnet_broadcast(const Ends& ends, const Flow& flow) {
+  const Peer& to = ends[1 - flow.opener];
+  return flow.datagrams[1 - flow.opener] == 0 && !to.ipv6 && to.address[3] == 255 &&
+         to.address[0] == ends[flow.opener].address[0];
+}
+
+// A console that probes for latency has many partners too, but it sends them no world.
+FlowCensus::ClientCounts FlowCensus::count_clients() const {
+  ClientCounts clients;
+  for (const auto& [ends, flow] : flows_) {
+    if (flow.total() < kLeastPlayDatagrams) continue;
+    for (const size_t side : {0, 1}) {
+      if (flow.bytes[1 - side] > 0 && flow.bytes[side] > flow.bytes[1 - side])
+        ++clients[ends[side]];
+    }
+  }
+  return clients;
 }
 
 Game FlowCensus::find_game(std::optional<uint16_t> port) const {
-  PartnerCounts partners;
-  for (const auto& [ends, flow] : flows_) {
-    if (flow.total() < kLeastPlayDatagrams) continue;
-    for (const Peer& peer : ends) ++partners[peer];
-  }
-
+  const ClientCounts clients = count_clients();
+  Game game{.multicast_datagrams = multicast_datagrams_,
+            .broadcast_datagrams = broadcast_datagrams_};
   std::map<uint16_t, Candidate> candidates;
   for (const auto& [ends, flow] : flows_) {
-    size_t side = server_side(ends, flow, partners);
+    if (is_subnet_broadcast(ends, flow)) {
+      game.broadcast_datagrams += flow.total();
+      continue;
+    }
+    if (flow.link_signs[0].is_link() || flow.link_signs[1].is_link()) {
+      ++game.link_flows;
+      continue;
+    }
+    const int points = lean(ends, flow, clients);
+    size_t side = points > 0 ? 1 : 0;
     if (ends[side].port != port && ends[1 - side].port == port) side = 1 - side;
     Candidate& candidate = candidates[ends[side].port];
     candidate.players.push_back({ends[side], ends[1 - side], flow.total()});
     candidate.datagrams += flow.total();
+    candidate.heard[static_cast<size_t>(Direction::to_client)] |= flow.datagrams[side] > 0;
+    candidate.heard[static_cast<size_t>(Direction::to_server)] |= flow.datagrams[1 - side] > 0;
+    if (flow.total() > candidate.busiest) {
+      candidate.busiest = flow.total();
+      candidate.server_in_doubt = !port && std::abs(points) < kSurePoints;
+    }
     double weight = is_everyday_port(ends[side].port) ? kEverydayPortWeight : 1;
     if (flow.total() < kLeastPlayDatagrams) weight *= kQueryWeight;
     if (flow.datagrams[0] == 0 || flow.datagrams[1] == 0) weight *= kOneWayWeight;
     candidate.likeness += weight * static_cast<double>(flow.total());
   }
 
-  Game game;
   for (const auto& [number, candidate] : candidates)
     game.other_ports.push_back({number, candidate.datagrams});
   std::stable_sort(game.other_ports.begin(), game.other_ports.end(), [&](PortUse a, PortUse b) {
@@ -131,6 +183,8 @@ Game FlowCensus::find_game(std::optional<uint16_t> port) const {
   const uint16_t chosen = port.value_or(game.other_ports[0].port);
   std::erase_if(game.other_ports, [&](PortUse use) { return use.port == chosen; });
   game.players = std::move(candidates[chosen].players);
+  game.heard = candidates[chosen].heard;
+  game.server_in_doubt = candidates[chosen].server_in_doubt;
   drop_queries(game);
   return game;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analyze/link_signs.hpp"
 #include "analyze/packets.hpp"
 
 namespace snaprelay::analyze {
@@ -26,6 +27,14 @@ struct Game {
   size_t queries = 0;
   /// The other ports that look like a server's, the likeliest game first.
   std::vector<PortUse> other_ports;
+  /// By direction: some player's flow has a datagram that way.
+  std::array<bool, 2> heard{};
+  /// The busiest player's flow has about as many signs that the other end is the server.
+  bool server_in_doubt = false;
+  /// None of these is a game that a relay could carry.
+  uint64_t multicast_datagrams = 0;
+  uint64_t broadcast_datagrams = 0;
+  size_t link_flows = 0;
 };
 
 /// Tallies who sends to whom, to find the game in a capture and which side serves it.
@@ -47,16 +56,23 @@ class FlowCensus {
     std::array<uint64_t, 2> bytes{};
     size_t opener = 0;
     Duration opened_after{};
+    std::array<LinkSigns, 2> link_signs;
 
     uint64_t total() const { return datagrams[0] + datagrams[1]; }
   };
-  using PartnerCounts = std::map<Peer, size_t>;
+  /// By peer: the lasting flows in which it sends more than it gets.
+  using ClientCounts = std::map<Peer, size_t>;
 
-  static size_t server_side(const Ends& ends, const Flow& flow, const PartnerCounts& partners);
+  /// The points for the second end being the server, less those for the first.
+  static int lean(const Ends& ends, const Flow& flow, const ClientCounts& clients);
+  static bool is_subnet_broadcast(const Ends& ends, const Flow& flow);
+  ClientCounts count_clients() const;
   void forget_quieter_half();
 
   std::map<Ends, Flow> flows_;
   std::optional<Instant> start_;
+  uint64_t multicast_datagrams_ = 0;
+  uint64_t broadcast_datagrams_ = 0;
 };
 
 }  // namespace snaprelay::analyze

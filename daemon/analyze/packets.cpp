@@ -28,19 +28,15 @@ constexpr size_t kUdpHeaderBytes = 8;
 constexpr size_t kMaxIpBytes = 65535;
 /// As in Linux. Later, an id belongs to another datagram.
 constexpr Duration kReassemblyTime = std::chrono::seconds(30);
-/// A packet crosses a bridge or a veth pair well within this.
-constexpr Duration kForwardingTime = std::chrono::milliseconds(5);
+constexpr uint16_t kPppoeSessionEtherType = 0x8864;
+/// Its version, type, code, session and length.
+constexpr size_t kPppoeHeaderBytes = 6;
+constexpr uint16_t kIpv4InPpp = 0x21;
+constexpr uint16_t kIpv6InPpp = 0x57;
+/// What a cooked header calls a packet to the whole LAN.
+constexpr uint8_t kSllBroadcast = 1;
 
 uint16_t network_u16(Reader& in) { return __builtin_bswap16(in.u16()); }
-
-/// Skips VLAN tags. False unless IP follows.
-bool reaches_ip(uint16_t ether_type, Reader& in) {
-  while (std::ranges::count(kVlanEtherTypes, ether_type) != 0) {
-    in.raw(2);
-    ether_type = network_u16(in);
-  }
-  return ether_type == kIpv4EtherType || ether_type == kIpv6EtherType;
-}
 
 Peer read_peer(Reader& in, bool ipv6) {
   Peer peer{.ipv6 = ipv6};
@@ -55,46 +51,103 @@ std::string Peer::text() const {
   return Address{Ip::of_bytes(Bytes(address).first(ipv6 ? 16 : 4)), port}.text();
 }
 
-std::optional<Datagram> PacketParser::parse(Bytes packet, Origin origin, Instant time) {
-  const int link_type = origin.link_type;
-  interface_ = origin.interface;
-  Reader in(packet);
-  bool is_ip = true;
-  if (link_type == DLT_EN10MB) {
-    in.raw(kEthernetAddressBytes);
-    is_ip = reaches_ip(network_u16(in), in);
-  } else if (link_type == DLT_LINUX_SLL) {
-    interface_ = hash_bytes(in.raw(kSllAddressBytes), interface_);
-    is_ip = reaches_ip(network_u16(in), in);
-  } else if (link_type == DLT_LINUX_SLL2) {
-    const uint16_t ether_type = network_u16(in);
-    interface_ = hash_bytes(in.raw(kSll2AddressBytes), interface_);
-    is_ip = reaches_ip(ether_type, in);
-  } else if (link_type == DLT_NULL || link_type == DLT_LOOP) {
-    in.raw(4);  // The address family, which each system numbers in its own way.
-  } else if (link_type != DLT_RAW && link_type != DLT_IPV4 && link_type != DLT_IPV6) {
-    ++skipped_.foreign;
-    skipped_.foreign_link_type = link_type;
-    is_ip = false;
-  }
-  const Bytes ip = in.rest();
-  if (!is_ip || ip.empty()) return std::nullopt;
-  if (ip[0] >> 4 == 4) return parse_ipv4(ip, time);
-  if (ip[0] >> 4 == 6) return parse_ipv6(ip, time);
+bool Peer::is_private() const {
+  static const std::array networks = {Cidr::parse("10.0.0.0/8"),    Cidr::parse("100.64.0.0/10"),
+                                      Cidr::parse("127.0.0.0/8"),   Cidr::parse("169.254.0.0/16"),
+                                      Cidr::parse("172.16.0.0/12"), Cidr::parse("192.168.0.0/16"),
+                                      Cidr::parse("::1"),           Cidr::parse("fc00::/7"),
+                                      Cidr::parse("fe80::/10")};
+  return contains(networks, Ip::of_bytes(Bytes(address).first(ipv6 ? 16 : 4)));
+}
+
+std::nullopt_t PacketParser::skip(Protocol protocol) {
+  ++skipped_.other[protocol];
   return std::nullopt;
+}
+
+std::nullopt_t PacketParser::skip_malformed() {
+  ++skipped_.malformed;
+  return std::nullopt;
+}
+
+bool PacketParser::reaches_ip(uint16_t ether_type, Reader& in) {
+  while (std::ranges::count(kVlanEtherTypes, ether_type) != 0) {
+    in.raw(2);
+    ether_type = network_u16(in);
+  }
+  if (ether_type == kIpv4EtherType || ether_type == kIpv6EtherType) return true;
+  if (ether_type == kPppoeSessionEtherType) {
+    in.raw(kPppoeHeaderBytes);
+    // A protocol's number is odd, and PPP may leave out a high byte of 0.
+    uint16_t protocol = in.u8();
+    if (protocol % 2 == 0) protocol = protocol << 8 | in.u8();
+    if (protocol == kIpv4InPpp || protocol == kIpv6InPpp) return true;
+  }
+  skip(Protocol::in_ethernet(ether_type));
+  return false;
+}
+
+bool PacketParser::skip_link_header(const CapturedPacket& packet, Reader& in, bool& broadcast) {
+  interface_ = packet.interface;
+  switch (packet.link_type) {
+    case DLT_EN10MB:
+      broadcast = Reader(in.raw(kEthernetAddressBytes)).fixed(6) == 0xffffffffffff;
+      return reaches_ip(network_u16(in), in);
+    case DLT_LINUX_SLL: {
+      const Bytes header = in.raw(kSllAddressBytes);
+      broadcast = in.ok() && header[1] == kSllBroadcast;
+      interface_ = hash_bytes(header, interface_);
+      return reaches_ip(network_u16(in), in);
+    }
+    case DLT_LINUX_SLL2: {
+      const uint16_t ether_type = network_u16(in);
+      const Bytes header = in.raw(kSll2AddressBytes);
+      broadcast = in.ok() && header[8] == kSllBroadcast;
+      interface_ = hash_bytes(header, interface_);
+      return reaches_ip(ether_type, in);
+    }
+    case DLT_NULL:
+    case DLT_LOOP:
+      in.raw(4);  // The address family, which each system numbers in its own way.
+      return true;
+    case DLT_RAW:
+    case DLT_IPV4:
+    case DLT_IPV6:
+      return true;
+    default:
+      ++skipped_.foreign;
+      skipped_.foreign_link_type = packet.link_type;
+      return false;
+  }
+}
+
+std::optional<Datagram> PacketParser::parse(const CapturedPacket& packet) {
+  Reader in(packet.bytes);
+  bool broadcast = false;
+  if (!skip_link_header(packet, in, broadcast)) return std::nullopt;
+  const Bytes ip = in.rest();
+  const int version = ip.empty() ? 0 : ip[0] >> 4;
+  if (version != 4 && version != 6) return skip_malformed();
+  std::optional<Datagram> datagram =
+      version == 4 ? parse_ipv4(ip, packet.time) : parse_ipv6(ip, packet.time);
+  if (datagram) datagram->broadcast = broadcast;
+  return datagram;
 }
 
 std::optional<Datagram> PacketParser::parse_ipv4(Bytes packet, Instant time) {
   Reader in(packet);
   const size_t header_bytes = size_t{4} * (in.u16() & 0x0f);
-  const size_t total_bytes = network_u16(in);
+  size_t total_bytes = network_u16(in);
+  // Windows leaves the length to a network card that does segmentation.
+  if (total_bytes == 0) total_bytes = packet.size();
   const uint16_t id = network_u16(in);
   const uint16_t place = network_u16(in);
   in.u8();
-  const bool is_udp = in.u8() == kUdpProtocol;
+  const uint8_t protocol = in.u8();
   in.u16();
   Datagram datagram{read_peer(in, false), read_peer(in, false), time};
-  if (!is_udp || header_bytes < kIpv4HeaderBytes || total_bytes < header_bytes) return std::nullopt;
+  if (protocol != kUdpProtocol) return skip(Protocol::in_ip(protocol));
+  if (header_bytes < kIpv4HeaderBytes || total_bytes < header_bytes) return skip_malformed();
   in.raw(header_bytes - kIpv4HeaderBytes);
   datagram.payload = in.raw(total_bytes - header_bytes);
   return parse_udp(datagram, {id, size_t{8} * (place & 0x1fff), (place & 0x2000) != 0}, !in.ok());
@@ -117,14 +170,14 @@ std::optional<Datagram> PacketParser::parse_ipv6(Bytes packet, Instant time) {
     if (header == kFragmentHeader) {
       const uint16_t place = network_u16(body);
       fragment = {body.u32(), place & 0xfff8U, (place & 1) != 0};
-      if (next != kUdpProtocol) return std::nullopt;
+      if (next != kUdpProtocol) return skip(Protocol::in_ip(next));
     } else if (header == kHopByHopHeader || header == kRoutingHeader ||
                header == kDestinationHeader) {
       body.raw(8 * length + 6);
     } else {
-      return std::nullopt;
+      return skip(Protocol::in_ip(header));
     }
-    if (!body.ok()) return std::nullopt;
+    if (!body.ok()) return skip_malformed();
   }
   datagram.payload = body.rest();
   return parse_udp(datagram, fragment, clipped);
@@ -136,7 +189,7 @@ std::optional<Datagram> PacketParser::parse_udp(Datagram datagram, Fragment frag
     ++skipped_.clipped;
     return std::nullopt;
   }
-  if (seen_elsewhere(datagram, fragment)) {
+  if (is_copy(datagram, fragment)) {
     ++skipped_.repeated;
     return std::nullopt;
   }
@@ -149,9 +202,9 @@ std::optional<Datagram> PacketParser::parse_udp(Datagram datagram, Fragment frag
   const size_t size_bytes = network_u16(in);
   in.u16();  // With offloading, the checksums of a sender's own packets are wrong.
   if (size_bytes < kUdpHeaderBytes || size_bytes - kUdpHeaderBytes > kMaxFrameBytes)
-    return std::nullopt;
+    return skip_malformed();
   datagram.payload = in.raw(size_bytes - kUdpHeaderBytes);
-  if (!in.ok()) return std::nullopt;
+  if (!in.ok()) return skip_malformed();
   return datagram;
 }
 
@@ -185,19 +238,11 @@ bool PacketParser::reassemble(Datagram& datagram, Fragment fragment) {
   return true;
 }
 
-/// Left in, a copy of the frame before would flatter every codec.
-bool PacketParser::seen_elsewhere(const Datagram& datagram, Fragment fragment) {
+bool PacketParser::is_copy(const Datagram& datagram, Fragment fragment) {
   const uint64_t route = hash_bytes(datagram.from.address, hash_bytes(datagram.to.address));
   const uint64_t content =
       hash_bytes(datagram.payload, route + (uint64_t{fragment.id} << 16) + fragment.offset_bytes);
-  for (const Sighting& sighting : sightings_) {
-    if (sighting.content == content && sighting.interface != interface_ &&
-        datagram.time - sighting.time < kForwardingTime) {
-      return true;
-    }
-  }
-  sightings_[next_sighting_++ % sightings_.size()] = {content, interface_, datagram.time};
-  return false;
+  return copies_.is_copy({content, interface_, datagram.time, fragment.id != 0});
 }
 
 Skipped PacketParser::skipped() const {

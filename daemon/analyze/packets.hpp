@@ -4,9 +4,12 @@
 #include <bitset>
 #include <compare>
 #include <list>
+#include <map>
 #include <optional>
 #include <string>
 
+#include "analyze/copies.hpp"
+#include "analyze/protocols.hpp"
 #include "base/bytes.hpp"
 #include "base/time.hpp"
 
@@ -19,7 +22,9 @@ struct Peer {
   uint16_t port = 0;
 
   auto operator<=>(const Peer&) const = default;
-  bool is_multicast() const { return ipv6 ? address[0] == 0xff : address[0] >= 224; }
+  bool is_multicast() const { return ipv6 ? address[0] == 0xff : address[0] >> 4 == 14; }
+  /// Behind a NAT, or on one LAN or machine.
+  bool is_private() const;
   std::string text() const;
 };
 
@@ -28,6 +33,16 @@ struct Datagram {
   Peer to;
   Instant time;
   Bytes payload;
+  /// Its link header says that it went to the whole LAN.
+  bool broadcast = false;
+};
+
+struct CapturedPacket {
+  Bytes bytes;
+  Instant time;
+  /// One of libpcap's DLT_ values.
+  int link_type = 0;
+  uint32_t interface = 0;
 };
 
 /// What a capture holds besides whole UDP datagrams.
@@ -36,8 +51,11 @@ struct Skipped {
   uint64_t clipped = 0;
   /// Datagrams that lack an IP fragment.
   uint64_t incomplete = 0;
-  /// Seen again on another interface.
+  /// Logged more than once.
   uint64_t repeated = 0;
+  uint64_t malformed = 0;
+  /// Packets that are not UDP, by what they are.
+  std::map<Protocol, uint64_t> other;
   /// Packets of a link type that we do not read, and the last such type.
   uint64_t foreign = 0;
   int foreign_link_type = 0;
@@ -48,14 +66,11 @@ class PacketParser {
  public:
   static constexpr size_t kMaxUnfinished = 256;
 
-  struct Origin {
-    /// One of libpcap's DLT_ values.
-    int link_type = 0;
-    uint32_t interface = 0;
-  };
+  explicit PacketParser(bool all_repeats = false) : copies_(all_repeats) {}
 
-  /// The payload is valid until the next call, while `packet` is.
-  std::optional<Datagram> parse(Bytes packet, Origin origin, Instant time);
+  /// The payload is valid until the next call, while the packet's bytes are.
+  std::optional<Datagram> parse(const CapturedPacket& packet);
+  const CopyFilter& copies() const { return copies_; }
   Skipped skipped() const;
 
  private:
@@ -72,22 +87,21 @@ class PacketParser {
     std::bitset<8192> present;
     std::optional<size_t> size_bytes;
   };
-  struct Sighting {
-    uint64_t content = 0;
-    uint64_t interface = 0;
-    Instant time;
-  };
 
+  /// Each of these two steps over headers, and is false unless IP follows.
+  bool skip_link_header(const CapturedPacket& packet, Reader& in, bool& broadcast);
+  bool reaches_ip(uint16_t ether_type, Reader& in);
+  std::nullopt_t skip(Protocol protocol);
+  std::nullopt_t skip_malformed();
   std::optional<Datagram> parse_ipv4(Bytes packet, Instant time);
   std::optional<Datagram> parse_ipv6(Bytes packet, Instant time);
   std::optional<Datagram> parse_udp(Datagram datagram, Fragment fragment, bool clipped);
   bool reassemble(Datagram& datagram, Fragment fragment);
-  bool seen_elsewhere(const Datagram& datagram, Fragment fragment);
+  bool is_copy(const Datagram& datagram, Fragment fragment);
 
   /// Tells apart the interfaces that packets were seen on.
   uint64_t interface_ = 0;
-  std::array<Sighting, 16> sightings_{};
-  size_t next_sighting_ = 0;
+  CopyFilter copies_;
   std::list<Unfinished> unfinished_;
   Buffer joined_;
   Skipped skipped_;

@@ -1,47 +1,56 @@
 #pragma once
 
-#include <array>
-#include <deque>
 #include <optional>
 
-#include "base/bytes.hpp"
+#include "analyze/input.hpp"
+#include "analyze/packets.hpp"
 
 namespace snaprelay::analyze {
 
-/// libpcap keeps a description of each in memory.
 inline constexpr size_t kMaxInterfaces = 65536;
+/// Twice the largest block that Wireshark writes, so only a flood of blocks without packets gets
+/// here.
+inline constexpr uint64_t kMaxBytesBetweenPackets = 32 << 20;
 
-/// libpcap refuses a pcapng file whose interfaces differ in link type or snapshot length, as those
-/// that Wireshark records together do. This follows the blocks on their way to it, makes all
-/// interfaces look alike, and remembers what each packet's really was. Other files pass unchanged.
-class InterfaceWatch {
+/// Reads the packets of a pcapng file. libpcap cannot: it refuses interfaces that differ in link
+/// type or snapshot length, as those that Wireshark records together do, and does not say which
+/// one a packet is from.
+class PcapngReader {
  public:
-  struct Interface {
-    uint32_t number = 0;
-    uint16_t link_type = 0;
-  };
+  static bool starts(Bytes head);
 
-  /// Takes the file's next bytes. False once there have been too many interfaces.
-  bool watch(std::span<uint8_t> bytes);
-  /// Call once for each packet that libpcap gives. Nothing if the file is no pcapng.
-  std::optional<Interface> next_packet();
+  /// The input must outlive it.
+  explicit PcapngReader(Input& input) : input_(input) {}
+
+  /// Nothing at the end. The bytes are valid until the next call. Throws if the file is damaged.
+  std::optional<CapturedPacket> next();
+  /// The file ended inside a block.
+  bool cut_short() const { return cut_short_; }
 
  private:
-  /// Takes the block's byte at `offset_bytes_`, which is in its header.
-  void take(uint8_t& byte);
-  uint32_t number_at(size_t offset_bytes, size_t size_bytes) const;
+  struct Interface {
+    int link_type = 0;
+    uint32_t snapshot_bytes = 0;
+    long double units_per_second = 1e6;
+    int64_t offset_seconds = 0;
+  };
 
-  std::array<uint8_t, 16> header_{};
-  uint64_t offset_bytes_ = 0;
-  /// Until the header says, its own size.
-  uint64_t block_bytes_ = header_.size();
-  bool following_ = true;
-  std::optional<bool> big_endian_;
-  size_t interfaces_ = 0;
+  /// Gives the block's type, and leaves its body in `block_`.
+  std::optional<uint32_t> read_block();
+  uint64_t number(Reader& in, size_t size_bytes) const;
+  void add_interface(Reader body);
+  CapturedPacket read_packet(uint32_t type, Reader body) const;
+  [[noreturn]] void fail(const std::string& cause) const;
+
+  Input& input_;
+  Buffer block_;
+  bool big_endian_ = false;
+  bool cut_short_ = false;
   /// Of the section being read.
-  std::vector<uint16_t> link_types_;
-  /// For the packets that libpcap has read ahead.
-  std::deque<Interface> packets_;
+  std::vector<Interface> interfaces_;
+  size_t interfaces_seen_ = 0;
+  uint64_t packets_ = 0;
+  uint64_t bytes_since_packet_ = 0;
 };
 
 }  // namespace snaprelay::analyze

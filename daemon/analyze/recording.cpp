@@ -3,49 +3,16 @@
 #include <algorithm>
 
 #include "analyze/capture.hpp"
-#include "analyze/text.hpp"
+#include "analyze/omissions.hpp"
 #include "analyze/trace.hpp"
 #include "base/assert.hpp"
 
 namespace snaprelay::analyze {
 namespace {
 
-constexpr size_t kPortsListed = 4;
 /// A longer step of a trace's clock is a wrap or a new map, and counts as no time.
 constexpr std::chrono::minutes kLongestTraceStep{1};
 constexpr uint64_t kStepsPerProgressReport = 64;
-
-std::string list_ports(std::span<const PortUse> ports) {
-  std::string text;
-  for (const PortUse& use : ports.first(std::min(ports.size(), kPortsListed))) {
-    if (!text.empty()) text += ", ";
-    text += std::to_string(use.port) + " (" + format_count(use.datagrams, "datagram") + ")";
-  }
-  return ports.size() > kPortsListed ? text + " and more" : text;
-}
-
-std::string why_no_game(const CaptureReader& reader, const Game& game,
-                        std::optional<uint16_t> port) {
-  std::string cause = "no UDP datagram";
-  if (port) cause += " to or from port " + std::to_string(*port);
-  cause += " in " + format_count(reader.packets(), "packet");
-  if (!game.other_ports.empty()) cause += "; it has UDP on port " + list_ports(game.other_ports);
-  if (reader.skipped().clipped > 0) {
-    cause += "; the snapshot length cut off " + format_count(reader.skipped().clipped, "datagram") +
-             ", so capture again with tcpdump -s 0";
-  }
-  if (reader.skipped().foreign > 0) {
-    cause += "; the link type " + link_type_name(reader.skipped().foreign_link_type) +
-             " is not supported, so capture on Ethernet, on loopback or with tcpdump -i any";
-  }
-  if (reader.cut_short()) cause += "; the file is cut short";
-  return cause;
-}
-
-void note_left_out(std::vector<std::string>& notes, uint64_t count, const char* noun,
-                   const char* why) {
-  if (count > 0) notes.push_back("Left out " + format_count(count, noun) + " " + why + ".");
-}
 
 /// A player's way through the passes over a capture.
 struct Playback {
@@ -98,29 +65,23 @@ void Recording::survey_trace(Input input) {
 }
 
 void Recording::survey_capture(Input input) {
-  CaptureReader reader(std::move(input));
+  CaptureReader reader(std::move(input), all_repeats_are_copies_);
   FlowCensus census;
   for (uint64_t count = 0; const std::optional<Datagram> datagram = reader.next(); ++count) {
     census.add(*datagram);
     report("reading", count, reader.input().progress());
   }
+  if (reader.needs_all_repeats_dropped()) {
+    all_repeats_are_copies_ = true;
+    survey_capture(open_());
+    return;
+  }
   Game game = census.find_game(options_.port);
   if (game.players.empty()) reader.input().fail(why_no_game(reader, game, options_.port));
 
-  std::vector<std::string>& notes = survey_.notes;
-  if (!options_.port && !game.other_ports.empty()) {
-    notes.push_back("There is also UDP on port " + list_ports(game.other_ports) +
-                    "; --port picks another server.");
-  }
   const size_t kept = std::min(game.players.size(), options_.max_players);
-  note_left_out(notes, game.players.size() - kept, "player", "with the fewest frames");
-  note_left_out(notes, game.queries, "exchange", "too short to be play");
-  const Skipped skipped = reader.skipped();
-  note_left_out(notes, skipped.clipped, "datagram",
-                "that the snapshot length cut off; capture with tcpdump -s 0");
-  note_left_out(notes, skipped.incomplete, "datagram", "with an IP fragment missing");
-  note_left_out(notes, skipped.repeated, "packet", "seen again on another interface");
-  note_left_out(notes, skipped.foreign, "packet", "of a link type that is not supported");
+  survey_.notes = notes_on(reader, game, options_.port, kept);
+  survey_.heard = game.heard;
   game.players.resize(kept);
   survey_.players = std::move(game.players);
   survey_.cut_short = reader.cut_short();
@@ -164,7 +125,7 @@ void Recording::play_capture(size_t at_once, std::string_view activity,
   }
   uint64_t played = 0;
   while (!playbacks.empty()) {
-    CaptureReader reader(open_());
+    CaptureReader reader(open_(), all_repeats_are_copies_);
     size_t active = 0;
     for (std::optional<Datagram> datagram; !playbacks.empty() && (datagram = reader.next());) {
       auto found = playbacks.find({datagram->from, datagram->to});

@@ -34,6 +34,8 @@ struct Survey {
   bool is_trace = false;
   /// A trace has one, with no addresses.
   std::vector<Player> players;
+  /// By direction: a capture has some datagram that way. If not, a filter has left them out.
+  std::array<bool, 2> heard = {true, true};
   /// The largest in a trace.
   uint32_t ack_distance = 0;
   bool cut_short = false;
@@ -74,6 +76,7 @@ class Recording {
   Opener open_;
   Options options_;
   Survey survey_;
+  bool all_repeats_are_copies_ = false;
 };
 
 }  // namespace snaprelay::analyze

@@ -43,7 +43,7 @@ void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
 }  // namespace
 
 std::string report_as_json(const Analysis& analysis) {
-  constexpr std::array<const char*, 3> kVerdicts = {"helps", "marginal", "no_gain"};
+  constexpr std::array kVerdicts = {"helps", "marginal", "no_gain", "inconclusive"};
   const Survey& survey = analysis.survey;
   Json out;
   out["version"] = 1;

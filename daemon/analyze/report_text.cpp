@@ -165,6 +165,9 @@ class TextReport {
   }
 
   std::string verdict() const {
+    if (analysis_.verdict() == Verdict::inconclusive) {
+      return "No verdict. Record a minute of play, in both directions.";
+    }
     const Traffic& down = analysis_.to_client;
     const Traffic& up = analysis_.to_server;
     std::string effect = "with all headers counted it " + as_change(analysis_.saving());
@@ -174,7 +177,7 @@ class TextReport {
     }
     if (down.native) {
       effect += ". Against the game's own codec it " +
-                as_change(1 - down.coded.network_bytes / down.native->network_bytes);
+                as_change(1 - down.coded_beside_native_bytes / down.native->network_bytes);
     }
     if (analysis_.verdict() == Verdict::helps) return "The relay would help: " + effect + ".";
 

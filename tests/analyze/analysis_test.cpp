@@ -57,9 +57,44 @@ TEST(Analysis, EncryptedTrafficPaysForEveryHeaderAndTheReportSaysSo) {
   EXPECT_TRUE(says(analysis, "compressed or encrypted already"));
 }
 
+TEST(Analysis, AOneWayCaptureGetsTheVerdictOfBothWaysAndANote) {
+  const auto small = [](uint32_t tick) {
+    return join({little(tick, 4), Buffer(34), noise(12, tick)});
+  };
+  const Analysis one_way = analysis_of(match(small, nullptr));
+  EXPECT_EQ(one_way.verdict(), analysis_of(match(small, small)).verdict());
+  EXPECT_TRUE(says(one_way, "The capture has one direction only"));
+}
+
+TEST(Analysis, AQueryOrAPlayersSideAloneGetsNoVerdict) {
+  const Peer server = v4(1, 7777), client = v4(2, 50000);
+  const Analysis query = analysis_of(
+      pcap({{ip_udp(client, server, Buffer(9))}, {ip_udp(server, client, Buffer(900)), 20'000}}));
+  EXPECT_EQ(query.verdict(), Verdict::inconclusive);
+  EXPECT_TRUE(says(query, "too little evidence: the server sent 1 datagram"));
+  EXPECT_FALSE(says(query, "The relay would"));
+
+  std::vector<Packet> inputs(200, {ip_udp(client, server, Buffer(9))});
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].time_us = 20'000 * i;
+  EXPECT_EQ(analysis_of(pcap(inputs)).verdict(), Verdict::inconclusive);
+}
+
+TEST(Analysis, ARecordThatDoesNotGiveTheGamesOwnSizeHidesNothing) {
+  Buffer file;
+  for (uint32_t i = 0; i < 100; ++i) {
+    Writer(file).raw(trace_record(steady_frame(i), 50 * i, 1, i == 40 ? 0 : 80));
+  }
+  const Traffic traffic = analysis_of(file).to_client;
+  EXPECT_DOUBLE_EQ(traffic.per_frame(traffic.native.value().payload_bytes), 10);
+}
+
 TEST(Analysis, AcksWithNothingToRideOnCostPacketsOfTheirOwn) {
-  const Analysis analysis = analysis_of(match(steady_frame, nullptr));
-  EXPECT_EQ(analysis.to_server.frames, 0U);
+  const Buffer join_request = pcap({{ip_udp(v4(2, 50000), v4(1, 7777), {}), 4'000'000}});
+  constexpr size_t kFileHeaderBytes = 24;
+  const Analysis analysis =
+      analysis_of(join({match(steady_frame, nullptr),
+                        {join_request.begin() + kFileHeaderBytes, join_request.end()}}));
+  EXPECT_EQ(analysis.to_server.frames, 1U);
   EXPECT_GT(analysis.to_server.coded.network_bytes, 95 * (28 + link::kAckBytes));
   EXPECT_LT(analysis.saving(), saving_of(analysis.to_client));
   EXPECT_TRUE(says(analysis, "The relay would help:"));
@@ -103,8 +138,8 @@ TEST(Analysis, EachRecordOfATraceNamesItsOwnReference) {
 }
 
 TEST(Analysis, TheEstimateIsWhatARealLinkSends) {
-  // Milliseconds between frames, to the client and back; 0 for none.
-  for (const auto& gaps_ms : {std::array{33, 16}, {16, 50}, {50, 50}, {20, 0}, {16, 200}}) {
+  // Milliseconds between frames, to the client and back. One client only joins.
+  for (const auto& gaps_ms : {std::array{33, 16}, {16, 50}, {50, 50}, {20, 19'999}, {16, 200}}) {
     sim::World world;
     std::array<double, 2> sent_bytes{};
     world.path = [&](Direction direction, Bytes packet) {
@@ -117,7 +152,7 @@ TEST(Analysis, TheEstimateIsWhatARealLinkSends) {
     std::vector<Packet> packets;
     for (uint32_t ms = 0; ms < 20'000; ++ms) {
       for (size_t way = 0; way < 2; ++way) {
-        if (gaps_ms[way] == 0 || (ms + 7 * way) % gaps_ms[way] != 0) continue;
+        if ((ms + 7 * way) % gaps_ms[way] != 0) continue;
         world.send(static_cast<Direction>(way), steady_frame(ms));
         packets.push_back({ip_udp(senders[way], senders[1 - way], steady_frame(ms)), ms * 1000});
       }

@@ -68,6 +68,12 @@ TEST(Capture, EveryLinkTypeCarriesBothIpVersionsInEveryContainer) {
         {kEthernet, join({Buffer(12), type})},
         {kEthernet, join({Buffer(12), {0x81, 0, 0, 5}, type})},
         {kEthernet, join({Buffer(12), {0x88, 0xa8, 0, 9, 0x81, 0, 0, 5}, type})},
+        {kEthernet,
+         join({Buffer(12), {0x88, 0x64, 0x11, 0, 0, 1, 0, 0}, big(from.ipv6 ? 0x57 : 0x21, 2)})},
+        {kEthernet, join({Buffer(12),
+                          {0x81, 0, 0, 7, 0x88, 0x64},
+                          Buffer(6),
+                          big(from.ipv6 ? 0x57 : 0x21, 1)})},
         {kBsdLoopback, little(from.ipv6 ? 30 : 2, 4)},
         {kOpenBsdLoopback, big(from.ipv6 ? 24 : 2, 4)},
         {kRawIp, {}},
@@ -130,6 +136,56 @@ TEST(Capture, APacketSeenOnTwoInterfacesCountsOnceButARepeatOnOneCounts) {
   const Contents contents = contents_of(pcap({on(1), on(2), on(1), on(2)}, {kAnyV2}));
   EXPECT_EQ(contents.payloads.size(), 2U);
   EXPECT_EQ(contents.skipped.repeated, 2U);
+}
+
+TEST(Capture, CopiesOnOneInterfaceAreToldFromWhatWasSentTwice) {
+  const auto frames_of = [](bool with_ids, uint16_t repeat_every) {
+    std::vector<Packet> packets;
+    for (uint16_t i = 1; i <= 100; ++i) {
+      const Buffer body = udp(v4(1, 7777), v4(2, 50000), noise(20, i));
+      const Buffer packet = ip(v4(1, 7777), v4(2, 50000), body, {with_ids ? i : uint16_t{0}});
+      for (size_t copy = 0; copy < (i % repeat_every == 0 ? 6U : 1U); ++copy) {
+        packets.push_back({packet, i * 16'000U + copy});
+      }
+    }
+    const Buffer file = pcap(packets);
+    return recording_of(file).survey().players.at(0).frames;
+  };
+  EXPECT_EQ(frames_of(true, 1), 100U);
+  EXPECT_EQ(frames_of(true, 10), 100U);
+  EXPECT_EQ(frames_of(false, 1), 100U);
+  EXPECT_EQ(frames_of(false, 10), 150U);
+}
+
+TEST(Capture, PcapngTimesFollowTheirInterfacesResolutionAndOffset) {
+  const Buffer options =
+      join({little(9, 2), little(1, 2), {9, 0, 0, 0}, little(14, 2), little(8, 2), little(100, 8)});
+  const Buffer file = join({pcapng({}), pcapng_block(1, join({little(kRawIp, 8), options})),
+                            pcapng_packet({ip_udp(v4(1, 7), v4(2, 8), {}), 2'500'000'000}, 1)});
+  EXPECT_EQ(contents_of(file).last.time, Instant(std::chrono::milliseconds(102'500)));
+}
+
+TEST(Capture, WhatHoldsNoGameIsNamed) {
+  const auto ethernet = [](uint8_t to, uint16_t type, const Buffer& body) {
+    return pcap({{join({Buffer(6, to), Buffer(6), big(type, 2), body})}}, {kEthernet});
+  };
+  Buffer gre = ip_udp(v4(1, 7), v4(2, 8), {});
+  gre[9] = 47;
+  const std::vector<std::pair<Buffer, std::string>> cases = {
+      {pcap({{ip_udp(v4(1, 7), {{239, 1, 2, 3}, false, 5000}, {})}}), "1 multicast datagram"},
+      {pcap({{ip_udp(v4(1, 7), v4(255, 5000), {})}}), "1 broadcast datagram"},
+      {ethernet(0xff, 0x0800, ip_udp(v4(1, 7), v4(127, 5000), {})), "1 broadcast datagram"},
+      {ethernet(0, 0x8847, {}), "1 MPLS packet; UDP inside a tunnel is not read"},
+      {ethernet(0, 0x88b5, {}), "1 EtherType 0x88b5 packet"},
+      {pcap({{gre}}), "1 GRE packet"},
+      {pcap({{ip(v4(1, 7), v4(2, 8), Buffer(8))}}), "1 packet whose IP or UDP header is damaged"},
+      {join({pcapng({}), pcapng_packet({}, 3)}), "packet 1: it is from interface 3, which"},
+      {join({pcapng({}), little(6, 4), little(13, 8)}), "packet 1: a pcapng block claims 13 bytes"},
+  };
+  for (const auto& entry : cases) {
+    const std::string error = error_of([&] { recording_of(entry.first); });
+    EXPECT_NE(error.find(entry.second), std::string::npos) << error;
+  }
 }
 
 TEST(Capture, InterfacesOfOneFileMayDifferInLinkTypeAndSnapshotLength) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "analyze/captures.hpp"
+#include "sim/world/world.hpp"
 
 namespace snaprelay::analyze::test {
 namespace {
@@ -49,6 +50,58 @@ TEST(Flows, TheServerIsToldFromTheClient) {
     if (!game.client_first) census.add({game.server, game.client, {}, {}});
     exchange(census, game.client, game.up_bytes, game.server, game.down_bytes, 50);
     EXPECT_EQ(census.find_game(std::nullopt).players.at(0).server, game.server) << game.what;
+  }
+}
+
+TEST(Flows, AConsoleWithAFixedPortAndManyPartnersIsNotTheServer) {
+  const Peer console = v4(20, 3074);
+  const Peer server{{203, 0, 113, 5}, false, 50201};
+  for (const size_t down_bytes : {30, 60, 300}) {
+    FlowCensus census;
+    exchange(census, console, 20, server, down_bytes, 100);
+    for (uint8_t i = 9; i < 14; ++i)
+      exchange(census, console, 4, {{203, 0, 113, i}, false, 10070}, 4, 5);
+    EXPECT_EQ(census.find_game(std::nullopt).players.at(0).server, server) << down_bytes;
+  }
+}
+
+TEST(Flows, AServerBehindANatIsStillTheServer) {
+  FlowCensus census;
+  exchange(census, {{203, 0, 113, 5}, false, 50201}, 40, v4(1, 7777), 60, 100);
+  EXPECT_EQ(census.find_game(std::nullopt).players.at(0).server, v4(1, 7777));
+}
+
+TEST(Flows, ACloseGuessAtTheServerSaysSo) {
+  FlowCensus census;
+  exchange(census, v4(1, 7777), 41, v4(2, 7777), 40, 100);
+  EXPECT_TRUE(census.find_game(std::nullopt).server_in_doubt);
+  exchange(census, v4(1, 7777), 400, v4(2, 7777), 40, 100);
+  EXPECT_FALSE(census.find_game(std::nullopt).server_in_doubt);
+}
+
+TEST(Flows, TheRelaysOwnLinkIsNotTheGame) {
+  for (const bool encrypted : {false, true}) {
+    sim::World world(encrypted ? sim::Setup().encrypt() : sim::Setup());
+    FlowCensus census;
+    bool capturing = false;
+    world.path = [&](Direction direction, Bytes packet) {
+      const Peer relay = v4(1, 7777), player = v4(2, 50000);
+      const bool down = direction == Direction::to_client;
+      if (capturing)
+        census.add({down ? relay : player, down ? player : relay, world.now(), packet});
+      world.arrive(direction, packet, std::chrono::milliseconds(10));
+    };
+    world.run(std::chrono::seconds(1));
+    capturing = true;
+    for (uint16_t tick = 0; tick < 50; ++tick, world.run(std::chrono::milliseconds(16))) {
+      // It counts its datagrams where the link does, but has no stamp after that.
+      const Buffer frame = join({{1}, little(tick, 4), noise(50, tick)});
+      census.add({v4(1, 27960), v4(1, 40000), world.now(), frame});
+      world.send(Direction::to_client, frame);
+    }
+    const Game game = census.find_game(std::nullopt);
+    EXPECT_EQ(game.players.at(0).server.port, 27960);
+    EXPECT_EQ(game.link_flows, 1U);
   }
 }
 
