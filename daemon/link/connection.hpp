@@ -41,6 +41,7 @@ class Connection {
   const Agreement& agreement() const { return transport_.agreement(); }
   Counters counters() const;
   const SentPackets& sent() const { return transport_.sent; }
+  const ReceivedPackets& received() const { return transport_.received; }
   const ProfileStore& profiles() const { return stream_.profiles; }
   size_t memory_bytes() const;
 

@@ -88,6 +88,11 @@ std::optional<Refusal> Endpoint::refusal() const { return end_->refusal(); }
 uint32_t Endpoint::generation() const { return end_->generation(); }
 ProfilePointer Endpoint::profile() const { return end_->profile(); }
 const Stats& Endpoint::stats() const { return end_->reporter().stats; }
+uint64_t Endpoint::packets_missing_between(uint64_t after, uint64_t before) const {
+  const Connection* connection = end_->connection();
+  if (!connection) return 0;
+  return connection->received().missing_between(PacketNumber(after), PacketNumber(before));
+}
 size_t Endpoint::memory_bytes() const { return end_->memory_bytes(); }
 
 }  // namespace snaprelay::link

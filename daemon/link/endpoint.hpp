@@ -71,6 +71,8 @@ class Endpoint {
   /// Client: the newest profile that came over the link. Null until then.
   std::shared_ptr<const codec::Profile> profile() const;
   const Stats& stats() const;
+  /// Given the numbers of two received frames: how many of the packets between them are missing.
+  uint64_t packets_missing_between(uint64_t after, uint64_t before) const;
   /// Bytes held for references, fragments and resends.
   size_t memory_bytes() const;
 

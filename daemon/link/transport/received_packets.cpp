@@ -9,6 +9,9 @@ namespace {
 constexpr uint64_t kShortAckSpan = 12;
 /// A burst is ACKed as it comes, so that three ACKs' worth always fits a long bitmap.
 constexpr uint64_t kPacketsPerAck = 64;
+/// A frame that waited longer than a quarter of a second states its age, so no packet's stamp is
+/// this far behind that of the one before.
+constexpr Duration kMostStampDisorder = std::chrono::milliseconds(300);
 
 }  // namespace
 
@@ -23,8 +26,7 @@ Duration ReceivedPackets::arrive(const Header& header, Instant arrived_at, Repor
   seen_.mark(header.number);
 
   const Duration elapsed = last_arrival_ ? arrived_at - *last_arrival_ : Duration{};
-  const int64_t stamp =
-      expand(header.stamp, widths_.stamp_bits, last_stamp_ + elapsed / widths_.stamp_unit);
+  const int64_t stamp = expand_stamp(header, elapsed);
   // Packets of one burst say little about the path.
   if (last_arrival_ && stamp != last_stamp_) {
     reporter.jitter(std::chrono::abs(elapsed - (stamp - last_stamp_) * widths_.stamp_unit));
@@ -32,6 +34,26 @@ Duration ReceivedPackets::arrive(const Header& header, Instant arrived_at, Repor
   last_arrival_ = arrived_at;
   last_stamp_ = stamp;
   return stamp * widths_.stamp_unit;
+}
+
+// Our own clock says how often the stamp has wrapped, unless the two disagree: one of them did not
+// count a pause, or the packet waited through one. The peer's clock still did not run backwards.
+int64_t ReceivedPackets::expand_stamp(const Header& header, Duration elapsed) const {
+  const int64_t range = int64_t{1} << widths_.stamp_bits;
+  const int64_t expected = last_stamp_ + elapsed / widths_.stamp_unit;
+  const int64_t stamp = expand(header.stamp, widths_.stamp_bits, expected);
+  const int64_t earliest = last_stamp_ - kMostStampDisorder / widths_.stamp_unit;
+  const bool agrees = stamp >= earliest && std::abs(stamp - expected) <= range / 8;
+  if (agrees || !last_arrival_ || header.number < newest()) return stamp;
+  return expand(header.stamp, widths_.stamp_bits, earliest + range / 2);
+}
+
+uint64_t ReceivedPackets::missing_between(PacketNumber after, PacketNumber before) const {
+  uint64_t missing = 0;
+  for (uint64_t back = 1; after + back < before && back < kPacketWindow; ++back) {
+    missing += !taken_.has(before - back);
+  }
+  return missing;
 }
 
 void ReceivedPackets::acknowledge(PacketNumber number, Instant arrived_at, Instant now,

@@ -14,6 +14,8 @@ class ReceivedPackets {
   PacketNumber newest() const { return seen_.newest(); }
   bool too_old(PacketNumber number) const { return seen_.forgot(number); }
   bool seen(PacketNumber number) const { return seen_.has(number); }
+  /// How many packets between the two have not been taken, as far as that is remembered.
+  uint64_t missing_between(PacketNumber after, PacketNumber before) const;
   /// After a restart: nothing up to here is taken again.
   void resume_after(PacketNumber number) { seen_.mark_all_up_to(number); }
 
@@ -37,6 +39,7 @@ class ReceivedPackets {
   /// How far behind the newest a packet may still be taken.
   static constexpr size_t kPacketWindow = 4096;
 
+  int64_t expand_stamp(const Header& header, Duration elapsed) const;
   void write(size_t bitmap_bytes, Instant now, Writer& out);
   uint64_t owed_span() const { return taken_.newest() - oldest_owed_; }
 
