@@ -1,19 +1,22 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(snaprelay VERSION 0.1.0 LANGUAGES C CXX)
 
-option(SNAPRELAY_DAEMON "Build the daemon; off builds the client library alone" ON)
+option(SNAPRELAY_DAEMON "Build the daemon; off builds only the libraries and snaprelay-connect" ON)
 option(SNAPRELAY_SODIUM "Encrypt links with libsodium; the daemon requires it" ON)
 option(SNAPRELAY_TESTS "Build the tests" OFF)
 option(SNAPRELAY_BENCHMARKS "With the tests, build the benchmarks" ON)
 option(SNAPRELAY_FUZZ "Build the libFuzzer targets; needs clang" OFF)
+option(SNAPRELAY_HARDEN "Use the hardening flags of Debian's packages" ON)
 option(SNAPRELAY_WERROR "Treat warnings as errors" OFF)
 set(SNAPRELAY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
+include(cmake/hardening.cmake)
+include(cmake/shipped.cmake)
 
 # In dependency order: a folder may only link those before it.
-set(folders base schema codec link impair playout session address client)
+set(folders base schema codec link impair playout session address client connect)
 if(SNAPRELAY_DAEMON)
   list(APPEND folders config log metrics net relay service analyze demo cli)
 endif()

@@ -4,6 +4,7 @@
 build_packages=(g++ cmake ninja-build pkg-config libuv1-dev libyaml-cpp-dev libspdlog-dev
   prometheus-cpp-dev libcli11-dev libsodium-dev libxxhash-dev libzstd-dev zlib1g-dev libpcap-dev
   nlohmann-json3-dev libsystemd-dev)
+windows_packages=(g++-mingw-w64-x86-64-posix llvm dpkg-dev autoconf automake libtool make)
 package_packages=(debhelper dpkg-dev lintian)
 # For the plain ./dev test: libraries only, so nothing that brings a service.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist
@@ -11,7 +12,8 @@ test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python
 bench_packages=(libbenchmark-dev nginx-light libnginx-mod-stream)
 # For ./dev test --ci and --all.
 full_test_packages=(git curl iproute2 procps prometheus godot3-server systemd chromium
-  fonts-dejavu-core man-db tcpdump time g++-mingw-w64-x86-64-posix
+  fonts-dejavu-core man-db tcpdump time wine wine64 mono-mcs mono-runtime libenet-dev qemu-user
+  g++-aarch64-linux-gnu g++-11 clang lld "${windows_packages[@]}"
   "${bench_packages[@]}" "${package_packages[@]}")
 # For ./dev test --all alone.
 slow_test_packages=(debootstrap teeworlds teeworlds-server cube2 cube2-server cube2-data openarena

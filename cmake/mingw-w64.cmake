@@ -1,5 +1,5 @@
-# Builds the client library for 64-bit Windows, with Debian's g++-mingw-w64-x86-64:
-#   cmake -B build-windows --toolchain cmake/mingw-w64.cmake
+# Builds the libraries and snaprelay-connect for 64-bit Windows, with Debian's
+# g++-mingw-w64-x86-64-posix. ./dev windows uses it, after it has built libsodium.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 find_program(CMAKE_C_COMPILER NAMES x86_64-w64-mingw32-gcc-posix x86_64-w64-mingw32-gcc REQUIRED)
@@ -15,4 +15,4 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_FIND_ROOT_PATH}/lib/pkgconfig)
 
 set(SNAPRELAY_DAEMON OFF CACHE BOOL "The daemon runs on Linux only")
-set(SNAPRELAY_SODIUM OFF CACHE BOOL "Debian has no libsodium for Windows")
+set(SNAPRELAY_SODIUM OFF CACHE BOOL "Debian has no libsodium for Windows; see ./dev windows")

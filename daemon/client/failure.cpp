@@ -30,6 +30,8 @@ const char* snaprelay_error_string(int result) {
       return "the encode route has sent no schema with the message to draw";
     case SNAPRELAY_ERROR_IN_CALLBACK:
       return "a callback may not call the client that called it";
+    case SNAPRELAY_ERROR_LISTEN:
+      return "the local address is not HOST:PORT of this machine, or its port is in use";
     case SNAPRELAY_ERROR_REFUSED:
       return "the server refused the connection";
     case SNAPRELAY_ERROR_REFUSED_VERSION:

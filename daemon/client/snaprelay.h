@@ -46,6 +46,7 @@ enum {
   SNAPRELAY_ERROR_NO_SCHEMA = -11,
   SNAPRELAY_ERROR_IN_CALLBACK = -12,
   SNAPRELAY_ERROR_TOKEN = -13,
+  SNAPRELAY_ERROR_LISTEN = -14, /* Only from libsnaprelay-tunnel. */
   /* The server's answers, from snaprelay_update(). The client keeps trying. */
   SNAPRELAY_ERROR_REFUSED = -20,
   SNAPRELAY_ERROR_REFUSED_VERSION = -21,

@@ -57,7 +57,9 @@ std::vector<Address> resolve_server(std::string_view address) {
 }
 
 ServerSocket::ServerSocket(std::string_view address)
-    : server_(first_with_a_route(resolve_server(address))), socket_(server_.ip) {}
+    : server_(first_with_a_route(resolve_server(address))), socket_(server_.ip) {
+  socket_.bind_for(server_);
+}
 
 std::optional<Bytes> ServerSocket::receive() {
   for (int i = 0; i < kMaxForeignDatagramsPerRead; ++i) {

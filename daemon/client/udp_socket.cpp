@@ -55,6 +55,31 @@ bool set_option(int64_t handle, int level, int name, int value) {
                     sizeof value) == 0;
 }
 
+int get_option(int64_t handle, int level, int name) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  getsockopt(native(handle), level, name, reinterpret_cast<char*>(&value), &size);
+  return value;
+}
+
+struct Option {
+  int level;
+  int name;
+  int value;
+};
+
+Option dont_fragment(bool v4) {
+#if defined(__linux__)
+  // Unlike IP_PMTUDISC_DO, this ignores the kernel's own guess, which may be out of date.
+  return v4 ? Option{IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE}
+            : Option{IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_PROBE};
+#elif defined(_WIN32)
+  return v4 ? Option{IPPROTO_IP, IP_DONTFRAGMENT, 1} : Option{IPPROTO_IPV6, IPV6_DONTFRAG, 1};
+#else
+  return v4 ? Option{IPPROTO_IP, IP_DONTFRAG, 1} : Option{IPPROTO_IPV6, IPV6_DONTFRAG, 1};
+#endif
+}
+
 }  // namespace
 
 #ifdef _WIN32
@@ -79,6 +104,10 @@ UdpSocket::UdpSocket(const Ip& like)
     throw std::system_error(error, std::system_category(), "cannot open a UDP socket");
   }
   set_option(handle_, SOL_SOCKET, SO_RCVBUF, kReceiveBufferBytes);
+#ifndef __linux__
+  // The default on macOS refuses any datagram over 9,216 bytes.
+  set_option(handle_, SOL_SOCKET, SO_SNDBUF, kReceiveBufferBytes);
+#endif
 }
 
 UdpSocket::~UdpSocket() { close_handle(native(handle_)); }
@@ -88,11 +117,37 @@ std::optional<Ip> UdpSocket::source_for(const Address& target) {
   try {
     const UdpSocket probe(target.ip);
     const SocketAddress raw = target.to_socket();
-    if (connect(native(probe.handle_), &raw.any, raw.size()) != 0) return std::nullopt;
+    if (::connect(native(probe.handle_), &raw.any, raw.size()) != 0) return std::nullopt;
     return probe.local_address().ip;
   } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+bool UdpSocket::bind(const Address& own) const {
+#ifdef _WIN32
+  // Otherwise another program could take the port over.
+  set_option(handle_, SOL_SOCKET, SO_EXCLUSIVEADDRUSE, 1);
+#endif
+  const SocketAddress raw = own.to_socket();
+  return ::bind(native(handle_), &raw.any, raw.size()) == 0;
+}
+
+void UdpSocket::bind_for(const Address& server) const {
+  const Ip any = server.ip.is_v4() ? Ip::any_v4() : Ip{};
+  const Ip loopback = server.ip.is_v4() ? Ip::loopback_v4() : server.ip;
+  if (!bind({server.ip.is_loopback() ? loopback : any})) {
+    throw std::system_error(last_error(), std::system_category(), "cannot take a UDP port");
+  }
+}
+
+void UdpSocket::send_unfragmented(Bytes datagram, const Address& target) const {
+  const Option option = dont_fragment(target.ip.is_v4());
+  const int before = get_option(handle_, option.level, option.name);
+  // A probe that went in fragments would prove a size that the path does not carry.
+  if (!set_option(handle_, option.level, option.name, option.value)) return;
+  send(datagram, target);
+  set_option(handle_, option.level, option.name, before);
 }
 
 void UdpSocket::send(Bytes datagram, const Address& target) const {

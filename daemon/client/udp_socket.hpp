@@ -38,8 +38,15 @@ class UdpSocket {
   /// The address of ours that datagrams to `target` would leave from; nothing without a route.
   static std::optional<Ip> source_for(const Address& target);
 
+  /// False if the port is in use, or the address is not this machine's.
+  bool bind(const Address& own) const;
+  /// Takes a free port for talking to `server`: on loopback if that is where the server is.
+  void bind_for(const Address& server) const;
+
   /// What cannot be sent is lost, as on the network.
   void send(Bytes datagram, const Address& target) const;
+  /// As send(), but neither this machine nor a router may split it, as an MTU probe needs.
+  void send_unfragmented(Bytes datagram, const Address& target) const;
   /// The next datagram, read into `room`, which holds kMaxDatagramBytes.
   std::optional<Datagram> receive(std::span<uint8_t> room) const;
 
