@@ -19,6 +19,9 @@ Connection::Connection(Direction outbound, const Agreement& agreement,
       reader_(transport_, stream_, control_, reporter) {
   stream_.receiver.set_told_to_drop(outbound == Direction::to_server &&
                                     agreement.terms.drop_late != 0);
+  if (outbound == Direction::to_server) {
+    stream_.set_repair(agreement.version().repair && agreement.terms.repair != 0);
+  }
   if (resumed) {
     transport_.received.resume_after(resumed->newest_received);
     stream_.receiver.resume_after(highest_frame_id(resumed->newest_received));
@@ -33,6 +36,9 @@ void Connection::update(const Settings& settings) {
   stream_.sender.set_tail_resend(settings.tail_resend);
   stream_.receiver.set_late(settings.late);
   control_.set_drop_late(settings.late == Late::drop);
+  if (transport_.outbound() == Direction::to_client) {
+    stream_.set_repair(agreement().version().repair && settings.repair == Repair::automatic);
+  }
   if (stream_.profile_sender) {
     stream_.profile_sender->offer(
         codec::Profile::for_version(settings.profile, agreement().codec_version()));

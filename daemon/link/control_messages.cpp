@@ -71,7 +71,7 @@ void ControlMessages::write_owed(Instant now) {
     serial = {};
   };
   const bool ping = transport_.liveness.wants_ping(now);
-  transport_.begin_packet({.general = true}, now, now);
+  transport_.begin_packet({.general = true, .wide_ack = true}, now, now);
   if (transport_.received.owes_ack()) {
     write_message(MessageType::long_ack, packet,
                   [&](Writer& out) { transport_.received.write_long_ack(now, out); });

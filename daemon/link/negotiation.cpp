@@ -34,7 +34,8 @@ std::optional<Terms> choose_terms(const Hello& hello, const Terms& offer,
                .reference_limit_bytes =
                    std::min<uint64_t>(offer.reference_limit_bytes, settings.reference_limit_bytes),
                .drop_late = settings.late == Late::drop ? 1U : 0U,
-               .version = version->number};
+               .version = version->number,
+               .repair = version->repair && settings.repair == Repair::automatic ? 1U : 0U};
 }
 
 bool answers_offer(const Terms& terms, const Hello& hello, const Terms& offer) {

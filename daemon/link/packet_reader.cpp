@@ -23,23 +23,35 @@ Received PacketReader::read(const OpenedPacket& opened, Instant arrived_at, Inst
                   .arrived_at = arrived_at,
                   .now = now,
                   .received = {.authentic = true, .newest = newest}};
+  if (newest && transport_.inbound() == Direction::to_client) stream_.set_repair(header.repair);
   Reader in(opened.body);
   read_body(header, in, packet);
-  if (!in.ok()) {
+  if (in.ok()) {
+    conclude(packet, header.repair);
+  } else {
     reporter_.drop(DropReason::malformed);
-  } else if (packet.taken) {
-    received.acknowledge(header.number, arrived_at, now, packet.ack_wait);
   }
   return packet.received;
+}
+
+void PacketReader::conclude(const Incoming& packet, bool repair_form) {
+  ReceivedPackets& received = transport_.received;
+  if (packet.taken) {
+    received.acknowledge(packet.number, packet.arrived_at, packet.now, packet.ack_wait);
+  } else if (repair_form && packet.ack_wait) {
+    received.owe_ack(packet.number, packet.now, *packet.ack_wait);
+  }
 }
 
 void PacketReader::read_body(const Header& header, Reader& in, Incoming& packet) {
   if (header.full_number) ack_soon(packet);
   if (header.has_ack) {
-    const Ack ack = read_ack(in, kShortAckBitmapBytes);
+    const Ack ack = read_leading_ack(in, header);
     if (in.ok()) handle_ack(ack, packet);
   }
-  if (!header.general) {
+  if (header.repair) {
+    read_repair_body(header, in, packet);
+  } else if (!header.general) {
     read_fragment(read_compact_head(in, header, transport_.inbound()), in, packet);
   }
   // Each type counts once, which bounds the work that one packet can cause.
@@ -60,6 +72,7 @@ void PacketReader::handle_ack(const Ack& ack, const Incoming& packet) {
                                          stream_.on_acked(number, contents, packet.now);
                                          control_.on_acked(number, contents);
                                        });
+  stream_.on_ack(ack, packet.now);
   if (outcome.advanced) transport_.liveness.on_ack();
   if (outcome.gap_from) {
     control_.query_acks(outcome.gap_from);
@@ -108,8 +121,8 @@ void PacketReader::read_fragment(const FrameHead& head, Reader& in, Incoming& pa
   if (!in.ok()) return;
   transport_.ack_timer.on_frame_received(packet.now);
   const Duration sent_at = packet.sent_at - head.age * widths(transport_.inbound()).stamp_unit;
-  const FrameReceiver::Outcome outcome =
-      stream_.receiver.handle(head, piece, sent_at, stream_.profiles, packet.now);
+  const FrameReceiver::Outcome outcome = stream_.receiver.handle(
+      head, piece, {packet.number, sent_at, packet.rebuilt}, stream_.profiles, packet.now);
   packet.taken &= outcome.taken;
   ack_soon(packet);
   // Until a first frame is ACKed, every frame after it costs as much again.

@@ -30,9 +30,19 @@ class PacketReader {
     /// None if it asks for no ACK.
     std::optional<Duration> ack_wait;
     Received received;
+    /// It was lost, and rows gave its piece of a frame.
+    bool rebuilt = false;
+    /// Of the frames that waited and have been finished with it.
+    size_t resumed_bytes = 0;
   };
 
   void read_body(const Header& header, Reader& in, Incoming& packet);
+  /// Reads the rows and the frame, and leaves the messages.
+  void read_repair_body(const Header& header, Reader& in, Incoming& packet);
+  void read_rebuilt(const RowSolver::Missing& missing, Incoming& carrier);
+  void resume_waiting(Incoming& packet);
+  /// Notes what the peer is to be told about the packet.
+  void conclude(const Incoming& packet, bool repair_form);
   void read_message(MessageType type, Reader& in, Incoming& packet);
   void read_fragment(const FrameHead& head, Reader& in, Incoming& packet);
   void read_profile_chunk(Reader& in, Incoming& packet);

@@ -15,12 +15,16 @@ namespace snaprelay::link {
 
 class Token;
 
+enum class Repair : uint8_t { off, automatic };
+
 struct Settings {
   /// At least kMinMtu. The ends use the smaller of their two.
   size_t mtu = kBaseMtu;
   /// Applies to the frames that this end receives; a server's `drop` also applies to its clients'.
   Late late = Late::deliver;
   bool tail_resend = true;
+  /// Server: for both directions. A client does as its server does.
+  Repair repair = Repair::off;
   /// Per direction. The ends use the smaller of their two.
   size_t reference_limit_bytes = 2 << 20;
   size_t fragment_limit_bytes = 512 << 10;

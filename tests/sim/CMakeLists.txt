@@ -1,1 +1,1 @@
-snaprelay_test(sim snaprelay_world)
+snaprelay_test(sim snaprelay_world snaprelay_analyze snaprelay_config)

@@ -18,6 +18,10 @@ struct Frame {
   uint8_t lane = 0;
   /// A newer frame of its lane came first.
   bool late = false;
+  /// The network lost it, or the last piece of it, and repair gave it back.
+  bool rebuilt = false;
+  /// It had to wait for an earlier frame, which it is chained to.
+  bool waited = false;
 };
 
 }  // namespace snaprelay::link

@@ -13,6 +13,7 @@ constexpr std::chrono::seconds kStoreAfterDisagreement{2};
 
 FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const ProfileStore& profiles,
                                            Instant now) {
+  next_id_ = id + 1;
   if (profiles.active_epoch() != epoch_) {
     epoch_ = profiles.active_epoch();
     kept_.give_up_all();
@@ -28,7 +29,8 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
     return {head, frame};
   }
 
-  const KeptFrames::Entry* reference = kept_.reference(head.lane);
+  const KeptFrames::Entry* tip = chains_.tip(head.lane, id, now);
+  const KeptFrames::Entry* reference = tip ? tip : kept_.reference(head.lane);
   if (std::exchange(lane.lost_reference, false) && !reference) {
     reporter_.resend(ResendReason::full_state);
   }
@@ -39,7 +41,8 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   codec::State next = workspace_.take_buffer(lane.state_bytes);
   const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
   const uint32_t distance = std::max(age, 1U);
-  head.coded = codec_.encode(basis, frame, distance, workspace_.payload, next) == codec::Form::coded;
+  head.coded =
+      codec_.encode(basis, frame, distance, workspace_.payload, next) == codec::Form::coded;
   const Bytes payload = head.coded ? Bytes(workspace_.payload) : frame;
   if (observer_)
     observer_->on_coded({basis, head.lane, distance, frame, head.coded, payload, next});
@@ -48,14 +51,34 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   reporter_.frame_sent(frame.size(), age);
 
   lane.state_bytes = next.size();
-  head.keep = kept_.keep(head.lane, id, ordinal, next);
+  if (!tip) {
+    head.keep = kept_.keep(head.lane, id, ordinal, next);
+    chains_.start(head, payload.size(), now);
+  } else if (head.coded) {
+    chains_.extend(head, ordinal, next, now);
+  } else {
+    // A stored frame can be handed on at once, so it must not wait in a chain.
+    chains_.end(head.lane);
+  }
   workspace_.give_back(next);
   // Such a frame names no reference on the wire.
   if (!head.coded && !head.keep) head.reference = {};
   return {head, payload};
 }
 
+void FrameEncoder::set_repair(bool enabled) {
+  kept_.set_limit(reference_limit_bytes_ -
+                  (enabled ? chain_budget_bytes(reference_limit_bytes_) : 0));
+  if (!enabled) chains_.allow(false, {});
+}
+
+void FrameEncoder::on_acked(const FrameHead& head) {
+  kept_.on_acked(head.lane, head.id, head.chained ? head.root : head.reference);
+  chains_.on_acked(head);
+}
+
 void FrameEncoder::on_undecodable(const FrameHead& head, Instant now) {
+  chains_.on_failed(head, next_id_);
   Lane& lane = lanes_[head.lane];
   const KeptFrames::Entry* reference = kept_.reference(head.lane);
   if (!head.reference) {

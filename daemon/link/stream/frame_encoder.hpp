@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codec/encoder/lanes.hpp"
-#include "link/stream/kept_frames.hpp"
+#include "link/stream/chains.hpp"
 #include "link/stream/profile_store.hpp"
 #include "link/transport/reporter.hpp"
 
@@ -34,7 +34,11 @@ class FrameEncoder {
         codec_(workspace.codecs.of(codec_version)),
         workspace_(workspace),
         reporter_(reporter),
-        kept_(reference_limit_bytes, workspace) {}
+        reference_limit_bytes_(reference_limit_bytes),
+        kept_(reference_limit_bytes, workspace),
+        chains_(reference_limit_bytes, kept_, workspace) {}
+  FrameEncoder(const FrameEncoder&) = delete;
+  FrameEncoder& operator=(const FrameEncoder&) = delete;
 
   struct Encoded {
     FrameHead head;
@@ -46,11 +50,16 @@ class FrameEncoder {
   void observe(CodingObserver& observer) { observer_ = &observer; }
 
   /// The peer has decoded this frame.
-  void on_acked(const FrameHead& head) { kept_.on_acked(head.lane, head.id, head.reference); }
+  void on_acked(const FrameHead& head);
   /// The peer could not decode this frame.
   void on_undecodable(const FrameHead& head, Instant now);
   /// The peer holds no references any more.
   void on_peer_restarted();
+
+  /// Repair takes a share of the reference budget for chains.
+  void set_repair(bool enabled);
+  Chains& chains() { return chains_; }
+  size_t memory_bytes() const { return kept_.memory_bytes() + chains_.memory_bytes(); }
 
   KeptFrames& kept() { return kept_; }
   const KeptFrames& kept() const { return kept_; }
@@ -70,7 +79,10 @@ class FrameEncoder {
   Reporter& reporter_;
   CodingObserver* observer_ = nullptr;
   codec::LaneSorter sorter_;
+  size_t reference_limit_bytes_;
   KeptFrames kept_;
+  Chains chains_;
+  FrameId next_id_;
   std::array<Lane, codec::kLanes> lanes_;
   Epoch epoch_ = 0;
 };

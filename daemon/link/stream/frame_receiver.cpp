@@ -10,6 +10,8 @@ namespace {
 constexpr std::chrono::milliseconds kShortestReorderWindow{100};
 constexpr int kReorderWindowJitters = 6;
 constexpr std::chrono::seconds kLongestReorderWindow{2};
+/// A resend comes a round trip after the loss showed. This many leave time for two to be lost.
+constexpr int kRepairWindowRoundTrips = 3;
 /// Even an empty frame makes the codec copy its models.
 constexpr double kDecodeCostPerFrameBytes = 64;
 
@@ -22,21 +24,24 @@ FrameReceiver::FrameReceiver(Direction direction, const ReceiveLimits& limits, W
       workspace_(workspace),
       reporter_(reporter),
       references_(limits.reference_bytes, workspace),
+      chains_(limits.reference_bytes, workspace),
       reassembly_(std::max(limits.fragment_bytes, kMaxFrameBytes), workspace),
       decode_budget_(static_cast<double>(limits.decode_bytes_per_second),
                      std::max(static_cast<double>(limits.decode_bytes_per_second),
                               kMaxFrameBytes + kDecodeCostPerFrameBytes)) {}
 
-FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece, Duration sent_at,
-                                             const ProfileStore& profiles, Instant now) {
+FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
+                                             const Arrival& arrival, const ProfileStore& profiles,
+                                             Instant now) {
   if (finished_.forgot(head.id) || finished_.has(head.id)) {
     const bool decoded = decoded_.has(head.id);
-    reporter_.drop(decoded ? DropReason::duplicate : DropReason::late);
+    reporter_.drop(decoded || chains_.is_waiting(head.id) ? DropReason::duplicate
+                                                          : DropReason::late);
     return {.taken = decoded};
   }
   Outcome outcome;
   if (head.fragments == 1) {
-    outcome = finish(head, piece, sent_at, profiles, now);
+    outcome = complete(head, piece, arrival, profiles, now);
   } else {
     switch (reassembly_.add(head, piece, now, workspace_.payload)) {
       case Reassembly::Outcome::malformed:
@@ -49,7 +54,7 @@ FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
         outcome.taken = true;
         break;
       case Reassembly::Outcome::complete:
-        outcome = finish(head, workspace_.payload, sent_at, profiles, now);
+        outcome = complete(head, workspace_.payload, arrival, profiles, now);
         break;
     }
   }
@@ -61,9 +66,46 @@ FrameReceiver::Outcome FrameReceiver::handle(const FrameHead& head, Bytes piece,
   return outcome;
 }
 
-FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payload, Duration sent_at,
-                                             const ProfileStore& profiles, Instant now) {
+bool FrameReceiver::is_settled(FrameId id) const {
+  return finished_.forgot(id) || (finished_.has(id) && !chains_.is_waiting(id));
+}
+
+FrameReceiver::Outcome FrameReceiver::complete(const FrameHead& head, Bytes payload,
+                                               const Arrival& arrival, const ProfileStore& profiles,
+                                               Instant now) {
   finished_.mark(head.id);
+  if (!head.chained || is_settled(head.reference)) {
+    return finish(head, payload, arrival, false, profiles, now);
+  }
+  chains_.add_waiting(head, arrival, payload, now);
+  evict_from_chains(now);
+  return {};
+}
+
+std::optional<FrameReceiver::Resumed> FrameReceiver::resume_waiting(const ProfileStore& profiles,
+                                                                    Instant now) {
+  auto waiting = chains_.take_ready([&](FrameId id) { return is_settled(id); });
+  if (!waiting) return std::nullopt;
+  const Outcome outcome =
+      finish(waiting->head, waiting->payload, waiting->arrival, true, profiles, now);
+  workspace_.give_back(waiting->payload);
+  return Resumed{waiting->head.id, waiting->arrival.packet, outcome,
+                 outcome.delivered ? workspace_.delivered().back().bytes.size() : kMaxFrameBytes};
+}
+
+void FrameReceiver::evict_from_chains(Instant now) {
+  for (size_t frames = chains_.evict(now); frames > 0; --frames) {
+    reporter_.drop(DropReason::incomplete);
+  }
+}
+
+FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payload,
+                                             const Arrival& arrival, bool waited,
+                                             const ProfileStore& profiles, Instant now) {
+  if (head.chained && !decoded_.has(head.reference)) {
+    reporter_.drop(DropReason::incomplete);
+    return {.undecodable = true};
+  }
   if (const std::optional<DropReason> reason = decode(head, payload, profiles, now)) {
     reporter_.drop(*reason);
     return {.undecodable = reason == DropReason::no_reference || reason == DropReason::bad_frame};
@@ -72,14 +114,19 @@ FrameReceiver::Outcome FrameReceiver::finish(const FrameHead& head, Bytes payloa
   Lane& lane = lanes_[head.lane];
   const bool late = head.id < lane.newest;
   lane.newest = std::max(lane.newest, head.id);
-  if (late && (late_ == Late::drop || told_to_drop_)) {
+  if (late && this->late() == Late::drop) {
     reporter_.drop(DropReason::late);
     return {.taken = true};
   }
+  if (arrival.rebuilt) reporter_.frame_rebuilt();
   ++reporter_.stats.frames_received;
   reporter_.stats.payload_bytes_received += workspace_.frame.size();
-  workspace_.deliver(
-      {.sent_at = sent_at, .number = head.id.value, .lane = head.lane, .late = late});
+  workspace_.deliver({.sent_at = arrival.sent_at,
+                      .number = head.id.value,
+                      .lane = head.lane,
+                      .late = late,
+                      .rebuilt = arrival.rebuilt,
+                      .waited = waited});
   return {.taken = true, .delivered = true};
 }
 
@@ -90,6 +137,7 @@ std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes pay
   if (!head.coded && !head.keep) return std::nullopt;
 
   const ReferenceStore::Entry* reference = references_.find(head.lane, head.reference);
+  if (!reference && head.chained) reference = chains_.find_tip(head.lane, head.reference);
   if (head.reference && !reference) {
     // A frame that is not late itself, yet names so old a reference, shows a real disagreement.
     const bool late =
@@ -103,16 +151,25 @@ std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes pay
                            reference ? &reference->state : nullptr};
   codec::State next = workspace_.take_buffer(lanes_[head.lane].state_bytes);
   const std::optional<DropReason> reason = run_codec(head, payload, basis, next, now);
-  if (!reason) {
-    lanes_[head.lane].state_bytes = next.size();
-    references_.retire(head.lane, head.reference, {}, now);
-    references_.expire(now - std::min<Duration>(kShortestReorderWindow +
-                                                    kReorderWindowJitters * reporter_.stats.jitter,
-                                                kLongestReorderWindow));
-    if (head.keep) references_.keep(head.lane, head.id, epoch, next);
-  }
+  if (!reason) move_on(head, epoch, next, now);
   workspace_.give_back(next);
   return reason;
+}
+
+void FrameReceiver::move_on(const FrameHead& head, Epoch epoch, codec::State& state, Instant now) {
+  lanes_[head.lane].state_bytes = state.size();
+  references_.retire(head.lane, head.chained ? head.root : head.reference, {}, now);
+  const Duration window = kShortestReorderWindow + kReorderWindowJitters * reporter_.stats.jitter +
+                          (repair_ ? kRepairWindowRoundTrips * reporter_.stats.rtt : Duration{});
+  references_.expire(now - std::min<Duration>(window, kLongestReorderWindow));
+
+  if (head.chained) chains_.remove_tip(head.lane, head.reference);
+  if (head.keep && !references_.moved_past(head.lane, head.id)) {
+    references_.keep(head.lane, head.id, epoch, state, chains_.memory_bytes());
+  } else if (head.chained || chains_.is_awaited(head.id)) {
+    chains_.add_tip(head.lane, head.id, epoch, state, now);
+  }
+  evict_from_chains(now);
 }
 
 std::optional<DropReason> FrameReceiver::run_codec(const FrameHead& head, Bytes payload,

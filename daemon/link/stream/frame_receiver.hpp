@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/token_bucket.hpp"
+#include "link/stream/chain_store.hpp"
 #include "link/stream/profile_store.hpp"
 #include "link/stream/reassembly.hpp"
 #include "link/stream/reference_store.hpp"
@@ -30,9 +31,18 @@ class FrameReceiver {
     /// A frame was added to the workspace's.
     bool delivered = false;
   };
-  /// `sent_at` is when the peer's game sent the frame.
-  Outcome handle(const FrameHead& head, Bytes piece, Duration sent_at, const ProfileStore& profiles,
-                 Instant now);
+  Outcome handle(const FrameHead& head, Bytes piece, const Arrival& arrival,
+                 const ProfileStore& profiles, Instant now);
+  struct Resumed {
+    FrameId id;
+    /// The one that completed the frame.
+    PacketNumber packet;
+    Outcome outcome;
+    /// The most that decoding it can have produced.
+    size_t work_bytes = 0;
+  };
+  /// Finishes a chained frame that need wait no longer, if there is one.
+  std::optional<Resumed> resume_waiting(const ProfileStore& profiles, Instant now);
 
   void handle_release(Reader& in, PacketNumber number, Instant now);
   /// The peer will name no frame below `first` again.
@@ -43,7 +53,12 @@ class FrameReceiver {
   void set_late(Late late) { late_ = late; }
   /// The server's `late: drop` overrides a client's own setting.
   void set_told_to_drop(bool drop) { told_to_drop_ = drop; }
-  size_t memory_bytes() const { return references_.memory_bytes() + reassembly_.memory_bytes(); }
+  Late late() const { return told_to_drop_ ? Late::drop : late_; }
+  /// With repair, frames come later than reordering alone would bring them.
+  void set_repair(bool enabled) { repair_ = enabled; }
+  size_t memory_bytes() const {
+    return references_.memory_bytes() + chains_.memory_bytes() + reassembly_.memory_bytes();
+  }
 
  private:
   struct Lane {
@@ -52,8 +67,16 @@ class FrameReceiver {
     size_t state_bytes = 0;
   };
 
-  Outcome finish(const FrameHead& head, Bytes payload, Duration sent_at,
+  /// Finishes the frame, unless it has to wait.
+  Outcome complete(const FrameHead& head, Bytes payload, const Arrival& arrival,
+                   const ProfileStore& profiles, Instant now);
+  Outcome finish(const FrameHead& head, Bytes payload, const Arrival& arrival, bool waited,
                  const ProfileStore& profiles, Instant now);
+  /// The frame is decoded or given up on.
+  bool is_settled(FrameId id) const;
+  /// Frees what the decoded frame has made obsolete, and keeps its state if it will be needed.
+  void move_on(const FrameHead& head, Epoch epoch, codec::State& state, Instant now);
+  void evict_from_chains(Instant now);
   /// Leaves the frame in the workspace, or says why not.
   std::optional<DropReason> decode(const FrameHead& head, Bytes payload,
                                    const ProfileStore& profiles, Instant now);
@@ -65,12 +88,14 @@ class FrameReceiver {
   Workspace& workspace_;
   Reporter& reporter_;
   ReferenceStore references_;
+  ChainStore chains_;
   Reassembly reassembly_;
   TokenBucket decode_budget_;
   Late late_ = Late::deliver;
   bool told_to_drop_ = false;
+  bool repair_ = false;
   std::array<Lane, codec::kLanes> lanes_;
-  /// Decoded or given up on.
+  /// Decoded, waiting or given up on.
   Window<FrameId, kFrameWindow> finished_;
   Window<FrameId, kFrameWindow> decoded_;
 };

@@ -145,7 +145,9 @@ void FrameSender::on_acked(const SentContents& contents) {
   Sent* frame = frames_.find(place);
   if (!frame || frame->acked[contents.index]) return;
   frame->acked[contents.index] = true;
+  frame->repaired |= contents.rebuilt;
   if (--frame->unacked > 0) return;
+  if (frame->repaired) reporter_.frame_repaired();
   const FrameHead& head = frame->head;
   encoder_.on_acked(head);
   Lane& lane = lanes_[head.lane];
@@ -201,8 +203,9 @@ Instant FrameSender::loss_deadline() const {
       frame.head.pinned || (frames_.size() == 1 && resend_at(frames_.first()) != kNever);
   const bool overtaken = packets_.newest_acked() > frame.last_packet;
   const Duration timeout = packets_.timeout();
-  const Duration patience =
-      overtaken && !may_resend ? timeout + kReorderAllowance : 2 * timeout + kSilenceLimit;
+  const Duration patience = overtaken && !may_resend
+                                ? timeout + kReorderAllowance + repair_allowance_
+                                : 2 * timeout + kSilenceLimit;
   return std::max(frame.resent_at + patience, no_losses_before_);
 }
 

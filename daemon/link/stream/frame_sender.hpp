@@ -48,6 +48,8 @@ class FrameSender {
   void unpin_all();
 
   void set_tail_resend(bool enabled) { tail_resend_ = enabled; }
+  /// How much longer a frame may take because the peer can rebuild it.
+  void set_repair_allowance(Duration allowance) { repair_allowance_ = allowance; }
   uint64_t first_open() const { return frames_.first().value; }
   size_t memory_bytes() const { return frames_.capacity_bytes() + payload_bytes_; }
 
@@ -64,6 +66,7 @@ class FrameSender {
     uint16_t piece_bytes = 0;
     uint16_t unacked = 0;
     uint8_t rounds = 0;
+    bool repaired = false;
     std::bitset<kMaxFragments> acked;
     /// Held while the frame is unsent, the newest or pinned.
     Buffer payload;
@@ -101,6 +104,7 @@ class FrameSender {
   size_t payload_bytes_ = 0;
   std::optional<Round> round_;
   Instant no_losses_before_{};
+  Duration repair_allowance_{};
   bool tail_resend_ = true;
 };
 

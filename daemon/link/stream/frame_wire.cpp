@@ -41,11 +41,11 @@ void write_compact_head(const FrameHead& head, Direction direction, Writer& out)
   if (head.coded) out.fixed(head.check, widths(direction).frame_check_bytes);
 }
 
-FrameHead read_compact_head(Reader& in, const Header& header, Direction direction) {
+FrameHead read_compact_head(Reader& in, const Header& header, Direction direction, bool adjacent) {
   FrameHead head;
   head.id = highest_frame_id(header.number);
   apply_flags(header.frame_flags, head);
-  const uint8_t distance = head.coded || head.keep ? in.u8() : 0;
+  const uint8_t distance = adjacent ? 1 : head.coded || head.keep ? in.u8() : 0;
   if (distance != 0) head.reference = count_back(in, head.id, distance);
   if (head.coded) head.check = in.fixed(widths(direction).frame_check_bytes);
   return head;

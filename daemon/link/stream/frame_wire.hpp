@@ -32,6 +32,12 @@ struct FrameHead {
   bool keep = false;
   bool coded = false;
   bool pinned = false;
+  /// Its reference is its lane's last coded frame, for which the decoder waits if need be.
+  bool chained = false;
+  /// Of a chained frame that is kept: the lane's root, below which frames are retired.
+  FrameId root;
+  /// It is chained, or the next frame may be chained to it. Only the sender knows this.
+  bool in_chain = false;
 };
 
 constexpr size_t count_fragments(size_t payload_bytes, size_t piece_bytes) {
@@ -41,7 +47,9 @@ constexpr size_t count_fragments(size_t payload_bytes, size_t piece_bytes) {
 uint8_t frame_flags(const FrameHead& head);
 bool fits_compact(const FrameHead& head, PacketNumber number);
 void write_compact_head(const FrameHead& head, Direction direction, Writer& out);
-FrameHead read_compact_head(Reader& in, const Header& header, Direction direction);
+/// `adjacent`: the reference is the id before, and has no byte.
+FrameHead read_compact_head(Reader& in, const Header& header, Direction direction,
+                            bool adjacent = false);
 void write_frame_head(const FrameHead& head, PacketNumber number, Direction direction, Writer& out);
 FrameHead read_frame_head(Reader& in, PacketNumber number, Direction direction);
 

@@ -16,6 +16,13 @@ const KeptFrames::Entry* KeptFrames::reference(uint8_t lane) const {
   return &*found;
 }
 
+const KeptFrames::Entry* KeptFrames::find(uint8_t lane, FrameId id) const {
+  for (const Entry& entry : lanes_[lane].entries) {
+    if (entry.id == id && entry.usable) return &entry;
+  }
+  return nullptr;
+}
+
 bool KeptFrames::keep(uint8_t lane, FrameId id, Ordinal ordinal, codec::State& state) {
   const size_t cost_bytes = kept_cost_bytes(state);
   if (cost_bytes > limit_bytes_ / 2) return false;

@@ -33,6 +33,9 @@ class KeptFrames {
 
   /// The newest ACKed frame of the lane, or null.
   const Entry* reference(uint8_t lane) const;
+  /// Null unless the frame is kept and usable.
+  const Entry* find(uint8_t lane, FrameId id) const;
+  void set_limit(size_t limit_bytes) { limit_bytes_ = limit_bytes; }
   /// Takes the state if the budget has room for it.
   bool keep(uint8_t lane, FrameId id, Ordinal ordinal, codec::State& state);
 

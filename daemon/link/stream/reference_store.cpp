@@ -20,10 +20,11 @@ const ReferenceStore::Entry* ReferenceStore::find(uint8_t lane, FrameId id) cons
   return found != lanes_[lane].entries.end() && found->id == id ? &*found : nullptr;
 }
 
-void ReferenceStore::keep(uint8_t lane, FrameId id, Epoch epoch, codec::State& state) {
+void ReferenceStore::keep(uint8_t lane, FrameId id, Epoch epoch, codec::State& state,
+                          size_t reserved_bytes) {
   const size_t cost_bytes = kept_cost_bytes(state);
-  if (moved_past(lane, id) || cost_bytes > limit_bytes_) return;
-  while (total_bytes_ + cost_bytes > limit_bytes_) evict_one();
+  if (moved_past(lane, id) || cost_bytes + reserved_bytes > limit_bytes_) return;
+  while (total_bytes_ + cost_bytes + reserved_bytes > limit_bytes_) evict_one();
   total_bytes_ += cost_bytes;
   workspace_.trim(state);
   std::vector<Entry>& entries = lanes_[lane].entries;

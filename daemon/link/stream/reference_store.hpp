@@ -22,7 +22,8 @@ class ReferenceStore {
   bool moved_past(uint8_t lane, FrameId id) const { return id < lanes_[lane].floor; }
 
   /// Takes the state, unless the encoder has moved past the frame already.
-  void keep(uint8_t lane, FrameId id, Epoch epoch, codec::State& state);
+  /// `reserved_bytes` of the budget are in other use.
+  void keep(uint8_t lane, FrameId id, Epoch epoch, codec::State& state, size_t reserved_bytes);
   /// The encoder will name no frame of the lane below `below` again, apart from `spared`.
   void retire(uint8_t lane, FrameId below, FrameId spared, Instant now);
   /// Frees the frames that were retired before that time.

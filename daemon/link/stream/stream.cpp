@@ -23,7 +23,8 @@ Stream::Stream(Transport& transport, const ReceiveLimits& limits, Epoch newest_e
       sender(encoder, transport.sent, workspace, reporter),
       receiver(transport.inbound(), limits, workspace, reporter,
                transport.agreement().codec_version()),
-      transport_(transport) {
+      transport_(transport),
+      reporter_(reporter) {
   if (transport.outbound() == Direction::to_client) {
     profile_sender = std::make_unique<ProfileSender>(profiles);
   } else {
@@ -31,8 +32,25 @@ Stream::Stream(Transport& transport, const ReceiveLimits& limits, Epoch newest_e
   }
 }
 
+StreamRepair& Stream::repair() {
+  if (!repair_) repair_ = std::make_unique<StreamRepair>(transport_, reporter_);
+  return *repair_;
+}
+
+void Stream::set_repair(bool enabled) {
+  reporter_.stats.repairing = enabled;
+  if (enabled == transport_.repair_form()) return;
+  transport_.set_repair_form(enabled);
+  encoder.set_repair(enabled);
+  sender.set_repair_allowance(enabled ? kRepairHorizon : Duration{});
+  receiver.set_repair(enabled);
+}
+
 void Stream::send_frame(Bytes frame, Instant sent_at, Instant now) {
   transport_.ack_timer.on_frame_sent(now);
+  if (transport_.repair_form()) {
+    encoder.chains().allow(repair().sender.policy().may_chain(now), transport_.sent.timeout());
+  }
   sender.add(encoder.encode(frame, sender.next_id(), profiles, now), piece_bytes(), sent_at, now);
 }
 
@@ -43,6 +61,7 @@ bool Stream::write_new(Instant now) {
 }
 
 bool Stream::write_upkeep(Instant now) {
+  if (repair_deadline() <= now && repair_->write_rows_alone(mtu_, now)) return true;
   if (const auto fragment = sender.next_resend(now)) {
     write_fragment(*fragment, now);
   } else if (chunk_deadline() <= now) {
@@ -56,7 +75,8 @@ bool Stream::write_upkeep(Instant now) {
 }
 
 Instant Stream::upkeep_deadline() const {
-  return std::min({sender.resend_deadline(), chunk_deadline(), release_deadline()});
+  return std::min(
+      {repair_deadline(), sender.resend_deadline(), chunk_deadline(), release_deadline()});
 }
 
 Instant Stream::chunk_deadline() const {
@@ -73,15 +93,18 @@ void Stream::write_fragment(const FrameSender::Fragment& fragment, Instant now) 
   const PacketNumber number = transport_.sent.next_number();
   SNAPRELAY_ASSERT(head.id <= highest_frame_id(number));
   const bool aged = fragment.resend || now - fragment.frame_sent_at > kOldestStamp;
-  if (!aged && fits_compact(head, number) && !transport_.needs_full_number()) {
-    transport_.begin_packet({.frame_flags = frame_flags(head)}, fragment.frame_sent_at, now);
+  const Duration unit = widths(outbound).stamp_unit;
+  if (aged) head.age = std::min<int64_t>((now - fragment.frame_sent_at) / unit, kOldestAge);
+  const Instant stamped = fragment.frame_sent_at + head.age * unit;
+  if (transport_.repair_form() || head.chained) {
+    repair().write_piece(head, fragment.piece, stamped, receiver.late(), mtu_, now);
+  } else if (!aged && fits_compact(head, number) && !transport_.needs_full_number()) {
+    transport_.begin_packet({.frame_flags = frame_flags(head)}, stamped, now);
     Writer out(transport_.packet());
     write_compact_head(head, outbound, out);
     out.raw(fragment.piece);
   } else {
-    const Duration unit = widths(outbound).stamp_unit;
-    if (aged) head.age = std::min<int64_t>((now - fragment.frame_sent_at) / unit, kOldestAge);
-    transport_.begin_packet({.general = true}, fragment.frame_sent_at + head.age * unit, now);
+    transport_.begin_packet({.general = true}, stamped, now);
     write_message(MessageType::frame, transport_.packet(), [&](Writer& out) {
       write_frame_head(head, number, outbound, out);
       out.raw(fragment.piece);
@@ -109,6 +132,13 @@ void Stream::write_release(Instant now) {
   transport_.end_packet({SentContents::Kind::release}, true, now);
 }
 
+void Stream::on_ack(const Ack& ack, Instant now) {
+  if (!repair_) return;
+  if (const PacketNumber newest = transport_.sent.newest_in(ack)) {
+    repair_->sender.on_ack(ack, newest, now);
+  }
+}
+
 void Stream::on_acked(PacketNumber number, const SentContents& contents, Instant now) {
   if (contents.kind == SentContents::Kind::fragment) {
     sender.on_acked(contents);
@@ -130,8 +160,8 @@ void Stream::on_peer_restarted(PacketNumber first, Instant now) {
 }
 
 size_t Stream::memory_bytes() const {
-  return (profile_receiver ? profile_receiver->memory_bytes() : 0) + encoder.kept().memory_bytes() +
-         sender.memory_bytes() + receiver.memory_bytes();
+  return (profile_receiver ? profile_receiver->memory_bytes() : 0) + encoder.memory_bytes() +
+         (repair_ ? repair_->memory_bytes() : 0) + sender.memory_bytes() + receiver.memory_bytes();
 }
 
 }  // namespace snaprelay::link

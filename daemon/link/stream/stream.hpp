@@ -4,6 +4,7 @@
 #include "link/stream/frame_sender.hpp"
 #include "link/stream/profile_receiver.hpp"
 #include "link/stream/profile_sender.hpp"
+#include "link/stream/stream_repair.hpp"
 #include "link/transport/transport.hpp"
 
 namespace snaprelay::link {
@@ -17,15 +18,20 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   void set_mtu(size_t mtu) { mtu_ = mtu; }
+  /// Whether this end sends repair. It reads the peer's either way.
+  void set_repair(bool enabled);
+  /// Made on first use, so that a link without repair pays nothing for it.
+  StreamRepair& repair();
   /// `sent_at` is when the game sent the frame.
   void send_frame(Bytes frame, Instant sent_at, Instant now);
 
   /// Writes a fragment that has never been sent; false if there is none.
   bool write_new(Instant now);
-  /// Writes a resend, a profile's chunk or a release; false if none is due.
+  /// Writes rows, a resend, a profile's chunk or a release; false if none is due.
   bool write_upkeep(Instant now);
   Instant upkeep_deadline() const;
 
+  void on_ack(const Ack& ack, Instant now);
   void on_acked(PacketNumber number, const SentContents& contents, Instant now);
   /// The peer has no references, and `first` is its first packet since.
   void on_peer_restarted(PacketNumber first, Instant now);
@@ -41,7 +47,11 @@ class Stream {
   FrameReceiver receiver;
 
  private:
-  size_t piece_bytes() const { return mtu_ - kFragmentOverheadBytes - transport_.seal_bytes(); }
+  size_t piece_bytes() const {
+    return mtu_ - kFragmentOverheadBytes - transport_.seal_bytes() -
+           (transport_.repair_form() ? kRepairOverheadBytes : 0);
+  }
+  Instant repair_deadline() const { return repair_ ? repair_->deadline() : kNever; }
   Instant chunk_deadline() const;
   Instant release_deadline() const;
   void write_fragment(const FrameSender::Fragment& fragment, Instant now);
@@ -49,6 +59,8 @@ class Stream {
   void write_release(Instant now);
 
   Transport& transport_;
+  Reporter& reporter_;
+  std::unique_ptr<StreamRepair> repair_;
   size_t mtu_ = kMinMtu;
   Instant next_release_at_{};
 };

@@ -24,6 +24,12 @@ class AckTimer {
     return std::min(flowing ? std::max(own_gap, alone) : alone, kMaxAckWait);
   }
 
+  /// When to stop expecting a next frame of ours for something else to ride on.
+  Instant next_frame_by() const {
+    const bool steady = outbound_.gap <= kMaxAckWait + kMaxAckWait / 4;
+    return outbound_.last + (steady ? outbound_.gap * 3 / 2 : kBurstGap);
+  }
+
  private:
   /// Frames closer together than this belong to one tick.
   static constexpr Duration kBurstGap = std::chrono::milliseconds(1);

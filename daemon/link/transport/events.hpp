@@ -45,6 +45,12 @@ class Observer {
   /// The age is 0 for a frame that has no reference.
   virtual void on_frame_sent(uint32_t /*reference_age_frames*/) {}
   virtual void on_frame_lost() {}
+  /// An ACK showed that the network lost some of a frame that we sent, and the peer rebuilt it.
+  virtual void on_frame_repaired() {}
+  /// This end rebuilt a frame of the peer's.
+  virtual void on_frame_rebuilt() {}
+  virtual void on_repair_sent(size_t /*bytes*/) {}
+  virtual void on_repair_received(size_t /*bytes*/) {}
   virtual void on_schema_miss() {}
   virtual void on_resend(ResendReason /*reason*/) {}
   virtual void on_drop(DropReason /*reason*/) {}
@@ -67,6 +73,14 @@ struct Stats {
   uint64_t payload_bytes_received = 0;
   uint64_t wire_bytes_sent = 0;
   uint64_t wire_bytes_received = 0;
+  /// Whether this end sends repair now.
+  bool repairing = false;
+  /// Frames that the network lost in part or whole, and that repair made good: ours and the peer's.
+  uint64_t frames_repaired = 0;
+  uint64_t frames_rebuilt = 0;
+  /// The rows' share of the wire bytes.
+  uint64_t repair_bytes_sent = 0;
+  uint64_t repair_bytes_received = 0;
   uint64_t drops = 0;
   std::array<uint64_t, kResendReasonNames.size()> resends{};
 };

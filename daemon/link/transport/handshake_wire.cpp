@@ -24,6 +24,7 @@ constexpr std::array kTermFields = {
     TermField{8, &Terms::salt},
     // Version 2. An older peer skips them.
     TermField{9, &Terms::mtu_ceiling},
+    TermField{16, &Terms::repair},
 };
 
 constexpr uint64_t kTokenTerm = 20;

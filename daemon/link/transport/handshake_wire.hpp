@@ -55,6 +55,8 @@ struct Terms {
   uint64_t salt = 0;
   /// Hello: replaces `mtu` if version 2 is chosen.
   uint64_t mtu_ceiling = 0;
+  /// Welcome: 1 if the server starts with repair on.
+  uint64_t repair = 0;
 };
 void write_terms(const Terms& terms, Writer& out);
 

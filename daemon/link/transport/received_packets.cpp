@@ -12,6 +12,8 @@ constexpr uint64_t kPacketsPerAck = 64;
 /// A frame that waited longer than a quarter of a second states its age, so no packet's stamp is
 /// this far behind that of the one before.
 constexpr Duration kMostStampDisorder = std::chrono::milliseconds(300);
+/// So many ACKs speak of each packet that two lost in a row leave no gap.
+constexpr int kAckRepeats = 3;
 
 }  // namespace
 
@@ -23,6 +25,7 @@ Duration ReceivedPackets::arrive(const Header& header, Instant arrived_at, Repor
   } else if (last_arrival_) {
     stats.packets_missing += header.number - newest() - 1;
   }
+  if (header.number > newest()) newest_seen_at_ = arrived_at;
   seen_.mark(header.number);
 
   const Duration elapsed = last_arrival_ ? arrived_at - *last_arrival_ : Duration{};
@@ -60,9 +63,12 @@ void ReceivedPackets::acknowledge(PacketNumber number, Instant arrived_at, Insta
                                   std::optional<Duration> wait) {
   if (number > taken_.newest()) newest_taken_at_ = arrived_at;
   taken_.mark(number);
-  if (!wait) return;
+  if (wait) owe_ack(number, now, *wait);
+}
+
+void ReceivedPackets::owe_ack(PacketNumber number, Instant now, Duration wait) {
   oldest_owed_ = oldest_owed_ ? std::min(oldest_owed_, number) : number;
-  ack_at_ = std::min(ack_at_, owed_span() >= kPacketsPerAck ? now : now + *wait);
+  ack_at_ = std::min(ack_at_, owed_span() >= kPacketsPerAck ? now : now + wait);
 }
 
 void ReceivedPackets::repeat_from(PacketNumber number, Instant now) {
@@ -74,8 +80,41 @@ void ReceivedPackets::repeat_from(PacketNumber number, Instant now) {
 bool ReceivedPackets::short_ack_suffices() const { return owed_span() <= kShortAckSpan; }
 
 void ReceivedPackets::write_long_ack(Instant now, Writer& out) {
-  // Three times what is new, so that two lost ACKs in a row leave no gap.
-  write(std::min<uint64_t>(3 * owed_span() / 8 + 1, kMaxAckBitmapBytes), now, out);
+  write(std::min<uint64_t>(kAckRepeats * owed_span() / 8 + 1, kMaxAckBitmapBytes), now, out);
+}
+
+Ack ReceivedPackets::repair_ack(Instant now, AckBits& bits) const {
+  const PacketNumber newest = seen_.newest();
+  const uint64_t span = newest - oldest_owed_;
+  size_t bytes = span <= kShortAckSpan ? kShortAckBitmapBytes : kAckRepeats * span / 8 + 1;
+  if (wide_repeats_ > 0) bytes = std::max<uint64_t>(bytes, (newest - wide_from_) / 8 + 1);
+  bytes = std::min(bytes, kMaxWideAckBitmapBytes);
+
+  uint8_t* arrived = bits.data();
+  uint8_t* differences = arrived + bytes;
+  std::fill_n(arrived, 2 * bytes, 0);
+  bool differs = false;
+  for (size_t back = 0; back <= 8 * bytes && back < newest.value; ++back) {
+    const bool seen = seen_.has(newest - back);
+    if (seen && back > 0) arrived[(back - 1) / 8] |= 1U << ((back - 1) % 8);
+    if (seen == taken_.has(newest - back)) continue;
+    differs = true;
+    if (back < 8 * bytes) differences[back / 8] |= 1U << (back % 8);
+  }
+  return {static_cast<uint16_t>(newest.value),
+          now - newest_seen_at_,
+          {arrived, bytes},
+          {differences, differs ? bytes : 0}};
+}
+
+void ReceivedPackets::on_repair_ack_sent() {
+  wide_repeats_ = std::max(wide_repeats_ - 1, 0);
+  if (seen_.newest() - oldest_owed_ > kShortAckSpan) {
+    wide_from_ = oldest_owed_;
+    wide_repeats_ = kAckRepeats - 1;
+  }
+  oldest_owed_ = {};
+  ack_at_ = kNever;
 }
 
 void ReceivedPackets::write(size_t bitmap_bytes, Instant now, Writer& out) {

@@ -27,6 +27,22 @@ class Reporter {
     ++stats.frames_lost;
     observer_.on_frame_lost();
   }
+  void frame_repaired() {
+    ++stats.frames_repaired;
+    observer_.on_frame_repaired();
+  }
+  void frame_rebuilt() {
+    ++stats.frames_rebuilt;
+    observer_.on_frame_rebuilt();
+  }
+  void repair_sent(size_t bytes) {
+    stats.repair_bytes_sent += bytes;
+    observer_.on_repair_sent(bytes);
+  }
+  void repair_received(size_t bytes) {
+    stats.repair_bytes_received += bytes;
+    observer_.on_repair_received(bytes);
+  }
   void schema_miss() { observer_.on_schema_miss(); }
   void resend(ResendReason reason) {
     ++stats.resends[static_cast<size_t>(reason)];

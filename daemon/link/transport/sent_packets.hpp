@@ -18,6 +18,8 @@ struct SentContents {
   uint16_t index = 0;
   /// The frame's place in the sender's log, or the profile's epoch.
   uint64_t owner = 0;
+  /// Set with its ACK: the packet was lost, and the peer rebuilt what it carried.
+  bool rebuilt = false;
 };
 
 /// Numbers this end's packets, matches ACKs to them and estimates the round trip.
@@ -37,6 +39,9 @@ class SentPackets {
   /// The recent packet that a stateless reply echoes, if any.
   PacketNumber find_echo(uint32_t echo) const;
 
+  /// The ACK's newest packet; none if the log does not hold it.
+  PacketNumber newest_in(const Ack& ack) const;
+
   struct AckOutcome {
     bool advanced = false;
     /// Fragments from this packet on fell between two ACKs, so their fate is unknown.
@@ -51,8 +56,9 @@ class SentPackets {
     const AckOutcome outcome = note_ack(ack, newest, arrived_at, reporter);
     const uint64_t span = std::min<uint64_t>(8 * ack.bitmap.size(), newest - log_.first());
     for (uint64_t back = 0; back <= span; ++back) {
-      if (back > 0 && (ack.bitmap[(back - 1) / 8] >> ((back - 1) % 8) & 1) == 0) continue;
+      if (!ack.taken(back)) continue;
       SentContents& contents = log_[newest - back].contents;
+      contents.rebuilt = !ack.arrived(back);
       if (contents.kind != SentContents::Kind::nothing)
         on_acked(newest - back, std::exchange(contents, {}));
     }
@@ -69,8 +75,6 @@ class SentPackets {
     uint32_t echo = 0;
   };
 
-  /// None if the log does not hold that packet.
-  PacketNumber newest_in(const Ack& ack) const;
   AckOutcome note_ack(const Ack& ack, PacketNumber newest, Instant arrived_at, Reporter& reporter);
 
   Ring<Record, PacketNumber> log_;

@@ -1,6 +1,7 @@
 #include "link/transport/transport.hpp"
 
 #include "base/assert.hpp"
+#include "link/transport/mtu.hpp"
 
 namespace snaprelay::link {
 
@@ -15,8 +16,9 @@ Transport::Transport(Direction outbound, const Agreement& agreement, PacketNumbe
 
 std::optional<OpenedPacket> Transport::open(Bytes packet, Buffer& plaintext) const {
   Reader in(packet);
-  const Header header = read_header(in, inbound(), received.newest() + 1);
+  Header header = read_header(in, inbound(), received.newest() + 1);
   if (!in.ok()) return std::nullopt;
+  header.repair = header.repair && agreement_.version().repair;
   const std::optional<Bytes> body =
       seal(inbound()).open(header.number, packet.size() - in.remaining(), packet, plaintext);
   if (!body) return std::nullopt;
@@ -28,8 +30,7 @@ bool Transport::needs_full_number() const {
   return sent.next_number() - sent.newest_acked() >= reach - reach / 8;
 }
 
-void Transport::begin_packet(Header header, Instant stamped, Instant now) {
-  header.has_ack = received.owes_ack() && received.short_ack_suffices();
+void Transport::start_header(Header& header, Instant stamped) {
   header.full_number = needs_full_number();
   SNAPRELAY_ASSERT(header.general || !header.full_number);
   header.id = static_cast<ConnectionId>(agreement_.terms.id);
@@ -39,7 +40,43 @@ void Transport::begin_packet(Header header, Instant stamped, Instant now) {
   Writer out(packet_);
   write_header(header, outbound_, out);
   header_bytes_ = packet_.size();
+}
+
+void Transport::begin_packet(Header header, Instant stamped, Instant now) {
+  if (repair_form_) {
+    SNAPRELAY_ASSERT(header.general);
+    constexpr size_t kShortAckEnd = kLongestHeaderBytes + kAckHeadBytes + 2 * kShortAckBitmapBytes;
+    begin_repair_packet(stamped, header.wide_ack ? kMinMtu : kShortAckEnd, now);
+    packet_.push_back(kMessagesFollow);
+    return;
+  }
+  header.wide_ack = false;
+  header.has_ack = received.owes_ack() && received.short_ack_suffices();
+  start_header(header, stamped);
+  Writer out(packet_);
   if (header.has_ack) received.write_short_ack(now, out);
+}
+
+uint64_t Transport::begin_repair_packet(Instant stamped, size_t ack_end, Instant now) {
+  Header header{.general = true, .repair = true};
+  ReceivedPackets::AckBits bits;
+  Ack ack;
+  if (received.owes_ack()) {
+    ack = received.repair_ack(now, bits);
+    const size_t ack_bytes = 1 + kAckHeadBytes + ack.bitmap.size() + ack.differences.size();
+    const bool wide = ack.bitmap.size() != kShortAckBitmapBytes;
+    header.has_ack = kLongestHeaderBytes + ack_bytes - (wide ? 0 : 1) <= ack_end;
+    header.wide_ack = header.has_ack && wide;
+    header.ack_has_differences = header.has_ack && !ack.differences.empty();
+  }
+  start_header(header, stamped);
+  if (header.has_ack) {
+    Writer out(packet_);
+    if (header.wide_ack) out.u8(ack.bitmap.size());
+    write_ack(ack, out);
+    received.on_repair_ack_sent();
+  }
+  return low_bits(header.stamp, widths(outbound_).stamp_bits);
 }
 
 void Transport::end_packet(SentContents contents, bool wants_ack, Instant now) {

@@ -39,6 +39,12 @@ class Transport {
   bool needs_full_number() const;
   /// Writes the header, and the ACK if one is owed. The body is then appended to packet().
   void begin_packet(Header header, Instant stamped, Instant now);
+  /// The same in the repair form. The ACK is left out if it would end past `ack_end`. Returns the
+  /// stamp's bits.
+  uint64_t begin_repair_packet(Instant stamped, size_t ack_end, Instant now);
+  /// Whether begin_packet() writes the repair form. There, `header.wide_ack` allows any ACK.
+  void set_repair_form(bool repair) { repair_form_ = repair; }
+  bool repair_form() const { return repair_form_; }
   Buffer& packet() { return packet_; }
   void end_packet(SentContents contents, bool wants_ack, Instant now);
 
@@ -52,10 +58,13 @@ class Transport {
     return direction == Direction::to_client ? agreement_.to_client : agreement_.to_server;
   }
 
+  void start_header(Header& header, Instant stamped);
+
   Direction outbound_;
   Agreement agreement_;
   Buffer& packet_;
   size_t header_bytes_ = 0;
+  bool repair_form_ = false;
 };
 
 }  // namespace snaprelay::link

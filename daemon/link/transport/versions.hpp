@@ -12,12 +12,14 @@ struct ProtocolVersion {
   bool late_policy = false;
   /// `mtu: auto` may go past 1,200 bytes, and lost probes are announced.
   bool mtu_ceiling = false;
+  /// Packets may have the repair form.
+  bool repair = false;
 };
 
 /// Oldest first. A released row never changes.
 inline constexpr std::array kProtocolVersions = {
     ProtocolVersion{.number = 1},
-    ProtocolVersion{.number = 2, .late_policy = true, .mtu_ceiling = true},
+    ProtocolVersion{.number = 2, .late_policy = true, .mtu_ceiling = true, .repair = true},
 };
 
 /// The highest version that we have in that range, or null.

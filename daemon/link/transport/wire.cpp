@@ -9,6 +9,10 @@ constexpr uint8_t kGeneralBit = 0x40;
 constexpr uint8_t kAckBit = 0x20;
 constexpr uint8_t kFullNumberBit = 0x10;
 constexpr uint8_t kFrameFlagsMask = 0x1f;
+constexpr uint8_t kRepairBit = 0x08;
+constexpr uint8_t kRowsBit = 0x04;
+constexpr uint8_t kAckDifferencesBit = 0x02;
+constexpr uint8_t kWideAckBit = 0x01;
 
 constexpr size_t kHighNumberBytes = 5;
 constexpr Duration kAckWaitUnit = std::chrono::microseconds(250);
@@ -24,8 +28,10 @@ int64_t expand(uint64_t low, int bits, int64_t expected) {
 
 void write_header(const Header& header, Direction direction, Writer& out) {
   const Widths w = widths(direction);
-  const uint8_t form =
-      header.general ? kGeneralBit | (header.full_number ? kFullNumberBit : 0) : header.frame_flags;
+  uint8_t form = header.general ? kGeneralBit : header.frame_flags;
+  form |= (header.full_number ? kFullNumberBit : 0) | (header.repair ? kRepairBit : 0) |
+          (header.ack_has_differences ? kAckDifferencesBit : 0) |
+          (header.wide_ack ? kWideAckBit : 0);
   out.u8(form | (header.has_ack ? kAckBit : 0));
   if (direction == Direction::to_server) out.u16(header.id);
   out.fixed(low_bits(header.number.value, w.number_bits) | header.stamp << w.number_bits,
@@ -40,6 +46,10 @@ Header read_header(Reader& in, Direction direction, PacketNumber expected) {
   header.general = (first & kGeneralBit) != 0;
   header.has_ack = (first & kAckBit) != 0;
   header.full_number = header.general && (first & kFullNumberBit) != 0;
+  header.repair = header.general && (first & kRepairBit) != 0;
+  header.has_rows = (first & kRowsBit) != 0;
+  header.ack_has_differences = (first & kAckDifferencesBit) != 0;
+  header.wide_ack = (first & kWideAckBit) != 0;
   header.frame_flags = first & kFrameFlagsMask;
   if (direction == Direction::to_server) header.id = in.u16();
   const uint64_t packed = in.fixed((w.number_bits + w.stamp_bits) / 8);
@@ -53,11 +63,14 @@ Header read_header(Reader& in, Direction direction, PacketNumber expected) {
   return header;
 }
 
+void mark_rows(Buffer& packet) { packet.front() |= kRowsBit; }
+
 void write_ack(const Ack& ack, Writer& out) {
   out.u16(ack.newest_low);
   const int64_t units = ack.wait ? (*ack.wait + kAckWaitUnit / 2) / kAckWaitUnit : kAckWaitUnknown;
   out.u8(std::clamp<int64_t>(units, 0, kAckWaitUnknown));
   out.raw(ack.bitmap);
+  out.raw(ack.differences);
 }
 
 Ack read_ack(Reader& in, size_t bitmap_bytes) {
@@ -65,6 +78,14 @@ Ack read_ack(Reader& in, size_t bitmap_bytes) {
   ack.newest_low = in.u16();
   if (const uint8_t units = in.u8(); units != kAckWaitUnknown) ack.wait = units * kAckWaitUnit;
   ack.bitmap = in.raw(bitmap_bytes);
+  return ack;
+}
+
+Ack read_leading_ack(Reader& in, const Header& header) {
+  const size_t bitmap_bytes = header.repair && header.wide_ack ? in.u8() : kShortAckBitmapBytes;
+  if (bitmap_bytes > kMaxWideAckBitmapBytes) in.fail();
+  Ack ack = read_ack(in, bitmap_bytes);
+  if (header.repair && header.ack_has_differences) ack.differences = in.raw(bitmap_bytes);
   return ack;
 }
 

@@ -13,9 +13,13 @@ namespace snaprelay::link {
 inline constexpr uint8_t kHandshakeBit = 0x80;
 inline constexpr size_t kCheckBytes = 4;
 inline constexpr size_t kTagBytes = 16;
+/// With all of the number, towards the server.
+inline constexpr size_t kLongestHeaderBytes = 11;
 inline constexpr size_t kMaxAckBitmapBytes = 128;
 /// The bitmap of an ACK at the start of a body.
 inline constexpr size_t kShortAckBitmapBytes = 2;
+/// The longest bitmap in the repair form, so that two fit in the smallest packet.
+inline constexpr size_t kMaxWideAckBitmapBytes = 64;
 /// An ACK without its bitmap.
 inline constexpr size_t kAckHeadBytes = 3;
 
@@ -49,6 +53,11 @@ struct Header {
   bool has_ack = false;
   /// All of the number is sent. General packets only.
   bool full_number = false;
+  /// The repair form, of a general packet, and what its body holds.
+  bool repair = false;
+  bool has_rows = false;
+  bool ack_has_differences = false;
+  bool wide_ack = false;
   /// A compact frame's lane, keep and coded bits.
   uint8_t frame_flags = 0;
   ConnectionId id = 0;
@@ -58,16 +67,35 @@ struct Header {
 void write_header(const Header& header, Direction direction, Writer& out);
 /// The stamp is left as its low bits.
 Header read_header(Reader& in, Direction direction, PacketNumber expected);
+/// Sets `has_rows` in a packet that is being written.
+void mark_rows(Buffer& packet);
+/// The contents byte of a packet of the repair form that holds messages and no frame.
+inline constexpr uint8_t kMessagesFollow = 0x20;
 
 struct Ack {
+  /// How far before the newest it speaks of packets.
+  size_t reach() const { return 8 * bitmap.size(); }
+  /// Outside the repair form, a packet counts as arrived only if it was taken too.
+  bool arrived(size_t back) const { return back == 0 || bit(bitmap, back - 1); }
+  bool taken(size_t back) const {
+    return differences.empty() ? arrived(back)
+                               : back < reach() && arrived(back) != bit(differences, back);
+  }
+  static bool bit(Bytes bits, size_t index) { return (bits[index / 8] >> (index % 8) & 1) != 0; }
+
   uint16_t newest_low = 0;
   /// Unknown if it was too long to say.
   std::optional<Duration> wait;
   /// Bit i, from the low bit of the first byte, stands for the packet i + 1 before the newest.
   Bytes bitmap;
+  /// Empty, or as long as the bitmap. Bit i is set if the packet i before the newest was rebuilt
+  /// and taken, or arrived and was not taken.
+  Bytes differences;
 };
 void write_ack(const Ack& ack, Writer& out);
 Ack read_ack(Reader& in, size_t bitmap_bytes);
+/// The ACK at the start of a body, in the form that the header gives.
+Ack read_leading_ack(Reader& in, const Header& header);
 
 /// A receiver skips the types that it does not know.
 enum class MessageType : uint8_t {

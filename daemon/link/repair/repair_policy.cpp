@@ -1,0 +1,66 @@
+#include "link/repair/repair_policy.hpp"
+
+#include <algorithm>
+
+namespace snaprelay::link {
+namespace {
+
+// The figures were found with tests/sim/repair_test.cpp.
+
+/// From this many losses a tick, every tick has a row, so that a single loss costs one tick.
+constexpr double kLossesForRowEachTick = 0.02;
+/// Beyond these losses a tick, each further loss earns these rows. They keep up with a run of bad
+/// luck within a few ticks.
+constexpr double kLossesForMoreRows = 0.06;
+constexpr double kRowsPerLoss = 2.5;
+/// More would make repair the cause of the loss.
+constexpr double kMostCountedLoss = 0.4;
+/// A loss stalls a chain, so even a clean path gets a row with every fourth chained frame.
+constexpr double kLeastRowsPerChainedSource = 0.25;
+constexpr double kLossForSecondCover = 0.01;
+/// Above this, a chain stalls so often that fresh frames are fewer than without repair.
+constexpr double kMostLossForChains = 0.15;
+/// The same for a chain that has only resends to mend it.
+constexpr double kMostLossForBareChains = 0.02;
+/// Sources closer together than this belong to one tick.
+constexpr Duration kSameTick = std::chrono::milliseconds(1);
+/// How long rows stay off after congestion. It doubles if they bring the congestion back.
+constexpr Duration kShortestYield = std::chrono::seconds(2);
+constexpr Duration kLongestYield = std::chrono::seconds(64);
+
+}  // namespace
+
+void RepairPolicy::on_congestion(Instant now) {
+  if (!yielding(now)) {
+    const bool relapse = now - yield_until_ < kLongestYield;
+    yield_for_ = std::clamp(relapse ? 2 * yield_for_ : Duration{}, kShortestYield, kLongestYield);
+  }
+  yield_until_ = now + yield_for_;
+}
+
+double RepairPolicy::rows_for_tick(size_t sources) const {
+  const double losses = std::min(loss_.rate(), kMostCountedLoss) * static_cast<double>(sources);
+  return std::min(losses / kLossesForRowEachTick, 1.0) +
+         kRowsPerLoss * std::max(losses - kLossesForMoreRows, 0.0);
+}
+
+double RepairPolicy::rows_for_source(bool chained, Instant now) {
+  if (now - last_source_at_ >= kSameTick) {
+    sources_in_tick_ = 0;
+    last_source_at_ = now;
+  }
+  if (yielding(now)) return 0;
+  const double before = rows_for_tick(sources_in_tick_++);
+  const double rows = rows_for_tick(sources_in_tick_) - before;
+  return chained && sources_in_tick_ == 1 ? std::max(rows, kLeastRowsPerChainedSource) : rows;
+}
+
+bool RepairPolicy::covers_twice() const { return loss_.rate() >= kLossForSecondCover; }
+
+bool RepairPolicy::may_chain(Instant now) const {
+  // A chain is smaller than frames coded against the ACK, so congestion alone does not end it.
+  return !loss_.bursty() &&
+         loss_.rate() <= (yielding(now) ? kMostLossForBareChains : kMostLossForChains);
+}
+
+}  // namespace snaprelay::link

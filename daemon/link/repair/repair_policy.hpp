@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/time.hpp"
+#include "link/repair/loss_estimate.hpp"
+
+namespace snaprelay::link {
+
+/// Decides from the path's loss how many rows to send ahead of time, and whether frames may chain.
+class RepairPolicy {
+ public:
+  void on_packet_judged(bool lost) { loss_.add(lost); }
+  /// Called for as long as the line is congested.
+  void on_congestion(Instant now);
+
+  /// The rows that a source sent now earns; most often a fraction.
+  double rows_for_source(bool chained, Instant now);
+  /// Losses are frequent enough that a row may be lost with the source that it covers.
+  bool covers_twice() const;
+  bool may_chain(Instant now) const;
+  /// Repair is holding back for the line's sake.
+  bool yielding(Instant now) const { return now < yield_until_; }
+
+ private:
+  double rows_for_tick(size_t sources) const;
+
+  LossEstimate loss_;
+  Instant last_source_at_{};
+  size_t sources_in_tick_ = 0;
+  Instant yield_until_{};
+  Duration yield_for_{};
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,67 @@
+#include "link/stream/stream_repair.hpp"
+
+#include <algorithm>
+
+#include "link/stream/repair_wire.hpp"
+
+namespace snaprelay::link {
+namespace {
+
+/// With more rows owed than this, riding would take too many ticks to catch up.
+constexpr size_t kMostWaitingRows = 4;
+
+}  // namespace
+
+void StreamRepair::write_piece(const FrameHead& head, Bytes piece, Instant stamped, Late late,
+                               size_t mtu, Instant now) {
+  const PacketNumber number = transport_.sent.next_number();
+  frame_part_.clear();
+  Writer out(frame_part_);
+  write_repair_head(head, number, transport_.outbound(), out);
+  out.raw(piece);
+
+  // A piece that was cut for a wider path leaves no room, and goes as it is.
+  const size_t taken_bytes = frame_part_.size() + transport_.seal_bytes();
+  const size_t before_frame = mtu - std::min(mtu, taken_bytes);
+  Buffer& packet = transport_.packet();
+  const uint64_t stamp = transport_.begin_repair_packet(stamped, before_frame, now);
+  const size_t room_bytes = before_frame - std::min(before_frame, packet.size());
+  write_rows(room_bytes, now);
+  Writer(packet).raw(frame_part_);
+
+  RepairSender::Role role{.in_chain = head.in_chain};
+  if (late == Late::drop && !head.in_chain && head.fragments == 1) role.superseded_in = head.lane;
+  sender.add_source(number, stamp, stamped, frame_part_, role, now);
+  crowded_ = sender.rows_owed() > kMostWaitingRows ||
+             (sender.rows_owed() > 0 && sender.next_row_bytes(number + 1, now) > room_bytes);
+}
+
+void StreamRepair::write_rows(size_t room_bytes, Instant now) {
+  Buffer& packet = transport_.packet();
+  const size_t before_bytes = packet.size();
+  if (!sender.write_rows(transport_.sent.next_number(), room_bytes, packet, now)) return;
+  mark_rows(packet);
+  reporter_.repair_sent(packet.size() - before_bytes);
+}
+
+Instant StreamRepair::deadline() const {
+  const Instant owed_since = sender.owed_since();
+  return crowded_ ? owed_since : std::max(owed_since, transport_.ack_timer.next_frame_by());
+}
+
+bool StreamRepair::write_rows_alone(size_t mtu, Instant now) {
+  const size_t row_bytes = sender.next_row_bytes(transport_.sent.next_number(), now);
+  const size_t body_end = mtu - transport_.seal_bytes();
+  if (row_bytes == 0 || kLongestHeaderBytes + row_bytes > body_end) {
+    sender.drop_owed();
+    return false;
+  }
+  // If a resend is lost too, only the next ACK can show it.
+  const bool wants_ack = sender.owes_resend();
+  transport_.begin_repair_packet(now, body_end - row_bytes, now);
+  write_rows(body_end - transport_.packet().size(), now);
+  transport_.end_packet({}, wants_ack, now);
+  return true;
+}
+
+}  // namespace snaprelay::link
