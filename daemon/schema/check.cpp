@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "schema/schema.hpp"
+#include "schema/serialisation.hpp"
 
 namespace snaprelay::schema {
 namespace {
@@ -166,6 +166,7 @@ std::string count_fault(const Kind& kind, size_t index) {
       return "its count must be an integer that comes before it";
     case Count::rest:
       if (table.parent) return "an array inside a record cannot fill the rest";
+      if (kind.serialisation) return {};
       for (const Table& later : std::span(kind.tables).subspan(index + 1)) {
         const bool trails = !later.parent;
         const bool in_trailer = later.parent && *later.parent > index &&
@@ -225,9 +226,12 @@ std::string find_fault(const Schema& schema) {
   if (schema.kinds.empty()) return "the schema describes no message";
   if (schema.kinds.size() > kMaxKinds) return more_than(kMaxKinds, "kinds of message");
   size_t fields = 0;
+  size_t nodes = 0;
   for (const Kind& kind : schema.kinds) {
     for (const Table& table : kind.tables) fields += table.fields.size();
     if (fields > kMaxFieldsPerSchema) return more_than(kMaxFieldsPerSchema, "fields in all");
+    nodes += kind.serialisation ? kind.serialisation->nodes : 0;
+    if (nodes > kMaxNodes) return more_than(kMaxNodes, "fields, structs and conditions in all");
     std::string fault = fault_in("message", kind.name, kind_fault(kind));
     if (!fault.empty()) return fault;
   }

@@ -1,141 +1,9 @@
-// Takes frames apart into tables, and puts them together again.
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
-
-#include "base/assert.hpp"
-#include "schema/schema.hpp"
+// Finds a frame's kind, and hands the frame to its layout or serialisation.
+#include "schema/fixed_layout.hpp"
+#include "schema/stream.hpp"
 
 namespace snaprelay::schema {
 namespace {
-
-static_assert(std::endian::native == std::endian::little);
-
-/// One bit per table of a kind.
-using TableSet = uint32_t;
-static_assert(kMaxTablesPerKind <= 32);
-
-/// Visits a kind's records in frame order. `Source` supplies them: take(table, size) gives the
-/// table's next bytes or null, and left(table) how many a table that fills the rest has still to
-/// take. Splitting and joining share this walk, so they cannot disagree.
-template <typename Source>
-class RecordWalk {
- public:
-  RecordWalk(const Kind& kind, Source& source, size_t& steps_left)
-      : tables_(kind.tables), source_(source), steps_left_(steps_left) {
-    SNAPRELAY_ASSERT(tables_.size() <= kMaxTablesPerKind);
-    for (size_t index = 0; index < tables_.size(); ++index) {
-      children_[index] = 0;
-      latest_[index] = nullptr;
-      const std::optional<uint16_t> parent = tables_[index].parent;
-      (parent ? children_[*parent] : roots_) |= TableSet{1} << index;
-    }
-  }
-
-  bool run() { return visit_all(roots_); }
-  bool interleaves(size_t index) const { return tables_[index].parent || children_[index] != 0; }
-
- private:
-  bool visit_all(TableSet set) {
-    for (; set != 0; set &= set - 1) {
-      if (steps_left_ == 0) return false;
-      --steps_left_;
-      if (!visit(static_cast<size_t>(std::countr_zero(set)))) return false;
-    }
-    return true;
-  }
-
-  bool visit(size_t index) {
-    const Table& table = tables_[index];
-    if (table.count == Count::rest) return visit_rest(index);
-    uint64_t count = table.fixed_count;
-    if (table.count == Count::counted) {
-      const uint8_t* record = latest_[table.count_table];
-      if (record == nullptr) return false;
-      count = load_bits(tables_[table.count_table].fields[table.count_field], record);
-      if (count > kMaxFrameBytes) return false;
-    }
-    if (children_[index] == 0) return take(index, count);
-    for (; count > 0; --count) {
-      if (!take(index, 1) || !visit_all(children_[index])) return false;
-    }
-    return true;
-  }
-
-  bool visit_rest(size_t index) {
-    if (children_[index] == 0) {
-      return take(index, source_.left(index) / tables_[index].record_bytes);
-    }
-    while (source_.left(index) > 0) {
-      if (!take(index, 1) || !visit_all(children_[index])) return false;
-    }
-    return true;
-  }
-
-  bool take(size_t index, size_t count) {
-    if (count == 0) return true;
-    const size_t record_bytes = tables_[index].record_bytes;
-    const uint8_t* first = source_.take(index, count * record_bytes);
-    if (first == nullptr) return false;
-    latest_[index] = first + (count - 1) * record_bytes;
-    return true;
-  }
-
-  std::span<const Table> tables_;
-  Source& source_;
-  size_t& steps_left_;
-  TableSet roots_ = 0;
-  std::array<TableSet, kMaxTablesPerKind> children_;
-  std::array<const uint8_t*, kMaxTablesPerKind> latest_;
-};
-
-/// Reads records off the front of a frame and hands each run of them to `sink`.
-template <typename Sink>
-struct FrameSource {
-  const Kind& kind;
-  Bytes rest;
-  Sink sink;
-  /// The table, and the size, of the run that the frame was too short for.
-  size_t short_table = 0;
-  size_t short_bytes = 0;
-
-  const uint8_t* take(size_t index, size_t size_bytes) {
-    if (size_bytes > rest.size()) {
-      short_table = index;
-      short_bytes = size_bytes;
-      return nullptr;
-    }
-    const Bytes run = rest.first(size_bytes);
-    rest = rest.subspan(size_bytes);
-    sink(index, run);
-    return run.data();
-  }
-
-  size_t left(size_t index) const {
-    size_t trailer_bytes = 0;
-    for (const Table& table : std::span(kind.tables).subspan(index + 1)) {
-      if (!table.parent) trailer_bytes += size_t{table.fixed_count} * table.record_bytes;
-    }
-    return rest.size() - std::min(rest.size(), trailer_bytes);
-  }
-};
-
-/// Reads records off the front of each table and writes them out in the order asked for.
-struct TableSource {
-  std::array<Bytes, kMaxTablesPerKind> rest;
-  uint8_t* out = nullptr;
-
-  const uint8_t* take(size_t index, size_t size_bytes) {
-    if (size_bytes > rest[index].size()) return nullptr;
-    const uint8_t* first = rest[index].data();
-    rest[index] = rest[index].subspan(size_bytes);
-    out = std::copy_n(first, size_bytes, out);
-    return first;
-  }
-
-  size_t left(size_t index) const { return rest[index].size(); }
-};
 
 bool carries_tag(const Kind& kind, Bytes frame) {
   if (kind.tag.empty()) return true;
@@ -147,119 +15,64 @@ bool carries_tag(const Kind& kind, Bytes frame) {
   return true;
 }
 
-/// Copies out the tables that have a place in `cursors`, in a frame that is known to fit.
-void gather_tables(const Kind& kind, Bytes frame,
-                   std::array<uint8_t*, kMaxTablesPerKind>& cursors) {
-  auto copy = [&](size_t index, Bytes run) {
-    if (cursors[index] != nullptr) {
-      cursors[index] = std::copy(run.begin(), run.end(), cursors[index]);
-    }
-  };
-  FrameSource<decltype(copy)> source{kind, frame, copy};
-  size_t steps_left = SIZE_MAX;
-  const bool fits = RecordWalk(kind, source, steps_left).run();
-  SNAPRELAY_ASSERT(fits);
+bool split_within(const Kind& kind, Bytes frame, size_t& steps_left, Tables& out) {
+  if (frame.size() > kind.max_frame_bytes) return false;
+  if (!kind.serialisation)
+    return carries_tag(kind, frame) && split_fixed(kind, frame, steps_left, out);
+  Misfit ignored;
+  return split_serialised(*kind.serialisation, frame, out, ignored);
 }
 
-bool split_as_kind(const Kind& kind, Bytes frame, size_t& steps_left, Tables& out) {
-  // Until it is gathered, an interleaved table's view has the right size and nothing more.
-  out.records.assign(kind.tables.size(), frame.first(0));
-  auto measure = [&](size_t index, Bytes run) {
-    Bytes& records = out.records[index];
-    records = records.empty() ? run : Bytes(records.data(), records.size() + run.size());
-  };
-  FrameSource<decltype(measure)> source{kind, frame, measure};
-  RecordWalk walk(kind, source, steps_left);
-  if (!walk.run() || !source.rest.empty()) return false;
-
-  size_t gathered_bytes = 0;
-  for (size_t index = 0; index < kind.tables.size(); ++index) {
-    if (walk.interleaves(index)) gathered_bytes += out.records[index].size();
+/// The name of a node's column or table, or of the first that is inside it.
+std::string name_of(const Kind& kind, const Node& node) {
+  const Table& table = kind.tables[node.place.table];
+  if (node.op == Op::array) return '"' + kind.tables[node.place.records].name + '"';
+  const std::string outer = node.place.table == 0 ? "" : table.name + "[].";
+  if (node.op == Op::text || (node.op == Op::number && !node.implied)) {
+    return '"' + outer + table.fields[node.place.field].name + '"';
   }
-  if (gathered_bytes == 0) return true;
-
-  out.gathered.resize(gathered_bytes);
-  std::array<uint8_t*, kMaxTablesPerKind> cursors{};
-  uint8_t* next = out.gathered.data();
-  for (size_t index = 0; index < kind.tables.size(); ++index) {
-    if (!walk.interleaves(index)) continue;
-    cursors[index] = next;
-    out.records[index] = Bytes(next, out.records[index].size());
-    next += out.records[index].size();
-  }
-  gather_tables(kind, frame, cursors);
-  return true;
+  if (node.op == Op::number) return "a count or size";
+  const Node* first = &node;
+  while (first->op != Op::array && !first->children.empty()) first = first->children.data();
+  return first == &node || first->implied ? "a part"
+                                          : "the part that starts with " + name_of(kind, *first);
 }
 
-/// Empty arrays take steps but no bytes, and a byte can hold the counts of eight.
-constexpr size_t kStepsPerByte = 8;
-
-size_t steps_allowed(size_t frame_bytes) {
-  return kStepsPerByte * frame_bytes + kMaxKinds * kMaxTablesPerKind;
-}
-
+/// Empty if the frame has another message's tag.
 std::string misfit_as(const Kind& kind, Bytes frame) {
-  auto ignore = [](size_t, Bytes) {};
-  FrameSource<decltype(ignore)> source{kind, frame, ignore};
-  size_t steps_left = steps_allowed(frame.size());
-  const bool walked = RecordWalk(kind, source, steps_left).run();
-  const std::string offset = std::to_string(frame.size() - source.rest.size());
-  if (walked && !source.rest.empty()) {
-    return "its fields end after " + offset + " of the " + std::to_string(frame.size()) + " bytes";
-  }
-  if (walked || steps_left == 0) return "it takes too many steps to match";
-  if (source.short_bytes == 0) return "the count for the array at byte " + offset + " is too large";
-  const Table& table = kind.tables[source.short_table];
-  return "\"" +
-         (table.name == kind.name ? table.fields[0].name + "\" and what follows need "
-                                  : table.name + "\" needs ") +
-         "bytes " + offset + " to " +
-         std::to_string(frame.size() - source.rest.size() + source.short_bytes - 1);
+  if (!kind.serialisation) return carries_tag(kind, frame) ? fixed_misfit(kind, frame) : "";
+  Tables tables;
+  Misfit misfit;
+  if (split_serialised(*kind.serialisation, frame, tables, misfit) ||
+      std::string_view(misfit.cause) == kOtherTag)
+    return "";
+  const bool is_whole = misfit.node == &kind.serialisation->root;
+  return (is_whole ? "it" : name_of(kind, *misfit.node)) + " " + misfit.cause;
 }
-
-template <typename Word>
-Word load_as(const uint8_t* at) {
-  Word word;
-  std::memcpy(&word, at, sizeof word);
-  return word;
-}
-
-uint64_t in_field_order(const Field& field, uint64_t word) {
-  return field.big_endian ? __builtin_bswap64(word) >> (64 - 8 * field.size_bytes) : word;
-}
-
-uint64_t load_field_word(const Field& field, const uint8_t* record) {
-  const uint8_t* at = record + field.offset_bytes;
-  switch (field.size_bytes) {
-    case 1:
-      return *at;
-    case 2:
-      return in_field_order(field, load_as<uint16_t>(at));
-    case 4:
-      return in_field_order(field, load_as<uint32_t>(at));
-    case 8:
-      return in_field_order(field, load_as<uint64_t>(at));
-    default:
-      return in_field_order(field, Reader({at, field.size_bytes}).fixed(field.size_bytes));
-  }
-}
-
-uint64_t bit_field_mask(const Field& field) { return ~uint64_t{0} >> (64 - field.bit_width); }
 
 }  // namespace
 
-bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out) {
-  if (frame.size() > kMaxFrameBytes) return false;
+bool split_as(const Kind& kind, Bytes frame, Tables& out) {
   size_t steps_left = steps_allowed(frame.size());
-  for (size_t index = 0; index < schema.kinds.size(); ++index) {
+  return split_within(kind, frame, steps_left, out);
+}
+
+bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out) {
+  size_t steps_left = steps_allowed(frame.size());
+  // A kind that leaves fields unknown is taken only if none leaves fewer.
+  size_t least_unknown_bytes = SIZE_MAX;
+  bool holds_best = false;
+  for (size_t index = 0; index < schema.kinds.size() && least_unknown_bytes > 0; ++index) {
     const Kind& kind = schema.kinds[index];
-    if (kind.direction == direction && carries_tag(kind, frame) &&
-        split_as_kind(kind, frame, steps_left, out)) {
-      out.kind = index;
-      return true;
-    }
+    if (kind.direction != direction) continue;
+    holds_best =
+        split_within(kind, frame, steps_left, out) && out.unknown_bytes < least_unknown_bytes;
+    if (!holds_best) continue;
+    out.kind = index;
+    least_unknown_bytes = out.unknown_bytes;
   }
-  return false;
+  return holds_best ||
+         (least_unknown_bytes != SIZE_MAX && split_as(schema.kinds[out.kind], frame, out));
 }
 
 std::string explain_misfit(const Schema& schema, Direction direction, Bytes frame) {
@@ -267,44 +80,18 @@ std::string explain_misfit(const Schema& schema, Direction direction, Bytes fram
   std::string text;
   size_t kinds = 0;
   for (const Kind& kind : schema.kinds) {
-    if (kind.direction != direction || !carries_tag(kind, frame)) continue;
-    if (kinds++ == kKindsExplained) break;
-    text += (text.empty() ? "as \"" : "; as \"") + kind.name + "\", " + misfit_as(kind, frame);
+    const std::string misfit = kind.direction == direction ? misfit_as(kind, frame) : "";
+    if (misfit.empty()) continue;
+    text += (text.empty() ? "as \"" : "; as \"") + kind.name + "\", " + misfit;
+    if (++kinds == kKindsExplained) break;
   }
   return text.empty() ? "it has no message's tag" : text;
 }
 
 bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame) {
   if (records.size() != kind.tables.size()) return false;
-  size_t frame_bytes = 0;
-  for (const Bytes table : records) frame_bytes += table.size();
-  if (frame_bytes > kMaxFrameBytes) return false;
-  frame.resize(frame_bytes);
-
-  TableSource source;
-  std::copy(records.begin(), records.end(), source.rest.begin());
-  source.out = frame.data();
-  size_t steps_left = steps_allowed(frame_bytes);
-  return RecordWalk(kind, source, steps_left).run() && source.out == frame.data() + frame_bytes;
-}
-
-uint64_t load_bits(const Field& field, const uint8_t* record) {
-  const uint64_t word = load_field_word(field, record);
-  return field.bit_width == 0 ? word : (word >> field.bit_shift) & bit_field_mask(field);
-}
-
-void store_bits(const Field& field, uint8_t* record, uint64_t bits) {
-  if (field.bit_width != 0) {
-    const uint64_t mask = bit_field_mask(field) << field.bit_shift;
-    bits = (load_field_word(field, record) & ~mask) | ((bits << field.bit_shift) & mask);
-  }
-  bits = in_field_order(field, bits);
-  uint8_t* at = record + field.offset_bytes;
-  if (field.size_bytes == 4) {
-    std::memcpy(at, &bits, 4);
-  } else {
-    std::memcpy(at, &bits, field.size_bytes);
-  }
+  return kind.serialisation ? join_serialised(*kind.serialisation, records, frame)
+                            : join_fixed(kind, records, frame);
 }
 
 }  // namespace snaprelay::schema

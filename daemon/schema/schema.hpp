@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -121,6 +122,8 @@ struct Table {
   std::optional<uint16_t> key;
 };
 
+struct Serialisation;
+
 /// One kind of message. A frame is of the first kind in its direction that it fits.
 struct Kind {
   std::string name;
@@ -131,6 +134,12 @@ struct Kind {
   std::vector<Table> tables;
   /// The bits of `tag` that count, byte for byte; empty if all do.
   Buffer tag_mask;
+  /// Null for a fixed layout. Otherwise the frame is not its tables end to end, but what this makes
+  /// of them: the first table is one record, each array of the message is a table that counts as
+  /// `rest`, and the tag is the serialisation's business.
+  std::shared_ptr<const Serialisation> serialisation;
+  /// More than a datagram only for an expanded kind.
+  size_t max_frame_bytes = kMaxFrameBytes;
 };
 
 struct Schema {
@@ -150,18 +159,24 @@ std::optional<Schema> read_schema(Reader& in);
 /// A frame taken apart: for each table of its kind, all the records end to end, in frame order.
 struct Tables {
   size_t kind = 0;
-  /// Views into the frame or, for tables that interleave, into `gathered`.
+  /// Views into the frame or, for tables that interleave, into `gathered`; for a serialisation,
+  /// into `buffers`.
   std::vector<Bytes> records;
   Buffer gathered;
+  std::vector<Buffer> buffers;
+  /// How much of a Protobuf or MessagePack frame is fields that its kind does not know.
+  size_t unknown_bytes = 0;
 };
 
 /// False if the frame fits no kind. Reusing `out` avoids allocation. Work is linear in the frame's
 /// size: a search that takes more than a few steps per byte ends as a miss.
 bool split_frame(const Schema& schema, Direction direction, Bytes frame, Tables& out);
+/// The same for one kind, in either direction. `out.kind` is left as it is.
+bool split_as(const Kind& kind, Bytes frame, Tables& out);
 /// Why split_frame() refused the frame, in words for the schema's author.
 std::string explain_misfit(const Schema& schema, Direction direction, Bytes frame);
 /// The inverse of split_frame(). False if the records disagree with their counts or exceed
-/// kMaxFrameBytes.
+/// kMaxFrameBytes. Safe on any records.
 bool join_frame(const Kind& kind, std::span<const Bytes> records, Buffer& frame);
 
 constexpr bool is_integer(const Field& field) {

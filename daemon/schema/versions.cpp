@@ -53,7 +53,12 @@ Kind lower_kind(Kind kind, std::vector<std::string>& losses) {
 Schema lower_schema(const Schema& schema, std::vector<std::string>& losses) {
   Schema lowered{schema.name};
   for (const Kind& kind : schema.kinds) {
-    lowered.kinds.push_back(lower_kind(kind, losses));
+    if (kind.serialisation) {
+      losses.push_back("\"" + kind.name +
+                       "\" is coded as if there were no schema, and is not smoothed");
+    } else {
+      lowered.kinds.push_back(lower_kind(kind, losses));
+    }
   }
   return lowered;
 }

@@ -1,12 +1,15 @@
 // The form in which a schema crosses the link; docs/schemas.md specifies it.
+#include <algorithm>
 #include <bit>
 
-#include "schema/schema.hpp"
+#include "schema/serialisation.hpp"
 
 namespace snaprelay::schema {
 namespace {
 
-constexpr uint8_t kSchemaWireVersion = 1;
+/// Version 2 adds serialisations, and is written only for a schema that has one.
+constexpr uint8_t kFixedLayoutsVersion = 1;
+constexpr uint8_t kSerialisationsVersion = 2;
 constexpr unsigned kBigEndianFlag = 0x80;
 
 /// What a field may have besides its place. A reader skips those that it does not know.
@@ -85,6 +88,18 @@ void write_schema_table(const Table& table, Writer& out) {
   }
 }
 
+void write_serialised(const Kind& kind, Writer& out) {
+  write_kind(kind, out);
+  for (const Table& table : kind.tables) {
+    out.sized(as_bytes(table.name));
+    write_optional_index(table.key, out);
+    for (const Field& field : table.fields) {
+      out.sized(as_bytes(field.name));
+      write_attributes(field, out);
+    }
+  }
+}
+
 /// Checks every length before it allocates; find_fault() then checks the sense.
 class SchemaReader {
  public:
@@ -92,12 +107,17 @@ class SchemaReader {
 
   Schema schema() {
     Schema schema;
-    if (in_.u8() != kSchemaWireVersion) in_.fail();
+    const uint8_t version = in_.u8();
+    if (version != kFixedLayoutsVersion && version != kSerialisationsVersion) in_.fail();
     schema.name = name();
     schema.kinds.resize(up_to(kMaxKinds));
     for (Kind& kind : schema.kinds) {
       kind.name = name();
       kind.direction = static_cast<Direction>(in_.u8());
+      if (version == kSerialisationsVersion && up_to(1) == 1) {
+        read_serialised(kind);
+        continue;
+      }
       kind.tag = tag();
       kind.tag_mask = tag();
       kind.tag_offset_bytes = up_to(kMaxFrameBytes);
@@ -127,6 +147,23 @@ class SchemaReader {
     return static_cast<uint16_t>(value - 1);
   }
 
+  /// The tree gives the tables, so only their names and hints follow it.
+  void read_serialised(Kind& kind) {
+    std::optional<Kind> made = read_kind(in_);
+    if (!made || made->serialisation->nodes > nodes_left_) return in_.fail();
+    nodes_left_ -= made->serialisation->nodes;
+    kind.tables = std::move(made->tables);
+    kind.serialisation = std::move(made->serialisation);
+    for (Table& table : kind.tables) {
+      table.name = name();
+      table.key = optional_index();
+      for (Field& field : table.fields) {
+        field.name = name();
+        read_attributes(field);
+      }
+    }
+  }
+
   void read_table(Table& table) {
     table.name = name();
     table.record_bytes = up_to(kMaxFrameBytes);
@@ -150,6 +187,10 @@ class SchemaReader {
     field.big_endian = (type & kBigEndianFlag) != 0;
     field.offset_bytes = up_to(kMaxFrameBytes);
     field.size_bytes = up_to(kMaxFrameBytes);
+    read_attributes(field);
+  }
+
+  void read_attributes(Field& field) {
     while (const uint8_t attribute = in_.u8()) {
       Reader value(in_.sized());
       read_attribute(static_cast<Attribute>(attribute), value, field);
@@ -208,17 +249,26 @@ class SchemaReader {
 
   Reader& in_;
   size_t fields_left_ = kMaxFieldsPerSchema;
+  size_t nodes_left_ = kMaxNodes;
 };
 
 }  // namespace
 
 void write_schema(const Schema& schema, Writer& out) {
-  out.u8(kSchemaWireVersion);
+  const bool any_serialised =
+      std::any_of(schema.kinds.begin(), schema.kinds.end(),
+                  [](const Kind& kind) { return kind.serialisation != nullptr; });
+  out.u8(any_serialised ? kSerialisationsVersion : kFixedLayoutsVersion);
   out.sized(as_bytes(schema.name));
   out.varint(schema.kinds.size());
   for (const Kind& kind : schema.kinds) {
     out.sized(as_bytes(kind.name));
     out.u8(static_cast<uint8_t>(kind.direction));
+    if (any_serialised) out.u8(kind.serialisation ? 1 : 0);
+    if (kind.serialisation) {
+      write_serialised(kind, out);
+      continue;
+    }
     out.sized(kind.tag);
     out.sized(kind.tag_mask);
     out.varint(kind.tag_offset_bytes);
