@@ -16,7 +16,7 @@ include(cmake/hardening.cmake)
 include(cmake/shipped.cmake)
 
 # In dependency order: a folder may only link those before it.
-set(folders base schema codec link impair playout session address client connect)
+set(folders base schema codec link impair playout address session client connect)
 if(SNAPRELAY_DAEMON)
   list(APPEND folders config log metrics net relay service analyze demo cli)
 endif()

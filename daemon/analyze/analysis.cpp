@@ -6,6 +6,7 @@
 #include "analyze/acks.hpp"
 #include "analyze/stream_coder.hpp"
 #include "analyze/text.hpp"
+#include "base/ip_headers.hpp"
 #include "codec/format/records/record_codec.hpp"
 #include "link/endpoint.hpp"
 
@@ -21,20 +22,9 @@ constexpr double kLeastSaving = 0.03;
 constexpr uint64_t kLeastEvidenceFrames = 50;
 constexpr size_t kMissBytesShown = 12;
 
-/// A datagram with its UDP and IP headers, on an Ethernet path, where IP cuts up large ones.
 double on_the_network(double payload_bytes, bool ipv6) {
-  constexpr double kPathMtuBytes = 1500;
-  constexpr double kUdpBytes = 8;
-  constexpr double kIpv4Bytes = 20;
-  constexpr double kIpv6Bytes = 40;
-  constexpr double kIpv6FragmentBytes = 8;
-  const double body_bytes = payload_bytes + kUdpBytes;
-  double header_bytes = ipv6 ? kIpv6Bytes : kIpv4Bytes;
-  if (body_bytes + header_bytes <= kPathMtuBytes) return body_bytes + header_bytes;
-  if (ipv6) header_bytes += kIpv6FragmentBytes;
-  // Fragment offsets count in eights.
-  const double piece_bytes = 8 * std::floor((kPathMtuBytes - header_bytes) / 8);
-  return body_bytes + header_bytes * std::ceil(body_bytes / piece_bytes);
+  return payload_bytes +
+         static_cast<double>(header_bytes(static_cast<size_t>(payload_bytes), ipv6));
 }
 
 std::string describe_miss(const schema::Schema& schema, const RecordedFrame& frame) {

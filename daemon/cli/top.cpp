@@ -8,6 +8,7 @@
 #include "cli/admin_client.hpp"
 #include "cli/commands.hpp"
 #include "cli/top_view.hpp"
+#include "log/record.hpp"
 
 namespace snaprelay::cli {
 namespace {
@@ -22,6 +23,7 @@ constexpr winsize kAssumedWindow = {24, 132};
 /// The chosen relays' reports as one, with the sessions that the filters let through.
 nlohmann::json gather_sessions(const Arguments& arguments) {
   nlohmann::json report = {{"version", service::kAdminVersion},
+                           {"time", log::timestamp(std::chrono::system_clock::now())},
                            {"relays", nlohmann::json::array()},
                            {"sessions", nlohmann::json::array()}};
   const std::string address = arguments.text("address");

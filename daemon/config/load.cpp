@@ -70,6 +70,17 @@ Admin read_admin(const yaml::Map& top, const LoadContext& loading) {
   return {.socket = path, .position = socket->position()};
 }
 
+history::Limits read_history(const yaml::Node& node) {
+  history::Limits limits;
+  if (node.is("off")) return {.keep = {}};
+  node.forbid_value_without("keep");
+  const yaml::Map keys = node.map({"keep", "memory"});
+  if (const auto keep = keys.find("keep")) limits.keep = keep->duration({}, std::chrono::hours(24));
+  if (const auto memory = keys.find("memory"))
+    limits.memory_bytes = memory->bytes(1 << 20, uint64_t{16} << 30);
+  return limits;
+}
+
 unsigned read_workers(const yaml::Node& node) {
   if (node.is("auto")) return 0;
   if (node.text().find_first_of("0123456789") == std::string::npos) {
@@ -105,6 +116,7 @@ Settings read_settings(const yaml::Node& root, LoadContext loading) {
   if (const auto log = keys.find("log")) settings.log = read_log(*log);
   if (const auto metrics = keys.find("metrics")) settings.metrics_listen = read_metrics(*metrics);
   if (const auto workers = keys.find("workers")) settings.workers = read_workers(*workers);
+  if (const auto history = keys.find("history")) settings.history = read_history(*history);
   if (const auto timeout = keys.find("drain_timeout")) {
     settings.drain_timeout = timeout->duration({}, kMaxDrainTimeout);
   }

@@ -8,8 +8,8 @@
 // The parts of the loader, which files and flags share.
 namespace snaprelay::config {
 
-inline const yaml::Words kTopLevelKeys = {"routes",  "metrics",       "log",    "admin",
-                                          "workers", "drain_timeout", "version"};
+inline const yaml::Words kTopLevelKeys = {"routes",  "metrics",       "log",     "admin",
+                                          "workers", "drain_timeout", "history", "version"};
 
 inline const yaml::Words kRouteKeys = {
     // clang-format off

@@ -7,6 +7,7 @@
 #include "config/address.hpp"
 #include "impair/settings.hpp"
 #include "link/types.hpp"
+#include "session/history/limits.hpp"
 #include "session/settings.hpp"
 
 // Checked, typed settings, with their defaults. A limit of 0 is no limit.
@@ -106,6 +107,7 @@ struct Settings {
   /// No HTTP listener if absent.
   std::optional<HostPort> metrics_listen;
   Admin admin;
+  history::Limits history;
   /// 0 for `auto`: one per core, up to kMaxWorkers.
   unsigned workers = 0;
   /// How long a drain waits for the last session.

@@ -43,8 +43,33 @@ void collect_sessions(RouteMerger& out) {
   out.upstreams("snaprelay_upstream_up", "0 while new sessions avoid this upstream.");
 }
 
+void collect_lag(RouteMerger& out) {
+  using M = RouteMetrics;
+  out.single("snaprelay_player_seconds_total", "Seconds that settled sessions were open.",
+             &M::player_seconds);
+  out.by_label("snaprelay_lagging_seconds_total", "Player-seconds within an episode, by cause.",
+               &M::lagging_seconds, "cause", history::kCauseNames);
+  out.histogram("snaprelay_server_gap_seconds",
+                "From one tick of the game server to its next, for each player.", &M::server_gap);
+  out.failed_upstreams("snaprelay_server_down",
+                       "1 for a game server that refuses players whom it was serving.",
+                       ServerFailure::down);
+  out.failed_upstreams("snaprelay_server_silent",
+                       "1 for a game server that has stopped sending while its players go on.",
+                       ServerFailure::silent);
+}
+
 void collect_link(RouteMerger& out, bool decode) {
   using M = RouteMetrics;
+  out.by_direction("snaprelay_payload_header_bytes_total",
+                   "IP and UDP headers that the game's own datagrams would have had.",
+                   &M::payload_header_bytes);
+  out.by_direction("snaprelay_wire_header_bytes_total", "IP and UDP headers of the link's packets.",
+                   &M::wire_header_bytes);
+  out.by_direction("snaprelay_packets_expected_total", "Link packets whose fate is known.",
+                   &M::packets_expected);
+  out.by_direction("snaprelay_packets_lost_total", "Link packets that the network lost.",
+                   &M::packets_lost);
   out.histogram("snaprelay_rtt_seconds",
                 "Round trip of the coded link, the peer's ACK wait taken out.", &M::rtt);
   out.by_direction("snaprelay_frames_lost_total", "Frames sent that the peer never got.",
@@ -63,6 +88,11 @@ void collect_link(RouteMerger& out, bool decode) {
   } else {
     out.single("snaprelay_address_changes_total", "Clients that kept a session at a new address.",
                &M::address_changes);
+    out.by_reason("snaprelay_handshakes_refused_total",
+                  "Handshakes refused for their version, key or token.", &M::handshakes_refused,
+                  kRefusedForNames);
+    out.largest().single("snaprelay_refused_addresses",
+                         "Addresses so refused since a player last got in.", &M::refused_addresses);
   }
 }
 
@@ -103,6 +133,7 @@ std::string Registry::render() const {
   for (const RouteBlocks& route : routes()) {
     RouteMerger merger(route, families);
     collect_sessions(merger);
+    collect_lag(merger);
     collect_traffic(merger, route.mode == "forward");
     if (route.mode != "forward") collect_link(merger, route.mode == "decode");
   }

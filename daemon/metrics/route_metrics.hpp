@@ -8,6 +8,7 @@
 #include "link/types.hpp"
 #include "metrics/drop_reason.hpp"
 #include "metrics/instruments.hpp"
+#include "session/history/cause.hpp"
 
 namespace snaprelay::metrics {
 
@@ -30,6 +31,10 @@ inline constexpr auto kProcessingBuckets = microsecond_buckets(
     {5, 10, 20, 35, 50, 75, 100, 150, 250, 500, 1000, 2500, 5000, 10000, 25000, 100000});
 inline constexpr auto kDejitterBuckets = microsecond_buckets(
     {1000, 2000, 5000, 10000, 15000, 20000, 25000, 30000, 40000, 50000, 75000, 100000, 250000});
+// A bound lies just above the interval of each usual tick rate.
+inline constexpr auto kServerGapBuckets =
+    microsecond_buckets({5000, 10000, 20000, 25000, 40000, 60000, 80000, 110000, 150000, 200000,
+                         300000, 400000, 600000, 1000000, 2000000, 5000000, 15000000, 60000000});
 inline constexpr Buckets<16> kReferenceAgeBuckets{
     {1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 128, 256}, 1, 1};
 
@@ -38,6 +43,18 @@ struct UpstreamHealth {
   std::string name;
   bool up = true;
 };
+
+/// How a game server has failed under its players: it refuses them, or it sends nothing.
+enum class ServerFailure : uint8_t { down, silent };
+struct FailedUpstream {
+  std::string address;
+  ServerFailure failure;
+};
+
+/// What was wrong with a handshake.
+enum class RefusedFor : uint8_t { version, key, token };
+inline constexpr auto kRefusedForNames =
+    std::to_array<std::string_view>({"version", "key", "token"});
 
 /// What one worker measures on one route. Only that worker writes it. It is also the observer of
 /// all the worker's links on the route.
@@ -55,6 +72,15 @@ class alignas(64) RouteMetrics final : public link::Observer {
   PerDirection<Counter> wire_bytes;
   PerDirection<Counter> frames_sent;
   PerDirection<Counter> frames_lost;
+  /// IP and UDP: what the frames would have had in front of them, and what the packets had.
+  PerDirection<Counter> payload_header_bytes;
+  PerDirection<Counter> wire_header_bytes;
+  PerDirection<Counter> packets_expected;
+  PerDirection<Counter> packets_lost;
+  Counter player_seconds;
+  std::array<Counter, history::kCauses> lagging_seconds;
+  std::array<Counter, kRefusedForNames.size()> handshakes_refused;
+  Histogram<kServerGapBuckets> server_gap;
   Histogram<kProcessingBuckets> processing;
   Histogram<kJitterBuckets> jitter;
   Histogram<kRttBuckets> rtt;
@@ -71,8 +97,9 @@ class alignas(64) RouteMetrics final : public link::Observer {
   Gauge sessions;
   Counter sessions_opened;
   std::array<Counter, kCloseReasonNames.size()> sessions_closed;
-  /// These two describe the route, so the workers' values are not added up.
+  /// These describe the route, so the workers' values are not added up.
   Gauge max_sessions;
+  Gauge refused_addresses;
   PerDirection<Gauge> impairment_active;
 
   void drop(DropReason reason, uint64_t count = 1) {
@@ -100,6 +127,15 @@ class alignas(64) RouteMetrics final : public link::Observer {
     return upstreams_;
   }
 
+  void set_failed_upstreams(std::vector<FailedUpstream> failed) {
+    const std::lock_guard lock(upstreams_mutex_);
+    failed_upstreams_.swap(failed);
+  }
+  std::vector<FailedUpstream> failed_upstreams() const {
+    const std::lock_guard lock(upstreams_mutex_);
+    return failed_upstreams_;
+  }
+
   void on_rtt(Duration sample) override { rtt.observe(sample); }
   void on_jitter(Duration change) override { jitter.observe(std::chrono::abs(change)); }
   void on_frame_sent(uint32_t reference_age_frames) override {
@@ -115,6 +151,7 @@ class alignas(64) RouteMetrics final : public link::Observer {
   Direction link_direction_;
   mutable std::mutex upstreams_mutex_;
   std::vector<UpstreamHealth> upstreams_;
+  std::vector<FailedUpstream> failed_upstreams_;
 };
 
 }  // namespace snaprelay::metrics

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "metrics/registry.hpp"
 
@@ -19,13 +20,18 @@ class Families {
  public:
   prometheus::ClientMetric& add(MetricType type, std::string_view name, std::string_view help,
                                 Labels labels) {
+    return family(type, name, help)
+        .metric.emplace_back(prometheus::ClientMetric{std::move(labels)});
+  }
+
+  /// A family may have no series.
+  prometheus::MetricFamily& family(MetricType type, std::string_view name, std::string_view help) {
     auto family = std::find_if(all_.begin(), all_.end(),
                                [&](const auto& known) { return known.name == name; });
     if (family == all_.end()) {
       family = all_.insert(family, {std::string(name), std::string(help), type, {}});
     }
-    family->metric.emplace_back().label = std::move(labels);
-    return family->metric.back();
+    return *family;
   }
 
   /// A counter if the name ends in _total, as Prometheus's convention has it, or else a gauge.
@@ -110,6 +116,19 @@ class RouteMerger {
     for (const auto& [upstream, is_down] : down) {
       out_.number(name, help, is_down ? 0 : 1, labels("upstream", upstream));
     }
+  }
+
+  /// A series for each, and only while it fails.
+  void failed_upstreams(std::string_view name, std::string_view help, ServerFailure failure) {
+    out_.family(MetricType::Gauge, name, help);
+    std::set<std::string> failed;
+    for (const auto& block : route_.workers) {
+      for (const FailedUpstream& upstream : block->failed_upstreams()) {
+        if (upstream.failure == failure) failed.insert(upstream.address);
+      }
+    }
+    for (const std::string& address : failed)
+      out_.number(name, help, 1, labels("upstream", address));
   }
 
   /// For what describes the route, and so is not added up over its workers.

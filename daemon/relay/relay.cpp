@@ -74,6 +74,10 @@ struct Relay::Parts {
     });
   }
 
+  void limit_history(const history::Limits& limits) {
+    shared.history.with([&limits](history::Archive& archive) { archive.set_limits(limits); });
+  }
+
   void adopt(std::vector<Plan> next) {
     resolver.watch(next);
     for (const Plan& plan : next) commit(plan);
@@ -99,6 +103,7 @@ Relay::Relay(const config::Settings& settings, metrics::Registry& registry,
   std::vector<Plan> plans = make_plans(settings, workers, importer.listeners(), {});
   parts_ = std::make_unique<Parts>(registry, workers);
   parts_->adopt(std::move(plans));
+  parts_->limit_history(settings.history);
   check_descriptor_limit(settings, workers);
   registry.service.workers.set(static_cast<int64_t>(workers));
   registry.service.sessions_restored.add(importer.restore(parts_->plans, parts_->workers));
@@ -116,6 +121,7 @@ void Relay::reload(const config::Settings& settings) {
     held.push_back({plan.settings->name, wanted_address(*plan.settings), plan.listener});
   }
   parts_->adopt(make_plans(settings, worker_count(), held, parts_->plans));
+  parts_->limit_history(settings.history);
   check_descriptor_limit(settings, worker_count());
   if (const size_t wanted = count_workers(settings); wanted != worker_count()) {
     log::warning("workers stays at {}: changing it to {} needs a restart", worker_count(), wanted);
@@ -162,6 +168,10 @@ std::vector<SessionInfo> Relay::session_info() const {
   std::vector<SessionInfo> sessions;
   for (const auto& share : shares) sessions.insert(sessions.end(), share.begin(), share.end());
   return sessions;
+}
+
+PlayerStory Relay::story(const Who& who, Instant since) const {
+  return parts_->shared.history.story(who, since);
 }
 
 size_t Relay::worker_count() const { return parts_->shared.workers; }

@@ -7,6 +7,7 @@
 #include "net/descriptor.hpp"
 #include "relay/route/saved_session.hpp"
 #include "relay/route/session_info.hpp"
+#include "relay/shared/shared_history.hpp"
 
 namespace snaprelay::metrics {
 class Registry;
@@ -64,6 +65,8 @@ class Relay {
   std::vector<RouteInfo> route_info() const;
   size_t session_count() const;
   std::vector<SessionInfo> session_info() const;
+  /// The history of this player's sessions from `since` on. It waits for no worker's turn.
+  PlayerStory story(const Who& who, Instant since) const;
   size_t worker_count() const;
   /// When each worker's loop last turned. An idle one turns at least every kHeartbeatInterval.
   std::vector<Instant> heartbeat() const;

@@ -58,7 +58,10 @@ void Worker::on_wake() {
 void Worker::on_deadline(Instant now) {
   heartbeat_.store(now, std::memory_order_relaxed);
   for (const auto& route : routes_) route->housekeep(now);
-  context_.loop.timers().set(*this, now + Relay::kHeartbeatInterval / 2);
+  context_.shared.history.with([now](history::Archive& archive) { archive.expire(now); });
+  constexpr Duration kStep = PlayerHistory::kGrid;
+  static_assert(kStep < Relay::kHeartbeatInterval);
+  context_.loop.timers().set(*this, now - now.time_since_epoch() % kStep + kStep);
 }
 
 void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) {

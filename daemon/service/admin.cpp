@@ -18,6 +18,15 @@ std::string admin_line(json members) {
   return json_text(members) + '\n';
 }
 
+std::optional<Duration> seconds_in(const json& members, const std::string& name) {
+  if (!members.contains(name)) return std::nullopt;
+  const auto seconds = members[name].get<double>();
+  if (seconds < 0 || seconds > kMaxTimeoutSeconds) {
+    throw std::invalid_argument(name + " must be between 0 and a year");
+  }
+  return from_seconds(seconds);
+}
+
 double rounded_ms(Duration duration) {
   return static_cast<double>(duration / std::chrono::microseconds(1)) / 1000;
 }
@@ -91,13 +100,8 @@ AdminRequest AdminRequest::parse(std::string_view line) {
     members.at("command").get_to(request.command);
     request.route = members.value("route", "");
     request.words = members.value("words", request.words);
-    if (members.contains("timeout_seconds")) {
-      const auto seconds = members["timeout_seconds"].get<double>();
-      if (seconds < 0 || seconds > kMaxTimeoutSeconds) {
-        throw std::invalid_argument("the timeout must be between 0 and a year");
-      }
-      request.timeout = from_seconds(seconds);
-    }
+    request.timeout = seconds_in(members, "timeout_seconds");
+    request.since = seconds_in(members, "since_seconds");
     return request;
   } catch (const json::exception& error) {
     throw std::invalid_argument(std::string("not an admin request: ") + error.what());
@@ -107,6 +111,7 @@ AdminRequest AdminRequest::parse(std::string_view line) {
 std::string AdminRequest::line() const {
   json members = {{"command", command}, {"route", route}, {"words", words}};
   if (timeout) members["timeout_seconds"] = to_seconds(*timeout);
+  if (since) members["since_seconds"] = to_seconds(*since);
   return admin_line(std::move(members));
 }
 

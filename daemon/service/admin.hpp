@@ -20,6 +20,8 @@ struct AdminRequest {
   std::vector<std::string> words;
   /// For "drain".
   std::optional<Duration> timeout;
+  /// For "why": how far to look back.
+  std::optional<Duration> since;
 
   /// Throws std::invalid_argument.
   static AdminRequest parse(std::string_view line);

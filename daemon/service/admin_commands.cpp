@@ -4,6 +4,7 @@
 
 #include "config/flags.hpp"
 #include "config/input/error.hpp"
+#include "service/why_report.hpp"
 
 namespace snaprelay::service {
 namespace {
@@ -40,9 +41,18 @@ void answer_resume(const AdminCall& call) {
 
 void answer_reload(const AdminCall& call) { call.target.reload(call.respond); }
 
+void answer_why(const AdminCall& call) {
+  if (call.request.words.size() != 1) throw std::invalid_argument("why takes one word: the player");
+  const Instant now = std::chrono::steady_clock::now();
+  const Instant since = now - call.request.since.value_or(call.target.settings().history.keep);
+  const relay::Who who(call.request.words.front());
+  call.respond(why_report(call.target.relay().story(who, since), since, now));
+}
+
 constexpr std::pair<std::string_view, void (*)(const AdminCall&)> kAdminCommands[] = {
     {"status", answer_status},      //
     {"sessions", answer_sessions},  //
+    {"why", answer_why},            //
     {"impair", answer_impair},      //
     {"drain", answer_drain},        //
     {"resume", answer_resume},      //

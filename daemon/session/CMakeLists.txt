@@ -1,4 +1,4 @@
-snaprelay_library(session snaprelay_link snaprelay_impair snaprelay_playout)
+snaprelay_library(session snaprelay_link snaprelay_impair snaprelay_playout snaprelay_address)
 
 if(NOT SNAPRELAY_SODIUM)
   # The accepting end of a link needs libsodium for its cookies.

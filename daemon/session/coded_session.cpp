@@ -18,6 +18,7 @@ void CodedSession::handle(const Datagram& datagram, Instant now) {
 
 link::Received CodedSession::open_packet(const Datagram& packet, Instant now) {
   outcome().wire_bytes[inbound()] += packet.bytes.size();
+  ++outcome().packets[inbound()];
   const link::Received received = link_.handle_packet(packet.bytes, now, packet.arrived_at);
   for (const link::Frame& frame : received.frames) {
     const Datagram datagram{inbound(), frame.bytes, packet.arrived_at};
@@ -45,6 +46,7 @@ void CodedSession::send_packets(Instant now, Instant arrived_at) {
 Datagram CodedSession::outbound_packet(Bytes packet) {
   const Direction outbound = opposite(inbound());
   outcome().wire_bytes[outbound] += packet.size();
+  ++outcome().packets[outbound];
   return {outbound, workspace().keep_copy(packet)};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/per_direction.hpp"
@@ -45,6 +46,11 @@ struct Outcome {
   /// The game's own bytes, and the link's.
   PerDirection<uint64_t> payload_bytes{};
   PerDirection<uint64_t> wire_bytes{};
+  /// Of a coded session, to count IP and UDP headers by.
+  std::vector<std::pair<Direction, size_t>> frame_sizes;
+  PerDirection<uint32_t> packets{};
+  /// Of a recorded session: the time since the server's previous tick, if one has just begun.
+  Duration server_gap{};
   std::vector<DropReason> drops;
   /// Of a forward session. A link reports its own to the observer.
   std::vector<Duration> jitter_samples;

@@ -14,6 +14,12 @@ TokenBucket packet_allowance(const Settings& settings) {
   return {per_second, per_second};
 }
 
+/// The relay's own choice, which must not be taken for loss on the network.
+bool is_shed(DropReason reason) {
+  return reason != DropReason::impairment && reason != DropReason::delay_queue_full &&
+         reason != DropReason::session_closed;
+}
+
 }  // namespace
 
 Session::Session(const Context& context, Direction inbound, Instant now)
@@ -27,6 +33,7 @@ const Outcome& Session::handle_datagram(Direction direction, Bytes bytes, Instan
                                         Instant now) {
   SNAPRELAY_ASSERT(arrived_at <= now);
   workspace().reset_outcome();
+  if (recorder_ != nullptr) recorder_->note_wait(now - arrived_at);
   if (direction == Direction::to_server) {
     if (!within_packet_rate(now)) return outcome();
     charge_packet(now);
@@ -112,6 +119,13 @@ void Session::pass_on(const Datagram& datagram, Next next, Instant now) {
 
 void Session::count_frame(const Datagram& frame, Instant now) {
   outcome().payload_bytes[frame.direction] += frame.bytes.size();
+  if (coded()) outcome().frame_sizes.emplace_back(frame.direction, frame.bytes.size());
+  if (recorder_ != nullptr) {
+    const Duration gap =
+        recorder_->note_frame(frame.direction, frame.bytes.size(), frame.arrived_at);
+    if (frame.direction == Direction::to_client)
+      outcome().server_gap = std::max(outcome().server_gap, gap);
+  }
   keep_alive(now);
   if (++frames_ == kSettlingFrames) outcome().settled = true;
 }
@@ -123,6 +137,7 @@ void Session::keep_alive(Instant now) {
 
 void Session::drop(DropReason reason) {
   ++drops_;
+  if (recorder_ != nullptr && is_shed(reason)) recorder_->note_shed();
   outcome().drops.push_back(reason);
 }
 

@@ -5,6 +5,7 @@
 #include "base/token_bucket.hpp"
 #include "link/endpoint.hpp"
 #include "session/delay_queue.hpp"
+#include "session/history/recorder.hpp"
 #include "session/impairer.hpp"
 #include "session/settings.hpp"
 
@@ -86,6 +87,9 @@ class Session {
   /// All but the link, which a subclass takes when it is made.
   void import_state(const State& state, Instant now);
 
+  /// Tells the recorder of every datagram from now on; null ends that.
+  void record_to(history::Recorder* recorder) { recorder_ = recorder; }
+
   virtual Report report(Instant now) const;
   /// Whether a link runs on its network side, which makes its datagrams costly.
   virtual bool coded() const { return false; }
@@ -141,6 +145,7 @@ class Session {
   const Context& context_;
   TokenBucket packets_;
   std::unique_ptr<Impairer> impairer_;
+  history::Recorder* recorder_ = nullptr;
   DelayQueue delayed_;
   Instant opened_at_;
   Instant active_at_;

@@ -6,6 +6,9 @@ namespace snaprelay::session {
 void Workspace::reset_outcome() {
   outcome.datagrams.clear();
   outcome.payload_bytes = outcome.wire_bytes = {};
+  outcome.frame_sizes.clear();
+  outcome.packets = {};
+  outcome.server_gap = {};
   outcome.drops.clear();
   outcome.jitter_samples.clear();
   outcome.paced.clear();

@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
+#include "log/record.hpp"
+
 namespace snaprelay::log {
 namespace {
 
@@ -29,6 +33,25 @@ TEST(Log, JournalLinesCarryTheirPriorityAndCannotForgeAnother) {
 TEST(Log, JsonSurvivesQuotesAndBytesThatAreNotText) {
   const std::string line = logged_by(log::Format::json, [] { log::info("\"{}", "\xff"); });
   EXPECT_TRUE(line.ends_with("\"level\":\"info\",\"message\":\"\\\"\uFFFD\"}\n")) << line;
+}
+
+TEST(Log, ARecordsFieldsAreMembersOfItsJsonLine) {
+  const auto one = [] {
+    record(Level::info, "left",
+           {{"who", "a\"\n"}, {"bytes", uint64_t{7}}, {"rtt_ms", 1.5}, {"cause", {}}});
+  };
+  const std::string line = logged_by(Format::json, one);
+  EXPECT_TRUE(line.ends_with(R"("left","who":"a\"\n","bytes":7,"rtt_ms":1.500,"cause":null})"
+                             "\n"))
+      << line;
+  EXPECT_EQ(logged_by(Format::journal, one), "<6>left\n");
+}
+
+TEST(Log, NoRecordIsLostWhenAWholeRouteEndsAtOnce) {
+  const std::string lines = logged_by(Format::journal, [] {
+    for (int i = 0; i < 16384; ++i) record(Level::info, "left", {});
+  });
+  EXPECT_EQ(std::count(lines.begin(), lines.end(), '\n'), 16384);
 }
 
 TEST(Log, ALimiterSaysHowManyLinesItSuppressed) {

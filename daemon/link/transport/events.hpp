@@ -69,6 +69,16 @@ struct Stats {
   /// The peer's packets: those that arrived, and the gaps in their numbers.
   uint64_t packets_received = 0;
   uint64_t packets_missing = 0;
+  /// This end's packets: those that the peer's ACKs have reported, and those reported missing.
+  uint64_t packets_judged = 0;
+  uint64_t packets_lost = 0;
+  /// Sums of all the samples, for a mean over any stretch. A change is from one round trip to the
+  /// next.
+  uint64_t rtt_samples = 0;
+  Duration rtt_sum{};
+  Duration rtt_change_sum{};
+  uint64_t jitter_samples = 0;
+  Duration jitter_sum{};
   uint64_t payload_bytes_sent = 0;
   uint64_t payload_bytes_received = 0;
   uint64_t wire_bytes_sent = 0;

@@ -11,10 +11,15 @@ class Reporter {
 
   void rtt(Duration sample, Duration smoothed) {
     stats.rtt = smoothed;
+    if (stats.rtt_samples++ > 0) stats.rtt_change_sum += std::chrono::abs(sample - last_rtt_);
+    stats.rtt_sum += sample;
+    last_rtt_ = sample;
     observer_.on_rtt(sample);
   }
   void jitter(Duration change) {
     stats.jitter += (change - stats.jitter) / kJitterSmoothing;
+    ++stats.jitter_samples;
+    stats.jitter_sum += change;
     observer_.on_jitter(change);
   }
   void frame_sent(size_t bytes, uint32_t reference_age_frames) {
@@ -60,6 +65,7 @@ class Reporter {
   static constexpr int kJitterSmoothing = 16;
 
   Observer& observer_;
+  Duration last_rtt_{};
 };
 
 }  // namespace snaprelay::link

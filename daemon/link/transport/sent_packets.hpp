@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "link/transport/loss_count.hpp"
 #include "link/transport/reporter.hpp"
 #include "link/transport/ring.hpp"
 #include "link/transport/rtt_estimator.hpp"
@@ -25,7 +26,7 @@ struct SentContents {
 /// Numbers this end's packets, matches ACKs to them and estimates the round trip.
 class SentPackets {
  public:
-  explicit SentPackets(PacketNumber first) : log_(first), covered_(first - 1) {}
+  explicit SentPackets(PacketNumber first) : log_(first), covered_(first - 1), losses_(first) {}
 
   PacketNumber next_number() const { return log_.end(); }
   /// None until the first ACK.
@@ -82,6 +83,7 @@ class SentPackets {
   /// Some ACK has spoken of every packet up to here.
   PacketNumber covered_;
   RttEstimator rtt_;
+  LossCount losses_;
 };
 
 }  // namespace snaprelay::link

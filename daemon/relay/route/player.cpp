@@ -1,5 +1,6 @@
 #include "relay/route/player.hpp"
 
+#include "base/ip_headers.hpp"
 #include "net/entropy.hpp"
 #include "relay/route/reasons.hpp"
 
@@ -16,10 +17,20 @@ void count_outcome(const session::Outcome& outcome, metrics::RouteMetrics& metri
     metrics.wire_bytes[direction].add(outcome.wire_bytes[direction]);
   }
   for (const session::DropReason reason : outcome.drops) metrics.drop(metric_for(reason));
+  if (outcome.server_gap > Duration{}) metrics.server_gap.observe(outcome.server_gap);
   for (const Duration change : outcome.jitter_samples) metrics.jitter.observe(change);
   for (const session::Outcome::Paced& frame : outcome.paced) {
     metrics.dejitter_delay.observe(frame.delay);
     if (frame.underrun) metrics.dejitter_underruns.add();
+  }
+}
+
+void count_headers(const session::Outcome& outcome, bool ipv6, metrics::RouteMetrics& metrics) {
+  for (const auto& [direction, size_bytes] : outcome.frame_sizes) {
+    metrics.payload_header_bytes[direction].add(header_bytes(size_bytes, ipv6));
+  }
+  for (const Direction direction : kDirections) {
+    metrics.wire_header_bytes[direction].add(outcome.packets[direction] * udp_header_bytes(ipv6));
   }
 }
 
@@ -53,6 +64,7 @@ Player::Player(RouteContext& route, Owner& owner, Opening opening,
   slot_.assign(*this);
   if (session_->settled()) slot_.settle();
   start_impairment(now);
+  start_history(now);
 }
 
 Player::~Player() { route_.worker().loop.timers().cancel(*this); }
@@ -104,7 +116,13 @@ void Player::conclude(const session::Outcome& outcome, Instant now) {
 void Player::apply(const session::Outcome& outcome, Instant now) {
   for (const session::Datagram& datagram : outcome.datagrams) send(datagram);
   count_outcome(outcome, route_.metrics());
+  if (session_->coded()) {
+    const bool beside_server = session_->inbound() == Direction::to_server;
+    const Ip& peer = beside_server ? path_.client.ip : upstream_.upstream().ip;
+    count_headers(outcome, !peer.is_v4(), route_.metrics());
+  }
   if (outcome.settled) slot_.settle();
+  if (!history_) start_history(now);
   if (outcome.refusal || outcome.unanswered) report_link_trouble(outcome, now);
 }
 
@@ -157,6 +175,11 @@ void Player::start_impairment(Instant now) {
   session_->set_impairment(seed ? *seed : net::entropy<uint64_t>(), now);
 }
 
+void Player::start_history(Instant now) {
+  if (session_->settled())
+    history_ = std::make_unique<PlayerHistory>(route_, *this, upstream_, now);
+}
+
 void Player::set_path(const net::Path& path, Instant now) {
   path_ = path;
   if (route_.settings().impairment.applies_to(path.client.ip) != session_->impaired()) {
@@ -178,10 +201,16 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
   const bool tell = route_.worker().started && !may_return;
   apply(session_->close(tell ? session::Goodbye::send : session::Goodbye::skip, now), now);
   upstream_.flush(now);
+  if (history_) {
+    record_leave(info(now), reason, history_->finish(now));
+  } else if (route_.log().allows(RouteLog::sessions, now)) {
+    record_leave(info(now), reason, {});
+  }
 }
 
 SavedSession Player::export_state(Instant now) {
   conclude(session_->flush(now), now);
+  if (history_) history_->finish(now);
   session::State state = session_->export_state(now);
   return {.path = path_,
           .origin = origin_,

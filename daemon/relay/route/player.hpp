@@ -1,5 +1,6 @@
 #pragma once
 
+#include "relay/route/player_history.hpp"
 #include "relay/route/route_context.hpp"
 #include "relay/route/saved_session.hpp"
 #include "relay/route/session_info.hpp"
@@ -70,6 +71,7 @@ class Player final : private net::Timer, private net::Watch::Reader, public Admi
   void apply(const session::Outcome& outcome, Instant now);
   void send(const session::Datagram& datagram);
   void report_link_trouble(const session::Outcome& outcome, Instant now);
+  void start_history(Instant now);
   void start_impairment(Instant now);
 
   RouteContext& route_;
@@ -80,6 +82,8 @@ class Player final : private net::Timer, private net::Watch::Reader, public Admi
   Admission::Slot slot_;
   UpstreamSocket upstream_;
   std::unique_ptr<session::Session> session_;
+  /// From when the session has settled.
+  std::unique_ptr<PlayerHistory> history_;
   WorkBudget work_;
   Instant scheduled_for_ = kNever;
   link::ConnectionId id_;

@@ -1,6 +1,7 @@
 #include "relay/route/reasons.hpp"
 
 #include "net/socket.hpp"
+#include "relay/route/route_health.hpp"
 
 namespace snaprelay::relay {
 
@@ -80,6 +81,7 @@ void turn_away(RouteContext& route, const net::Path& path, metrics::DropReason r
 
 void log_refused_handshake(RouteContext& route, const net::Path& path, link::Refusal refusal,
                            Instant now) {
+  count_refused_handshake(route, path.client.ip, refusal, now);
   if (!route.log().allows(RouteLog::refusals, now)) return;
   route.log().print(log::Level::warning, "refused {}: {}", path.client.text(),
                     link::describe(refusal));

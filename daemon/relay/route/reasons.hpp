@@ -14,7 +14,7 @@ std::string_view explain(metrics::CloseReason reason);
 /// Counts and logs that a client is refused. `error` is an errno, or 0.
 void turn_away(RouteContext& route, const net::Path& path, metrics::DropReason reason, Instant now,
                int error = 0);
-/// Logs that a client's handshake is refused.
+/// Counts and logs that a client's handshake is refused.
 void log_refused_handshake(RouteContext& route, const net::Path& path, link::Refusal refusal,
                            Instant now);
 

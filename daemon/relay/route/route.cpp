@@ -2,6 +2,7 @@
 
 #include "base/assert.hpp"
 #include "relay/route/reasons.hpp"
+#include "relay/route/route_health.hpp"
 
 namespace snaprelay::relay {
 
@@ -32,6 +33,7 @@ void Route::apply(Plan plan, Instant now) {
 void Route::housekeep(Instant now) {
   listener_.count_overflow();
   metrics().set_upstreams(context_.upstreams().health(now));
+  publish_route_health(context_, now);
   RouteLog& route_log = context_.log();
   route_log.report_suppressed(now);
   if (metrics().schema_misses.value() > earlier_schema_misses_ &&
@@ -90,11 +92,6 @@ void Route::move(Player& player, const net::Path& path, Instant now) {
 void Route::close(Player& player, metrics::CloseReason reason, Instant now) {
   player.finish(reason, now);
   metrics().session_closed(reason);
-  if (context_.log().allows(RouteLog::sessions, now)) {
-    context_.log().print(log::Level::info, "{} left after {:.1f} s: {}",
-                         player.path().client.text(), to_seconds(player.session().report(now).age),
-                         explain(reason));
-  }
   remove(player);
 }
 

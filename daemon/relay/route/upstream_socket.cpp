@@ -1,5 +1,7 @@
 #include "relay/route/upstream_socket.hpp"
 
+#include "relay/route/route_health.hpp"
+
 #include "net/error_queue.hpp"
 
 namespace snaprelay::relay {
@@ -101,6 +103,7 @@ net::Descriptor UpstreamSocket::release() {
 
 void UpstreamSocket::on_answer(Instant now) {
   answered_ = true;
+  report_server_answer(route_, upstream_, now);
   refusing_since_ = kNever;
   if (route_.upstreams().report_answer(upstream_) &&
       route_.log().allows(RouteLog::upstreams, now)) {

@@ -37,6 +37,8 @@ class UpstreamSocket {
   const net::Address& source() const { return local_; }
   bool has_own_source() const { return source_.source().has_value(); }
   bool answered() const { return answered_; }
+  /// kNever unless the upstream has refused a datagram since it last sent one.
+  Instant refusing_since() const { return refusing_since_; }
   /// For a restart. Nothing may be read or sent after it.
   net::Descriptor release();
 

@@ -4,6 +4,7 @@
 
 #include "net/event_loop.hpp"
 #include "net/receive_batch.hpp"
+#include "relay/shared/shared_history.hpp"
 #include "relay/shared/source_pool.hpp"
 #include "session/workspace.hpp"
 
@@ -20,6 +21,7 @@ struct SharedState {
   /// Makes a worker look for sessions that were evicted. Any thread may call it.
   std::function<void(size_t worker)> wake;
   SourcePool sources;
+  SharedHistory history;
 };
 
 /// What the routes and sessions of one worker share.

@@ -4,6 +4,8 @@
 
 #include "net/listener.hpp"
 #include "relay/shared/admission.hpp"
+#include "relay/shared/refused_addresses.hpp"
+#include "relay/shared/server_watch.hpp"
 #include "relay/shared/upstream_pool.hpp"
 
 namespace snaprelay::relay {
@@ -14,6 +16,8 @@ struct SharedRouteState {
 
   Admission admission;
   UpstreamPool upstreams;
+  ServerWatch servers;
+  RefusedAddresses refused;
 };
 
 /// All that a worker needs to serve a route.
