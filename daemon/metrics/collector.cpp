@@ -37,6 +37,8 @@ void collect_sessions(RouteMerger& out) {
   using M = RouteMetrics;
   out.single("snaprelay_sessions", "Open sessions.", &M::sessions);
   out.largest().single("snaprelay_max_sessions", "The route's session limit.", &M::max_sessions);
+  out.single("snaprelay_overloaded_workers", "Workers that leave out datagrams for want of time.",
+             &M::overloaded);
   out.single("snaprelay_sessions_opened_total", "Sessions opened.", &M::sessions_opened);
   out.by_reason("snaprelay_sessions_closed_total", "Sessions closed, by cause.",
                 &M::sessions_closed, kCloseReasonNames);

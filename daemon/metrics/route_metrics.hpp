@@ -94,6 +94,8 @@ class alignas(64) RouteMetrics final : public link::Observer {
   std::array<Counter, link::kResendReasonNames.size()> resends;
   std::array<Counter, link::kDropReasonNames.size()> link_drops;
   std::array<Counter, kDropReasonNames.size()> relay_drops;
+  /// 1 while this worker leaves out datagrams for want of time.
+  Gauge overloaded;
   Gauge sessions;
   Counter sessions_opened;
   std::array<Counter, kCloseReasonNames.size()> sessions_closed;

@@ -39,16 +39,20 @@ struct EventLoop::Handles {
   uv_loop_t loop{};
   uv_async_t wake{};
   uv_prepare_t before_wait{};
+  /// While it is active, libuv polls without waiting.
+  uv_idle_t busy{};
 };
 
-EventLoop::EventLoop(std::function<void()> on_wake)
+EventLoop::EventLoop(std::function<void()> on_wake, std::function<bool()> end_turn)
     : on_wake_(std::move(on_wake)),
+      end_turn_(std::move(end_turn)),
       alarm_(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)) {
   if (!alarm_) require_loop_part(-errno);
   handles_ = std::make_unique<Handles>();
   uv()->data = this;
   require_loop_part(
       uv_async_init(uv(), &handles_->wake, [](uv_async_t* handle) { loop_of(handle).on_wake_(); }));
+  uv_idle_init(uv(), &handles_->busy);
   uv_prepare_init(uv(), &handles_->before_wait);
   uv_prepare_start(&handles_->before_wait,
                    [](uv_prepare_t* handle) { loop_of(handle).before_wait(); });
@@ -97,6 +101,11 @@ void EventLoop::flush_if_stale() {
 }
 
 void EventLoop::before_wait() {
+  if (end_turn_ && end_turn_()) {
+    uv_idle_start(&handles_->busy, [](uv_idle_t*) {});
+  } else {
+    uv_idle_stop(&handles_->busy);
+  }
   ++turn_;
   flush();
   // Most deadlines are put off before they come. Ringing early now and then is cheaper than a

@@ -27,8 +27,9 @@ class EventLoop final : private Watch::Reader {
     ~Flusher() = default;
   };
 
-  /// `on_wake` runs on the loop after wake().
-  explicit EventLoop(std::function<void()> on_wake);
+  /// `on_wake` runs on the loop after wake(). `end_turn` runs before the loop asks the kernel what
+  /// is ready; while it returns true, the loop does not wait.
+  explicit EventLoop(std::function<void()> on_wake, std::function<bool()> end_turn = {});
   /// Every Watch must be gone.
   ~EventLoop();
 
@@ -41,6 +42,8 @@ class EventLoop final : private Watch::Reader {
   Instant tick() { return now_ = read_clock(); }
   /// The same, with a reading that has just been taken.
   Instant tick(Instant now) { return now_ = now; }
+  /// The latest reading.
+  Instant now() const { return now_; }
   TimerQueue& timers() { return timers_; }
   /// Counts the times that the loop has asked the kernel what is ready.
   uint32_t turn() const { return turn_; }
@@ -62,6 +65,7 @@ class EventLoop final : private Watch::Reader {
   void before_wait();
 
   std::function<void()> on_wake_;
+  std::function<bool()> end_turn_;
   Descriptor alarm_;
   std::unique_ptr<Handles> handles_;
   std::optional<Watch> alarm_watch_;

@@ -8,7 +8,9 @@
 namespace snaprelay::relay {
 
 Worker::Worker(SharedState& shared, size_t index)
-    : context_{shared, index, net::EventLoop([this] { on_wake(); })},
+    : context_{shared, index,
+               net::EventLoop([this] { on_wake(); },
+                              [this] { return context_.scheduler.serve_backlogs(); })},
       heartbeat_(net::read_clock()) {
   context_.loop.timers().set(*this, net::read_clock());
 }
@@ -21,6 +23,7 @@ Worker::~Worker() {
 
 void Worker::start() {
   context_.started = true;
+  context_.scheduler.start(net::read_clock());
   thread_ = start_quiet_thread("worker-" + std::to_string(context_.index),
                                [this] { context_.loop.run(); });
 }

@@ -24,6 +24,7 @@ struct Datagram {
 enum class DropReason : uint8_t {
   packet_rate,
   work_limit,
+  overload,
   impairment,
   delay_queue_full,
   dejitter_queue_full,

@@ -55,9 +55,9 @@ Instant Session::next_deadline() const {
   return std::min(peer_has_left() ? active_at_ : idle_deadline(), own_deadline());
 }
 
-const Outcome& Session::count_drop(DropReason reason) {
+const Outcome& Session::count_drop(DropReason reason, size_t count) {
   workspace().reset_outcome();
-  drop(reason);
+  for (size_t i = 0; i < count; ++i) drop(reason);
   return outcome();
 }
 

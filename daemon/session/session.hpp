@@ -69,8 +69,8 @@ class Session {
   /// A call before next_deadline() does no harm.
   const Outcome& handle_deadline(Instant now);
   Instant next_deadline() const;
-  /// Counts a datagram that the owner discarded before the session saw it.
-  const Outcome& count_drop(DropReason reason);
+  /// Counts datagrams that the owner discarded before the session saw them.
+  const Outcome& count_drop(DropReason reason, size_t count = 1);
   /// The last call, unless the session was exported.
   const Outcome& close(Goodbye goodbye, Instant now);
 

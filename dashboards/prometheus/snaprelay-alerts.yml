@@ -59,12 +59,12 @@ groups:
           runbook: If `snaprelay top` shows real players, raise max_sessions; if not, set max_sessions_per_address.
 
       - alert: SnaprelayOverloaded
-        expr: rate(snaprelay_dropped_total{reason=~"receive_queue_overflow|send_queue_full"}[2m]) > 1
+        expr: rate(snaprelay_dropped_total{reason=~"overload|receive_queue_overflow|send_queue_full"}[2m]) > 1
         for: 3m
         labels: {severity: critical}
         annotations:
-          summary: "The kernel drops datagrams of {{ $labels.route }} on {{ $labels.instance }}: {{ $labels.reason }}."
-          runbook: If CPU is near 100%, add workers or a relay; if not, raise net.core.rmem_max, wmem_max and socket_buffer.
+          summary: "{{ $labels.route }} on {{ $labels.instance }} cannot keep up, and drops datagrams: {{ $labels.reason }}."
+          runbook: For overload, add CPU, workers or a relay. For a queue, check the uplink and raise net.core.rmem_max, wmem_max and socket_buffer.
 
       - alert: SnaprelayImpairmentLeftOn
         expr: max without (direction) (snaprelay_impairment_active) == 1

@@ -92,11 +92,14 @@ tests:
     interval: 1m
     input_series:
       - {series: 'snaprelay_dropped_total{instance="bad", reason="receive_queue_overflow"}', values: 0+600x6}
+      - {series: 'snaprelay_dropped_total{instance="short of CPU", reason="overload"}', values: 0+600x6}
       - {series: 'snaprelay_dropped_total{instance="stray", reason="receive_queue_overflow"}', values: 0+5x6}
     promql_expr_test:
       - expr: *firing
         eval_time: 6m
-        exp_samples: [{labels: '{alertname="SnaprelayOverloaded", instance="bad"}', value: 1}]
+        exp_samples:
+          - {labels: '{alertname="SnaprelayOverloaded", instance="bad"}', value: 1}
+          - {labels: '{alertname="SnaprelayOverloaded", instance="short of CPU"}', value: 1}
 
   - name: impairment left on, but not a short test
     interval: 1m

@@ -7,8 +7,12 @@
 namespace snaprelay::relay {
 namespace {
 
-/// Batches in one turn of the loop, so that a flood cannot shut the other sockets out.
-constexpr size_t kMaxListenerReads = 32;
+/// Inputs go first, so a turn of the loop reads all that players have sent since the last. A flood
+/// must not shut the other sockets out, so it reads no more than this for each, and for no longer.
+constexpr size_t kMostReadPerPlayer = 8;
+constexpr Duration kLongestReading = std::chrono::milliseconds(20);
+/// An input that has waited this long has been overtaken by several.
+constexpr Duration kBehindWait = std::chrono::milliseconds(50);
 
 }  // namespace
 
@@ -25,22 +29,44 @@ void ListenerSocket::count_overflow() {
   route_.metrics().drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
 }
 
-// One socket carries all the clients, while each session has an upstream socket of its own. Reading
-// as much here as was read from those keeps either side from starving the other.
 void ListenerSocket::on_readable() {
-  net::EventLoop& loop = route_.worker().loop;
-  net::ReceiveBatch& batch = route_.worker().received;
-  const size_t owed = std::exchange(route_.upstream_datagrams, 0) / net::ReceiveBatch::kCapacity;
-  for (size_t reads = std::min(owed + 1, kMaxListenerReads); reads > 0; --reads) {
+  WorkerContext& worker = route_.worker();
+  net::ReceiveBatch& batch = worker.received;
+  const size_t most = kMostReadPerPlayer * receiver_.player_count();
+  Instant until = kNever;
+  for (size_t total = 0; total <= most && worker.loop.now() < until;) {
     const size_t count = batch.read_addressed(socket_);
     if (count == 0) break;
-    const Instant now = loop.tick(batch.read_at());
-    route_.metrics().datagrams_received[Direction::to_server].add(count);
-    for (size_t i = 0; i < count; ++i)
-      take({batch.datagram(i), batch.path(i), {}, batch.arrived_at(i)}, now);
+    const Instant now = worker.loop.tick(batch.read_at());
+    until = std::min(until, now + kLongestReading);
+    take_batch(count, now);
     if (count < net::ReceiveBatch::kCapacity) break;
-    loop.tick();
-    loop.after_event();
+    total += count;
+    worker.loop.tick();
+    worker.loop.after_event();
+  }
+}
+
+void ListenerSocket::take_batch(size_t count, Instant now) {
+  const net::ReceiveBatch& batch = route_.worker().received;
+  Scheduler& scheduler = route_.worker().scheduler;
+  route_.metrics().datagrams_received[Direction::to_server].add(count);
+  const Instant first_at = batch.arrived_at(0);
+  if (now - first_at >= kBehindWait && first_at >= scheduler.started_at()) {
+    scheduler.note_late();
+    scheduler.detector.note_arrival();
+    scheduler.detector.note_behind(Direction::to_server, now - first_at, {}, now);
+  }
+  const Instant stale_before =
+      scheduler.detector.overloaded(now) ? now - Scheduler::kStaleWait : Instant{};
+  for (size_t i = 0; i < count; ++i) {
+    const Instant at = batch.arrived_at(i);
+    if (at < stale_before && at >= scheduler.started_at()) {
+      route_.metrics().drop(metrics::DropReason::overload);
+      scheduler.detector.note_shed(now);
+    } else {
+      take({batch.datagram(i), batch.path(i), {}, at}, now);
+    }
   }
 }
 

@@ -21,6 +21,7 @@ class ListenerSocket final : private net::Watch::Reader {
   class Receiver {
    public:
     virtual void dispatch(const Arrival& arrival, Instant now) = 0;
+    virtual size_t player_count() const = 0;
 
    protected:
     ~Receiver() = default;
@@ -34,6 +35,7 @@ class ListenerSocket final : private net::Watch::Reader {
  private:
   void on_readable() override;
   void on_error() override;
+  void take_batch(size_t count, Instant now);
   void take(Arrival arrival, Instant now);
   bool unwrap(Arrival& arrival) const;
 

@@ -60,6 +60,7 @@ Player::Player(RouteContext& route, Owner& owner, Opening opening,
       slot_(std::move(opening.slot)),
       upstream_(route, origin_.source, std::move(opening.dialling), *this),
       session_(std::move(session)),
+      reader_(route.worker(), upstream_, *session_, *this),
       id_(id) {
   slot_.assign(*this);
   if (session_->settled()) slot_.settle();
@@ -80,22 +81,6 @@ void Player::from_client(Bytes datagram, Instant arrived_at, Instant now) {
   charge_work(began);
 }
 
-void Player::on_readable() {
-  WorkerContext& worker = route_.worker();
-  const net::ReceiveBatch& batch = worker.received;
-  const size_t count = upstream_.read();
-  if (count == 0) return;
-  const Instant now = worker.loop.tick(batch.read_at());
-  for (size_t i = 0; i < count; ++i) {
-    apply(session_->handle_datagram(Direction::to_client, batch.datagram(i), batch.arrived_at(i),
-                                    now),
-          now);
-  }
-  upstream_.flush(now);
-  schedule(now);
-  upstream_.adapt_share(count, now);
-}
-
 void Player::on_deadline(Instant now) {
   scheduled_for_ = kNever;
   const session::Outcome& outcome = session_->handle_deadline(now);
@@ -109,6 +94,10 @@ void Player::on_deadline(Instant now) {
 
 void Player::conclude(const session::Outcome& outcome, Instant now) {
   apply(outcome, now);
+  conclude(now);
+}
+
+void Player::conclude(Instant now) {
   upstream_.flush(now);
   schedule(now);
 }
@@ -199,6 +188,7 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
   const bool may_return = reason == metrics::CloseReason::shutdown && id_ != 0;
   // After a failed start, the next process goes on from the same counters, which are nonces.
   const bool tell = route_.worker().started && !may_return;
+  reader_.discard(now);
   apply(session_->close(tell ? session::Goodbye::send : session::Goodbye::skip, now), now);
   upstream_.flush(now);
   if (history_) {
@@ -209,6 +199,7 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
 }
 
 SavedSession Player::export_state(Instant now) {
+  reader_.flush(now);
   conclude(session_->flush(now), now);
   if (history_) history_->finish(now);
   session::State state = session_->export_state(now);
@@ -238,7 +229,7 @@ SessionInfo Player::info(Instant now) const {
           .encrypted = report.encrypted,
           .impaired = report.impaired,
           .stats = report.stats,
-          .memory_bytes = report.memory_bytes,
+          .memory_bytes = report.memory_bytes + reader_.memory_bytes(),
           .dejitter_delay = report.dejitter_delay};
 }
 

@@ -4,7 +4,7 @@
 #include "relay/route/route_context.hpp"
 #include "relay/route/saved_session.hpp"
 #include "relay/route/session_info.hpp"
-#include "relay/route/upstream_socket.hpp"
+#include "relay/route/upstream_reader.hpp"
 #include "relay/route/work_budget.hpp"
 
 namespace snaprelay::relay {
@@ -20,7 +20,10 @@ struct Opening {
 /// A session, with all that ties it to this machine: the client's path, the upstream socket, a
 /// timer and a place within the route's limits. It gives the session datagrams and the time, and
 /// carries out what the session returns.
-class Player final : private net::Timer, private net::Watch::Reader, public Admission::Holder {
+class Player final : private net::Timer,
+                     private net::Watch::Reader,
+                     private UpstreamReader::Sink,
+                     public Admission::Holder {
  public:
   class Owner {
    public:
@@ -65,10 +68,11 @@ class Player final : private net::Timer, private net::Watch::Reader, public Admi
   void set_path(const net::Path& path, Instant now);
 
  private:
-  void on_readable() override;
+  void on_readable() override { reader_.read(); }
   void on_error() override { upstream_.read_errors(route_.worker().loop.tick()); }
   void on_deadline(Instant now) override;
-  void apply(const session::Outcome& outcome, Instant now);
+  void apply(const session::Outcome& outcome, Instant now) override;
+  void conclude(Instant now) override;
   void send(const session::Datagram& datagram);
   void report_link_trouble(const session::Outcome& outcome, Instant now);
   void start_history(Instant now);
@@ -84,6 +88,7 @@ class Player final : private net::Timer, private net::Watch::Reader, public Admi
   std::unique_ptr<session::Session> session_;
   /// From when the session has settled.
   std::unique_ptr<PlayerHistory> history_;
+  UpstreamReader reader_;
   WorkBudget work_;
   Instant scheduled_for_ = kNever;
   link::ConnectionId id_;

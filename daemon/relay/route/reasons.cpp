@@ -13,6 +13,8 @@ metrics::DropReason metric_for(session::DropReason reason) {
       return DropReason::packet_rate;
     case Own::work_limit:
       return DropReason::work_limit;
+    case Own::overload:
+      return DropReason::overload;
     case Own::impairment:
       return DropReason::impairment;
     case Own::delay_queue_full:

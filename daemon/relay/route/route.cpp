@@ -18,7 +18,10 @@ void Route::apply(Plan plan, Instant now) {
   // A route that is renamed gets other metrics, and its sessions go with it.
   const auto open = static_cast<int64_t>(players_.size());
   metrics().sessions.add(-open);
+  overload_.update(now);
+  overload_.detach();
   context_.apply(std::move(plan));
+  overload_.attach();
   metrics().sessions.add(open);
   earlier_schema_misses_ = metrics().schema_misses.value();
   for (Player* player : players_.items()) {
@@ -32,6 +35,7 @@ void Route::apply(Plan plan, Instant now) {
 
 void Route::housekeep(Instant now) {
   listener_.count_overflow();
+  overload_.update(now);
   metrics().set_upstreams(context_.upstreams().health(now));
   publish_route_health(context_, now);
   RouteLog& route_log = context_.log();

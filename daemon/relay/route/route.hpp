@@ -2,6 +2,7 @@
 
 #include "relay/route/evicted_clients.hpp"
 #include "relay/route/intake.hpp"
+#include "relay/route/overload_notice.hpp"
 #include "relay/route/path_table.hpp"
 
 namespace snaprelay::relay {
@@ -60,6 +61,7 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   RouteContext context_;
   ListenerSocket listener_;
   Intake intake_;
+  OverloadNotice overload_{context_};
   EvictedClients evicted_;
   /// Those under earlier settings.
   uint64_t earlier_schema_misses_;

@@ -41,9 +41,6 @@ class RouteContext final : private net::EventLoop::Flusher {
   net::Dialled dial(const net::Address& client, const net::Address& upstream,
                     const SourcePool::Lease& source) const;
 
-  /// Datagrams read from upstream sockets since the listener was last read.
-  size_t upstream_datagrams = 0;
-
  private:
   void flush() override;
   void attach_metrics();

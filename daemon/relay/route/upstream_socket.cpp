@@ -9,9 +9,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// What one session may read in a turn of the loop, so that a heavy one cannot starve the rest.
+// What one session reads in a turn of the loop while it keeps up. A heavy one cannot starve the
+// rest.
 constexpr size_t kShareDatagrams = 16;
-constexpr Duration kShareTime = 250us;
 
 /// Half of Linux's default receive queue, and about what it charges for an empty datagram.
 constexpr size_t kSmallestQueueBytes = 100 << 10;
@@ -45,15 +45,15 @@ void UpstreamSocket::set_up_socket() {
   net::report_errors(socket_.get(), true);
 }
 
-size_t UpstreamSocket::read() {
+size_t UpstreamSocket::read(bool late) {
   // Asking for a second datagram costs nearly as much as getting one, so it needs a reason.
   const uint32_t turn = route_.worker().loop.turn();
   const bool left_over = std::exchange(read_in_turn_, turn) == turn - 1;
-  const int count =
-      route_.worker().received.read_connected(socket_.get(), left_over || bursts_ ? share_ : 1);
+  const size_t share = left_over || bursts_ ? kShareDatagrams : 1;
+  const int count = route_.worker().received.read_connected(
+      socket_.get(), late ? net::ReceiveBatch::kCapacity : share);
   bursts_ = left_over || count > 1;
   if (count < 0) return 0;
-  route_.upstream_datagrams += count;
   route_.metrics().datagrams_received[Direction::to_client].add(count);
   if (!answered_ || refusing_since_ != kNever) on_answer(route_.worker().received.read_at());
   if (bursts_) look_for_overflow(count);
@@ -64,12 +64,6 @@ void UpstreamSocket::read_errors(Instant now) {
   const size_t refusals = net::take_refusals(socket_.get());
   route_.metrics().drop(metrics::DropReason::upstream_unreachable, refusals);
   if (refusals > 0) on_refusal(now);
-}
-
-void UpstreamSocket::adapt_share(size_t count, Instant began) {
-  if (count == 0 || (count == 1 && share_ == kShareDatagrams)) return;
-  const Duration each = (net::read_clock() - began) / static_cast<int64_t>(count) + Duration(1);
-  share_ = std::clamp<int64_t>(kShareTime / each, 1, kShareDatagrams);
 }
 
 // A queue that has overflowed cannot be emptied without this being due.

@@ -23,12 +23,10 @@ class UpstreamSocket {
   UpstreamSocket(RouteContext& route, const net::Address& client, Dialling dialling,
                  net::Watch::Reader& reader);
 
-  /// Reads a fair share of what is waiting into the worker's batch; returns how many.
-  size_t read();
+  /// Reads into the worker's batch, and returns how many came. `late`: many may be waiting.
+  size_t read(bool late);
   /// Reads the error queue.
   void read_errors(Instant now);
-  /// Once they have been handled: the longer that took, the fewer are read next time.
-  void adapt_share(size_t count, Instant began);
   /// Gathers until flush(), which must come before another session sends.
   void send(const net::Outgoing& datagram, Bytes prefix);
   void flush(Instant now);
@@ -63,7 +61,6 @@ class UpstreamSocket {
   Instant next_report_{};
   uint32_t unchecked_bytes_ = 0;
   uint32_t read_in_turn_ = 0;
-  uint8_t share_ = 1;
   bool bursts_ = false;
   bool answered_;
   bool unflushed_ = false;

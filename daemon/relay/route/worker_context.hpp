@@ -5,6 +5,7 @@
 #include "net/event_loop.hpp"
 #include "net/receive_batch.hpp"
 #include "relay/shared/shared_history.hpp"
+#include "relay/route/scheduler.hpp"
 #include "relay/shared/source_pool.hpp"
 #include "session/workspace.hpp"
 
@@ -29,6 +30,7 @@ struct WorkerContext {
   SharedState& shared;
   size_t index;
   net::EventLoop loop;
+  Scheduler scheduler{loop};
   net::ReceiveBatch received;
   session::Workspace workspace;
   Buffer proxy_header;

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "net/event_loop.hpp"
+#include "session/overload/fair_queue.hpp"
+#include "session/overload/overload_detector.hpp"
+
+namespace snaprelay::relay {
+
+/// Shares out one worker's time. A turn of the loop first reads what is ready, inputs and ACKs
+/// included, and then serves sessions with a backlog for a few milliseconds. So no amount of coding
+/// keeps the loop from its sockets.
+class Scheduler {
+ public:
+  /// A datagram that has waited this long has probably been followed by others.
+  static constexpr Duration kLateWait = std::chrono::milliseconds(10);
+  /// Under overload, one that nothing can replace is dropped after this long. It is the last
+  /// resort, for when inputs alone are too much.
+  static constexpr Duration kStaleWait = std::chrono::milliseconds(200);
+
+  /// A session with a backlog.
+  class Task : public session::FairQueue::Member {
+   public:
+    /// Handles a tick, and queues itself again if more waits.
+    virtual void serve(Instant now) = 0;
+
+   protected:
+    ~Task() = default;
+  };
+
+  explicit Scheduler(net::EventLoop& loop) : loop_(loop) {}
+
+  /// What came before `now` waited through a restart, and is never left out.
+  void start(Instant now) { started_at_ = now; }
+  Instant started_at() const { return started_at_; }
+
+  /// Whether a frame may be coded at once, rather than join a backlog.
+  bool has_time(Instant now);
+  /// A datagram has waited for kLateWait or more.
+  void note_late() { late_in_turn_ = true; }
+  /// Call it for each read, which may be the turn's first.
+  void note_read(Instant now) { turn_began_at_ = std::min(turn_began_at_, now); }
+  /// Ends a turn of the loop. True if some are left to serve.
+  bool serve_backlogs();
+
+  session::FairQueue queue;
+  session::OverloadDetector detector;
+
+ private:
+  net::EventLoop& loop_;
+  Instant started_at_{};
+  Instant turn_began_at_ = kNever;
+  bool late_in_turn_ = false;
+};
+
+}  // namespace snaprelay::relay

@@ -1,0 +1,157 @@
+#include "session/overload/backlog.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/assert.hpp"
+
+namespace snaprelay::session {
+namespace {
+
+/// Well below any game's tick, and above the time between two sends.
+constexpr Duration kTickGap = std::chrono::milliseconds(2);
+/// A stream with no gaps is cut into ticks of this length, or it could never be shed.
+constexpr Duration kLongestTick = std::chrono::milliseconds(8);
+
+/// Games split a snapshot near the MTU.
+constexpr size_t kLeastPieceBytes = 900;
+constexpr size_t kMostPieceBytes = 1500;
+constexpr uint8_t kMostPieces = 64;
+/// A kind is the bit width of the size plus this, so that the smallest sizes share one.
+constexpr size_t kSizeSlackBytes = 32;
+/// Kinds from here on count a snapshot's later pieces, whose sizes tell nothing.
+constexpr uint16_t kFirstPieceKind = 32;
+/// Marks a datagram for remove_shed().
+constexpr uint16_t kShedKind = UINT16_MAX;
+/// Far more than games have. Beyond it, further kinds replace nothing.
+constexpr size_t kMostKinds = 128;
+
+/// The first byte counts as a tag while it repeats in four ticks of five.
+constexpr int kTagMissPenalty = 4;
+constexpr int kMostTagScore = 32;
+
+/// Seconds of any game's traffic. The kernel's queue holds what comes after.
+constexpr size_t kMostWaiting = 2048;
+constexpr size_t kMostWaitingBytes = 1 << 20;
+/// Room for this many is kept when it empties.
+constexpr size_t kKeptCapacity = 16;
+
+/// The kinds of the datagrams that will be handled.
+class KindSet {
+ public:
+  bool contains(uint32_t kind) const {
+    return std::find(kinds_.begin(), kinds_.begin() + count_, kind) != kinds_.begin() + count_;
+  }
+  void insert(uint32_t kind) {
+    if (count_ < kinds_.size() && !contains(kind)) kinds_[count_++] = kind;
+  }
+
+ private:
+  std::array<uint32_t, kMostKinds> kinds_;
+  size_t count_ = 0;
+};
+
+}  // namespace
+
+Backlog::Waiting Backlog::classify(Bytes datagram, Instant arrived_at) {
+  const size_t size = datagram.size();
+  uint8_t tag = 0;
+  if (arrived_at - last_arrived_at_ >= kTickGap || arrived_at - tick_began_at_ >= kLongestTick) {
+    ++tick_;
+    tick_began_at_ = arrived_at;
+    pieces_ = 0;
+    if (size > 0) learn_tag(tag = datagram[0]);
+  }
+  last_arrived_at_ = arrived_at;
+  const auto kind = static_cast<uint16_t>(pieces_ > 0 ? kFirstPieceKind + pieces_
+                                                      : std::bit_width(size + kSizeSlackBytes));
+  const bool is_piece = size >= kLeastPieceBytes && size <= kMostPieceBytes;
+  pieces_ = is_piece ? std::min<uint8_t>(pieces_ + 1, kMostPieces) : 0;
+  return {{}, arrived_at, tick_, kind, tag};
+}
+
+void Backlog::learn_tag(uint8_t first_byte) {
+  const bool repeats = std::ranges::find(recent_tags_, first_byte) != recent_tags_.end();
+  if (!repeats) {
+    std::shift_right(recent_tags_.begin(), recent_tags_.end(), 1);
+    recent_tags_[0] = first_byte;
+  }
+  tag_score_ = static_cast<int8_t>(
+      std::clamp(tag_score_ + (repeats ? 1 : -kTagMissPenalty), -kMostTagScore, kMostTagScore));
+}
+
+void Backlog::pass(Bytes datagram, Instant arrived_at) {
+  SNAPRELAY_ASSERT(empty());
+  begun_tick_ = classify(datagram, arrived_at).tick;
+}
+
+void Backlog::push(Bytes datagram, Instant arrived_at, link::Workspace& workspace) {
+  Waiting& added = waiting_.emplace_back(classify(datagram, arrived_at));
+  added.bytes = workspace.take_buffer(datagram.size());
+  added.bytes.assign(datagram.begin(), datagram.end());
+  memory_bytes_ += datagram.size();
+}
+
+void Backlog::pop(link::Workspace& workspace) {
+  SNAPRELAY_ASSERT(!empty());
+  Waiting& handled = waiting_[first_++];
+  begun_tick_ = handled.tick;
+  memory_bytes_ -= handled.bytes.size();
+  workspace.give_back(handled.bytes);
+  if (first_ < size()) return;
+  waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<ptrdiff_t>(first_));
+  first_ = 0;
+  if (waiting_.empty() && waiting_.capacity() > kKeptCapacity) waiting_.shrink_to_fit();
+}
+
+size_t Backlog::shed_replaced(Instant keep_before, link::Workspace& workspace) {
+  if (empty() || front().tick == waiting_.back().tick) return 0;
+  const auto kind_of = [tagged = tag_score_ > 0](const Waiting& each) {
+    return uint32_t{each.kind} << 8 | (tagged ? each.tag : 0);
+  };
+  KindSet newer;
+  for (size_t end = waiting_.size(); end > first_;) {
+    size_t begin = end - 1;
+    while (begin > first_ && waiting_[begin - 1].tick == waiting_[begin].tick) --begin;
+    const std::span<Waiting> tick(&waiting_[begin], end - begin);
+    const bool replaced = tick[0].tick != begun_tick_ && tick[0].arrived_at >= keep_before &&
+                          std::ranges::all_of(tick, [&](const Waiting& each) {
+                            return newer.contains(kind_of(each));
+                          });
+    for (Waiting& each : tick) {
+      if (replaced) {
+        each.kind = kShedKind;
+      } else {
+        newer.insert(kind_of(each));
+      }
+    }
+    end = begin;
+  }
+  return remove_shed(workspace);
+}
+
+size_t Backlog::shed_between(Instant keep_before, Instant keep_after, link::Workspace& workspace) {
+  if (empty() || front().arrived_at >= keep_after) return 0;
+  for (Waiting& each : std::span(waiting_).subspan(first_)) {
+    if (each.arrived_at >= keep_before && each.arrived_at < keep_after) each.kind = kShedKind;
+  }
+  return remove_shed(workspace);
+}
+
+size_t Backlog::remove_shed(link::Workspace& workspace) {
+  for (Waiting& each : waiting_) {
+    if (each.kind != kShedKind) continue;
+    memory_bytes_ -= each.bytes.size();
+    workspace.give_back(each.bytes);
+  }
+  return std::erase_if(waiting_, [](const Waiting& each) { return each.kind == kShedKind; });
+}
+
+bool Backlog::full() const { return size() >= kMostWaiting || memory_bytes_ >= kMostWaitingBytes; }
+
+Duration Backlog::tick_interval() const {
+  if (empty() || front().tick == waiting_.back().tick) return {};
+  return (waiting_.back().arrived_at - front().arrived_at) / (waiting_.back().tick - front().tick);
+}
+
+}  // namespace snaprelay::session
