@@ -7,3 +7,4 @@ routes:
     mode: forward               # forward | encode | decode
     listen: 127.0.0.1:7777      # 0.0.0.0:7777 and a restart open it to players
     upstream: 127.0.0.1:27960   # the game server
+    # repair: auto              # with mode: encode, rebuild what the network loses

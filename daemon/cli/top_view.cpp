@@ -57,14 +57,20 @@ void add_rates_since(json& session, const json* before) {
   const auto both = [&](const char* counter) {
     return growth(kDirections[0], counter) + growth(kDirections[1], counter);
   };
+  const bool repairs = session.value("repair", false);
   for (const char* direction : kDirections) {
     const double lost = growth(direction, "lost");
     session[direction]["loss_percent"] =
         percent_of(lost, std::max(lost, growth(direction, "expected")));
+    const double still_lost = std::max(lost - growth(direction, "repaired"), 0.0);
+    session[direction]["loss_after_repair_percent"] =
+        repairs ? percent_of(still_lost, std::max(lost, growth(direction, "expected"))) : json();
     session[direction]["kbit_per_second"] =
         std::round(80 * growth(direction, "wire_bytes") / std::max(elapsed_ms, 1.0)) / 10;
   }
   session["loss_percent"] = percent_of(both("lost"), std::max(both("lost"), both("expected")));
+  session["repair_percent"] =
+      repairs ? percent_of(both("repair_bytes"), both("wire_bytes")) : json();
   session["saving_percent"] =
       session.at("mode") == "forward"
           ? json()
@@ -97,6 +103,8 @@ struct SessionColumn {
   const char* unit = "";
   /// For a cell that is more than one member as it stands.
   std::string (*draw)(const json& session) = nullptr;
+  /// Shown only while some session has repair on.
+  bool for_repair = false;
 };
 
 constexpr SessionColumn kSessionColumns[] = {
@@ -106,6 +114,9 @@ constexpr SessionColumn kSessionColumns[] = {
     {"JITTER", "/jitter_ms", 1, "ms"},
     {"LOSS DN", "/to_client/loss_percent", 1, "%"},
     {"LOSS UP", "/to_server/loss_percent", 1, "%"},
+    {"AFTER DN", "/to_client/loss_after_repair_percent", 1, "%", nullptr, true},
+    {"AFTER UP", "/to_server/loss_after_repair_percent", 1, "%", nullptr, true},
+    {"REPAIR", "/repair_percent", 0, "%", nullptr, true},
     {"REF AGE", "/reference_age_frames", 0},
     {"SAVING", "/saving_percent", 0, "%"},
     {"RESENDS", "/resends", 0},
@@ -125,12 +136,19 @@ std::string session_cell(const SessionColumn& column, const json& session) {
 }
 
 void append_table(std::vector<std::string>& lines, const json& sessions, size_t shown) {
-  Table table;
+  const bool repair = std::any_of(sessions.begin(), sessions.end(), [](const json& session) {
+    return session.value("repair", false);
+  });
+  std::vector<SessionColumn> columns;
   for (const SessionColumn& column : kSessionColumns) {
+    if (repair || !column.for_repair) columns.push_back(column);
+  }
+  Table table;
+  for (const SessionColumn& column : columns) {
     table.add_column(column.heading, column.decimals ? Table::Align::right : Table::Align::left);
   }
   for (size_t i = 0; i < shown; ++i) {
-    for (const SessionColumn& column : kSessionColumns) {
+    for (const SessionColumn& column : columns) {
       table.add_cell(session_cell(column, sessions[i]));
     }
   }

@@ -63,7 +63,12 @@ snaprelay_stats to_c_stats(const link::Stats& link) {
           .payload_bytes_sent = link.payload_bytes_sent,
           .payload_bytes_received = link.payload_bytes_received,
           .wire_bytes_sent = link.wire_bytes_sent,
-          .wire_bytes_received = link.wire_bytes_received};
+          .wire_bytes_received = link.wire_bytes_received,
+          .repair = link.repairing ? 1U : 0U,
+          .frames_repaired = link.frames_repaired,
+          .frames_rebuilt = link.frames_rebuilt,
+          .repair_bytes_sent = link.repair_bytes_sent,
+          .repair_bytes_received = link.repair_bytes_received};
 }
 
 }  // namespace snaprelay::client

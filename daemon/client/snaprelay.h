@@ -167,6 +167,13 @@ typedef struct snaprelay_stats {
   uint64_t samples;
   uint64_t samples_starved;
   uint64_t pending_inputs;
+  /* With `repair: auto` on the encode route. Before repair, frames_lost + frames_repaired of those
+   * sent were lost, and packets_missing of the server's; frames_rebuilt of those were made good. */
+  uint64_t repair; /* 0 or 1. */
+  uint64_t frames_repaired;
+  uint64_t frames_rebuilt;
+  uint64_t repair_bytes_sent; /* Part of the wire bytes. */
+  uint64_t repair_bytes_received;
 } snaprelay_stats;
 
 SNAPRELAY_API int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats);

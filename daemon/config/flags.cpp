@@ -22,6 +22,7 @@ constexpr Flag kRouteFlags[] = {
     {"server-key", "KEY", "decode: the encode route's public key"},
     {"dejitter", "DELAY", "decode: off, auto or a duration"},
     {"late", "WHAT", "deliver or drop a frame that a newer one overtook"},
+    {"repair", "MODE", "encode: auto rebuilds what the network loses, both ways (default: off)"},
     {"mtu", "BYTES", "The largest packet of the coded link"},
     {"idle-timeout", "TIME", "End a session after this long without traffic"},
     {"max-sessions", "N", "Refuse newcomers beyond this many"},

@@ -32,6 +32,9 @@ void refuse_idle_settings(const yaml::Map& keys, const Route& route) {
   if (route.mode != Mode::decode && route.dejitter.kind != Dejitter::Kind::off) {
     keys.forbid("dejitter", "is for decode routes, which know when each frame was sent");
   }
+  if (route.mode != Mode::encode && route.link.repair != link::Repair::off) {
+    keys.forbid("repair", "is for encode routes, where it covers both directions");
+  }
   if (route.mode != Mode::forward) return;
   const link::Settings usual;
   const link::Settings& set = route.link;
@@ -47,6 +50,11 @@ void refuse_idle_settings(const yaml::Map& keys, const Route& route) {
             "max_decode_bytes_per_second");
 }
 
+bool says_off(const yaml::Node& node) {
+  // Tools that rewrite YAML 1.1 turn off into false.
+  return node.is("off") || node.is("false") || node.is("no");
+}
+
 void read_link_settings(const yaml::Map& keys, link::Settings& link) {
   // Each limit must leave room for the largest frame.
   constexpr uint64_t kMinLimitBytes = 128 << 10;
@@ -56,6 +64,9 @@ void read_link_settings(const yaml::Map& keys, link::Settings& link) {
     link.late = static_cast<link::Late>(late->choice({"deliver", "drop"}));
   }
   if (const auto resend = keys.find("tail_resend")) link.tail_resend = resend->boolean();
+  if (const auto repair = keys.find("repair"); repair && !says_off(*repair)) {
+    link.repair = static_cast<link::Repair>(repair->choice({"off", "auto"}));
+  }
   if (const auto limit = keys.find("reference_limit")) {
     link.reference_limit_bytes = limit->bytes(kMinLimitBytes / 2, kMaxLimitBytes);
   }
@@ -72,8 +83,7 @@ Dejitter read_dejitter(const yaml::Node& node) {
     const Duration delay = node.duration({}, kMaxDejitterDelay);
     return {delay > Duration{} ? Dejitter::Kind::fixed : Dejitter::Kind::off, delay};
   }
-  // Tools that rewrite YAML 1.1 turn off into false.
-  if (node.is("off") || node.is("false") || node.is("no")) return {};
+  if (says_off(node)) return {};
   if (node.is("auto")) return {Dejitter::Kind::automatic};
   node.reject(quote(node.text()) + " is not off, auto or a duration such as 30ms");
 }

@@ -24,13 +24,15 @@ constexpr Duration kUnusedFlowLifetime = session::Session::kUnsettledIdleTimeout
 void add_totals(snaprelay_stats& sum, const Flow& flow) {
   const link::Endpoint& link = flow.session().link();
   const snaprelay_stats own = client::to_c_stats(link.stats());
+  sum.repair |= own.repair;
   sum.connections += link.generation();
   using Stats = snaprelay_stats;
   for (const auto field :
        {&Stats::frames_sent, &Stats::frames_lost, &Stats::frames_received, &Stats::packets_received,
         &Stats::packets_missing, &Stats::packets_dropped, &Stats::resends,
         &Stats::payload_bytes_sent, &Stats::payload_bytes_received, &Stats::wire_bytes_sent,
-        &Stats::wire_bytes_received}) {
+        &Stats::wire_bytes_received, &Stats::frames_repaired, &Stats::frames_rebuilt,
+        &Stats::repair_bytes_sent, &Stats::repair_bytes_received}) {
     sum.*field += own.*field;
   }
 }

@@ -76,6 +76,10 @@ void collect_link(RouteMerger& out, bool decode) {
                 "Round trip of the coded link, the peer's ACK wait taken out.", &M::rtt);
   out.by_direction("snaprelay_frames_lost_total", "Frames sent that the peer never got.",
                    &M::frames_lost);
+  out.by_direction("snaprelay_frames_repaired_total",
+                   "Frames that the network lost and repair made good.", &M::frames_repaired);
+  out.by_direction("snaprelay_repair_bytes_total", "Repair's share of the wire bytes.",
+                   &M::repair_bytes);
   out.by_reason("snaprelay_resends_total", "Resends, by cause.", &M::resends,
                 link::kResendReasonNames);
   out.histogram("snaprelay_reference_age_frames", "Distance from a frame to its reference.",

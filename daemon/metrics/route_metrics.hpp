@@ -72,6 +72,8 @@ class alignas(64) RouteMetrics final : public link::Observer {
   PerDirection<Counter> wire_bytes;
   PerDirection<Counter> frames_sent;
   PerDirection<Counter> frames_lost;
+  PerDirection<Counter> frames_repaired;
+  PerDirection<Counter> repair_bytes;
   /// IP and UDP: what the frames would have had in front of them, and what the packets had.
   PerDirection<Counter> payload_header_bytes;
   PerDirection<Counter> wire_header_bytes;
@@ -145,6 +147,12 @@ class alignas(64) RouteMetrics final : public link::Observer {
     if (reference_age_frames != 0) reference_age.observe(reference_age_frames);
   }
   void on_frame_lost() override { frames_lost[link_direction_].add(); }
+  void on_frame_repaired() override { frames_repaired[link_direction_].add(); }
+  void on_frame_rebuilt() override { frames_repaired[opposite(link_direction_)].add(); }
+  void on_repair_sent(size_t bytes) override { repair_bytes[link_direction_].add(bytes); }
+  void on_repair_received(size_t bytes) override {
+    repair_bytes[opposite(link_direction_)].add(bytes);
+  }
   void on_schema_miss() override { schema_misses.add(); }
   void on_resend(link::ResendReason reason) override { resends[static_cast<size_t>(reason)].add(); }
   void on_drop(link::DropReason reason) override { drop(reason); }

@@ -47,10 +47,14 @@ void add_traffic(json& out, const relay::SessionInfo& session) {
   if (session.mode == config::Mode::forward) return;
   sent.update({{"wire_bytes", stats.wire_bytes_sent},
                {"expected", stats.frames_sent},
-               {"lost", stats.frames_lost}});
+               {"lost", stats.frames_lost + stats.frames_repaired},
+               {"repaired", stats.frames_repaired},
+               {"repair_bytes", stats.repair_bytes_sent}});
   received.update({{"wire_bytes", stats.wire_bytes_received},
                    {"expected", stats.packets_received + stats.packets_missing},
-                   {"lost", stats.packets_missing}});
+                   {"lost", stats.packets_missing},
+                   {"repaired", stats.frames_rebuilt},
+                   {"repair_bytes", stats.repair_bytes_received}});
 }
 
 json session_json(const relay::SessionInfo& session) {
@@ -63,6 +67,7 @@ json session_json(const relay::SessionInfo& session) {
               {"upstream", session.upstream.text()},
               {"status", session.status},
               {"encrypted", session.encrypted},
+              {"repair", stats.repairing},
               {"impaired", session.impaired},
               {"age_ms", rounded_ms(session.age)},
               {"idle_ms", rounded_ms(session.idle)},

@@ -51,6 +51,22 @@ TEST(Load, ReadsEveryKeyOfARoute) {
   EXPECT_EQ(route.accept_proxy_protocol.at(0).text(), "::1/128");
 }
 
+TEST(Load, RepairIsOffUnlessAnEncodeRouteAsksForIt) {
+  const auto repair_of = [](const std::string& keys) {
+    return loaded("routes: [{name: a, listen: ':1', upstream: '192.0.2.1:1', " + keys + "}]")
+        .routes.at(0)
+        .link.repair;
+  };
+  EXPECT_EQ(repair_of("mode: encode"), link::Repair::off);
+  EXPECT_EQ(repair_of("mode: encode, repair: Auto"), link::Repair::automatic);
+  EXPECT_EQ(repair_of("mode: encode, repair: false"), link::Repair::off);
+  EXPECT_EQ(repair_of("mode: forward, repair: off"), link::Repair::off);
+  EXPECT_THAT([&] { repair_of("mode: decode, repair: auto"); },
+              ::testing::ThrowsMessage<Error>(::testing::HasSubstr("is for encode routes")));
+  EXPECT_THAT([&] { repair_of("mode: encode, repair: on"); },
+              ::testing::ThrowsMessage<Error>(::testing::HasSubstr("auto")));
+}
+
 TEST(Load, RoutesShareSettingsThroughAnchors) {
   const Settings settings = loaded(
       "routes:\n- &a {name: a, mode: encode, listen: ':1', upstream: '192.0.2.1:1', mtu: 900}\n"

@@ -17,7 +17,7 @@ constexpr int kMostSteps = 64;
 
 class Forger {
  public:
-  explicit Forger(uint8_t options) : world_(setup(options)) {
+  explicit Forger(uint8_t options) : world_(setup(options)), game_(repairs(options) ? 20 : 3, 1) {
     world_.path = [this](Direction direction, Bytes packet) {
       overhear(direction, packet);
       if (!cut_[static_cast<size_t>(direction)]) world_.arrive(direction, packet, 5ms);
@@ -56,9 +56,12 @@ class Forger {
   }
 
  private:
+  static bool repairs(uint8_t options) { return (options & 4) != 0; }
+
   static sim::Setup setup(uint8_t options) {
     static const auto profile = sim::Game::profile("game", 1);
     const Settings settings{.mtu = kMinMtu,
+                            .repair = repairs(options) ? Repair::automatic : Repair::off,
                             .reference_limit_bytes = kReferenceLimitBytes,
                             .decode_bytes_per_second = 4096,
                             .profile = (options & 2) != 0 ? profile : nullptr};
@@ -101,6 +104,9 @@ class Forger {
     const Header header{.general = general,
                         .has_ack = (first & 0x20) != 0,
                         .full_number = general && (first & 0x10) != 0,
+                        .repair = general && (first & 0x08) != 0,
+                        .ack_has_differences = general && (first & 0x02) != 0,
+                        .wide_ack = general && (first & 0x01) != 0,
                         .frame_flags = static_cast<uint8_t>(first & 0x1f),
                         .id = static_cast<ConnectionId>(agreement_.terms.id),
                         .number = numbers_[static_cast<size_t>(direction)] + in.varint(),
@@ -108,6 +114,7 @@ class Forger {
     Buffer packet;
     Writer out(packet);
     write_header(header, direction, out);
+    if (general && (first & 0x04) != 0) mark_rows(packet);
     const size_t header_bytes = packet.size();
     out.raw(in.sized());
     (direction == Direction::to_client ? agreement_.to_client : agreement_.to_server)
@@ -116,7 +123,8 @@ class Forger {
   }
 
   sim::World world_;
-  sim::Game game_{3, 1};
+  /// With repair, its frames are large enough to be chained.
+  sim::Game game_;
   Agreement agreement_;
   std::array<PacketNumber, 2> numbers_{};
   std::array<bool, 2> cut_{};

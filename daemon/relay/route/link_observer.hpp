@@ -14,6 +14,10 @@ class LinkObserver final : public link::Observer {
   void on_jitter(Duration change) override { target_->on_jitter(change); }
   void on_frame_sent(uint32_t age_frames) override { target_->on_frame_sent(age_frames); }
   void on_frame_lost() override { target_->on_frame_lost(); }
+  void on_frame_repaired() override { target_->on_frame_repaired(); }
+  void on_frame_rebuilt() override { target_->on_frame_rebuilt(); }
+  void on_repair_sent(size_t bytes) override { target_->on_repair_sent(bytes); }
+  void on_repair_received(size_t bytes) override { target_->on_repair_received(bytes); }
   void on_schema_miss() override { target_->on_schema_miss(); }
   void on_resend(link::ResendReason reason) override { target_->on_resend(reason); }
   void on_drop(link::DropReason reason) override { target_->on_drop(reason); }

@@ -28,7 +28,7 @@ struct Weather {
 
 class Match {
  public:
-  Match(uint64_t seed, Totals& totals);
+  Match(uint64_t seed, double repair_chance, Totals& totals);
   void play();
 
  private:
@@ -51,6 +51,7 @@ class Match {
   void expect_recovery();
 
   Totals& totals_;
+  double repair_chance_;
   Random random_;
   Setup setup_;
   World world_;
@@ -64,8 +65,9 @@ class Match {
   std::array<std::unordered_map<std::string, uint32_t>, 2> owed_;
 };
 
-Match::Match(uint64_t seed, Totals& totals)
+Match::Match(uint64_t seed, double repair_chance, Totals& totals)
     : totals_(totals),
+      repair_chance_(repair_chance),
       random_(seed),
       setup_(draw_setup(seed)),
       world_(setup_),
@@ -86,6 +88,7 @@ Setup Match::draw_setup(uint64_t seed) {
   setup.server.late = pick({link::Late::deliver, link::Late::drop});
   setup.server.reference_limit_bytes = pick<size_t>({64 << 10, 256 << 10, 2 << 20});
   setup.server.tail_resend = random_.chance(0.8);
+  if (random_.chance(repair_chance_)) setup.server.repair = link::Repair::automatic;
   return setup;
 }
 
@@ -110,6 +113,8 @@ void Match::receive(Direction direction, const link::Frame& frame) {
   require(found != owed.end(), "a frame arrived wrong, or twice,");
   if (--found->second == 0) owed.erase(found);
   ++totals_.frames_delivered;
+  totals_.frames_rebuilt += frame.rebuilt ? 1 : 0;
+  totals_.frames_waited += frame.waited ? 1 : 0;
 }
 
 void Match::send(Direction direction, const Buffer& frame) {
@@ -138,7 +143,7 @@ Weather Match::draw_weather() {
   const auto maybe = [&](double most) { return random_.chance(0.5) ? random_.unit() * most : 0; };
   return {.transit = weather_.transit,
           .jitter = up_to(pick<Duration>({0ms, 30ms, 400ms})),
-          .loss = maybe(0.5),
+          .loss = maybe(pick({0.1, 0.5})),
           .burst_start = maybe(0.05),
           .duplicates = maybe(0.3),
           .corruption = maybe(0.2)};
@@ -175,9 +180,11 @@ void Match::cause_fault() {
       world_.move_client();
       break;
     case 4:
-      note("profile");
+      note("reload");
       setup_.server.profile =
           random_.chance(0.2) ? nullptr : Game::profile(history_.substr(history_.size() / 2, 60));
+      setup_.server.repair =
+          random_.chance(repair_chance_) ? link::Repair::automatic : link::Repair::off;
       world_.update_server(setup_.server);
       break;
     default:
@@ -226,6 +233,8 @@ void Match::play() {
 
 }  // namespace
 
-void play_scenario(uint64_t seed, Totals& totals) { Match(seed, totals).play(); }
+void play_scenario(uint64_t seed, double repair_chance, Totals& totals) {
+  Match(seed, repair_chance, totals).play();
+}
 
 }  // namespace snaprelay::sim
