@@ -26,7 +26,7 @@ std::string_view number_fault(const Node& node) {
     return "zigzag is signed";
   const bool small_bias = node.bias + UINT32_MAX <= 2 * uint64_t{UINT32_MAX};
   if (node.bias != 0 && (!small_bias || node.bits > 32 || is_float || is_varint(node))) {
-    return "an offset has at most 32 bits, and so has its integer";
+    return "a minimum has at most 32 bits, and is for an integer of fixed width up to that";
   }
   return {};
 }

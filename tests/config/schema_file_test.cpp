@@ -182,7 +182,7 @@ TEST(SchemaFile, AnErrorGivesFileLineColumnAndCause) {
       {"version: 1\nto_server:\n  x: u8\n  y: u8\n",
        R"(4:3: every "y" would be taken for "x", which has the same size; give each a tag of its )"
        "own, or indent fields under a message's name"},
-      {"version: 2\nnew_key: 1\n", "1:10: this is a version 2 schema"},
+      {"version: 3\nnew_key: 1\n", "1:10: this is a version 3 schema"},
       {"to_client: {a: u8}\n", "1:1: a schema starts with \"version: 1\""},
       {"version: 1\n", "1:1: a schema needs a message"},
   };

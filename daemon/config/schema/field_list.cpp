@@ -45,7 +45,7 @@ PendingField& FieldList::add(const schema::Field& field, const FieldName& name,
 }
 
 void FieldList::mark_siblings(size_t begin, size_t count) {
-  if (slots_.size() - begin != count || slots_[begin].table != slots_.back().table || count == 1)
+  if (count < 2 || slots_.size() - begin != count || slots_[begin].table != slots_.back().table)
     return;
   for (size_t i = 0; i < count; ++i) {
     slots_[begin + i].sibling = i;
@@ -82,8 +82,7 @@ void FieldList::finish() {
 }
 
 /// The slots of the field, array or struct of that name, in the nearest struct that has one.
-std::pair<size_t, size_t> FieldList::look_up(const Token& name, std::string scope,
-                                             const char* which) const {
+std::pair<size_t, size_t> FieldList::search(const Token& name, std::string scope) const {
   for (;; scope.resize(scope.rfind('.') == std::string::npos ? 0 : scope.rfind('.'))) {
     const std::string path = joined_path(scope, name.text);
     if (const auto exact = by_path_.find(path); exact != by_path_.end()) {
@@ -97,8 +96,13 @@ std::pair<size_t, size_t> FieldList::look_up(const Token& name, std::string scop
       }
     }
     if (found.second != 0) return found;
-    if (scope.empty()) break;
+    if (scope.empty()) return {};
   }
+}
+
+std::pair<size_t, size_t> FieldList::look_up(const Token& name, const std::string& scope,
+                                             const char* which) const {
+  if (const auto found = search(name, scope); found.second != 0) return found;
   yaml::Words known;
   for (const PendingField& slot : slots_) {
     if (known.empty() || known.back() != slot.word->text) known.emplace_back(slot.word->text);

@@ -37,6 +37,9 @@ class FieldList {
   void add_hints(const std::vector<Hint>& hints, const FieldName& name, size_t begin);
   /// The index of the earlier integer that `name` names, as `purpose`: "a count", for example.
   size_t find_integer(const Token& name, const std::string& scope, const char* purpose) const;
+  bool has(const Token& name, const std::string& scope) const {
+    return search(name, scope).second != 0;
+  }
   /// Resolves rates and fills in defaults, once each field has its table and index.
   void finish();
 
@@ -52,7 +55,9 @@ class FieldList {
     size_t end;
   };
 
-  std::pair<size_t, size_t> look_up(const Token& name, std::string scope, const char* which) const;
+  std::pair<size_t, size_t> search(const Token& name, std::string scope) const;
+  std::pair<size_t, size_t> look_up(const Token& name, const std::string& scope,
+                                    const char* which) const;
   void resolve_rate(const RateHint& rate);
 
   size_t& fields_left_;

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "config/input/units.hpp"
+#include "config/schema/layout_hints.hpp"
 
 namespace snaprelay::config::compiler {
 namespace {
@@ -148,7 +149,7 @@ void apply_hint(const Hint& hint, PendingField& slot, bool whole_group) {
     value_of(hint, "velocity");
   } else {
     expect_no_value(hint);
-    expect_integer(hint, slot);
+    if (field.type != schema::Type::bytes) expect_integer(hint, slot);
     if (name == "key") {
       slot.key = &hint;
     } else {
@@ -190,6 +191,7 @@ void check_hint_names(const std::vector<Hint>& hints) {
         name.fail("a hint's value follows \"=\", as in tag=1");
       yaml::Words known = kMeaningWords;
       known.insert(known.end(), kOtherHintWords.begin(), kOtherHintWords.end());
+      known.insert(known.end(), kLayoutHintWords.begin(), kLayoutHintWords.end());
       name.fail("unknown hint " + quote(name.text) + suggest(name.text, known));
     }
     for (const Hint* earlier = hints.data(); earlier != &hint; ++earlier) {
@@ -240,19 +242,6 @@ void join_components(std::span<PendingField> slots) {
   }
 }
 
-Smoothing usual_smoothing(const Field& field) {
-  switch (field.meaning) {
-    case Meaning::position:
-    case Meaning::velocity:
-    case Meaning::angle:
-      return field.period > 0 ? Smoothing::angle : Smoothing::linear;
-    case Meaning::quaternion:
-      return Smoothing::quaternion;
-    default:
-      return Smoothing::step;
-  }
-}
-
 void fill_defaults(PendingField& slot) {
   Field& field = slot.field;
   const double values = std::ldexp(1, field.bit_width);
@@ -280,6 +269,23 @@ void fill_defaults(PendingField& slot) {
 
 }  // namespace
 
+Smoothing usual_smoothing(const Field& field) {
+  switch (field.meaning) {
+    case Meaning::position:
+    case Meaning::velocity:
+    case Meaning::angle:
+      return field.period > 0 ? Smoothing::angle : Smoothing::linear;
+    case Meaning::quaternion:
+      return Smoothing::quaternion;
+    default:
+      return Smoothing::step;
+  }
+}
+
+std::string_view meaning_word(Meaning meaning) {
+  return meaning == Meaning::none ? "" : kMeaningWords[static_cast<size_t>(meaning) - 1];
+}
+
 void apply_hints(const std::vector<Hint>& hints, const std::string& path,
                  std::span<PendingField> slots) {
   check_hint_names(hints);
@@ -296,7 +302,8 @@ void apply_hints(const std::vector<Hint>& hints, const std::string& path,
     }
     for (size_t at = 0; at < slots.size(); ++at) {
       PendingField& slot = slots[at];
-      if (slot.field.type == schema::Type::bytes && hint.name.text != "tag") {
+      if (slot.field.type == schema::Type::bytes && hint.name.text != "tag" &&
+          hint.name.text != "key") {
         hint.name.fail(quote(hint.name.text) + " is for numbers, and " + quote(slot.path) +
                        " is a byte string");
       }

@@ -25,14 +25,20 @@ class LineParser {
       line.lengths.push_back(take_while(is_name_character));
       if (!accept("]")) here().fail("expected \"]\" after a number, a field's name or \"rest\"");
     }
+    line.hints = hints();
+    return line;
+  }
+
+  std::vector<Hint> hints() {
+    std::vector<Hint> hints;
     for (accept(","), skip_blanks(); at_ < text_.size(); accept(","), skip_blanks()) {
       Hint hint{name()};
       hint.name.text = lower(hint.name.text);
       if (accept("=")) hint.value = value();
       if (hint.name.text == "clock" && !accept("Hz")) accept("hz");
-      line.hints.push_back(std::move(hint));
+      hints.push_back(std::move(hint));
     }
-    return line;
+    return hints;
   }
 
  private:
@@ -117,6 +123,13 @@ class LineParser {
 }  // namespace
 
 Line parse_line(const yaml::Node& node) { return LineParser(node).line(); }
+
+std::vector<Hint> parse_hints(const yaml::Node& node) { return LineParser(node).hints(); }
+
+bool is_number_word(const Token& word) {
+  return !word.text.empty() &&
+         (word.text[0] == '-' || (word.text[0] >= '0' && word.text[0] <= '9'));
+}
 
 double read_product(const Token& word, std::string_view text) {
   double product = 1;

@@ -43,7 +43,10 @@ struct Line {
 };
 
 Line parse_line(const yaml::Node& node);
+/// A line of hints with no type before them.
+std::vector<Hint> parse_hints(const yaml::Node& node);
 
+bool is_number_word(const Token& word);
 /// A number other than 0, such as "0.01", "1/128" or "60*2/3", which `text` holds for `word`.
 double read_product(const Token& word, std::string_view text);
 /// The hint's value; `example` is for the error if it has none.

@@ -5,10 +5,8 @@
 #include "config/schema/hints.hpp"
 
 namespace snaprelay::config::compiler {
-namespace {
 
-/// "TEXT", or 0x and two digits a byte.
-Buffer tag_string(const Token& word, size_t size_bytes) {
+Buffer tag_string(const Token& word, std::optional<size_t> size_bytes) {
   Buffer bytes;
   if (word.text[0] == '"') {
     bytes.assign(word.text.begin() + 1, word.text.end() - 1);
@@ -19,9 +17,9 @@ Buffer tag_string(const Token& word, size_t size_bytes) {
   } else {
     word.fail("the tag of a byte string is written as \"TEXT\", or as 0x and two digits a byte");
   }
-  if (bytes.size() != size_bytes) {
+  if (size_bytes && bytes.size() != *size_bytes) {
     word.fail("the tag has " + std::to_string(bytes.size()) + " bytes, and its field has " +
-              std::to_string(size_bytes));
+              std::to_string(*size_bytes));
   }
   return bytes;
 }
@@ -39,8 +37,6 @@ uint64_t tag_number(const Token& word, const schema::Field& field) {
   if (excess != 0) word.fail(word.text + " does not fit in " + std::to_string(width) + " bits");
   return bits;
 }
-
-}  // namespace
 
 void collect_tag(std::span<const PendingField> slots, schema::Kind& kind) {
   for (const PendingField& slot : slots) {

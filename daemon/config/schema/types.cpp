@@ -1,9 +1,9 @@
 #include "config/schema/types.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "config/input/units.hpp"
+#include "config/schema/layout_hints.hpp"
 
 namespace snaprelay::config::compiler {
 namespace {
@@ -12,71 +12,10 @@ constexpr size_t kNeverFlat = schema::kMaxFieldsPerSchema + 1;
 /// Used or not, and with aliases expanded.
 constexpr size_t kMaxTypeExpressions = 8 * schema::kMaxFieldsPerSchema;
 
-/// u1 to u64, i1 to i64, f32 and f64, each perhaps ending in "le" or "be"; and bytes.
-std::optional<schema::Field> built_in_type(std::string_view spelling, bool big_endian) {
-  const std::string name = lower(spelling);
-  schema::Field field;
-  if (name == "bytes") {
-    field.type = schema::Type::bytes;
-    field.size_bytes = 1;
-    return field;
-  }
-  if (name.size() < 2) return std::nullopt;
-  unsigned bits = 0;
-  const char* end = name.data() + name.size();
-  const std::string_view order(std::from_chars(name.data() + 1, end, bits).ptr, end);
-  if (bits == 0 || bits > 64 || !(order.empty() || order == "le" || order == "be")) {
-    return std::nullopt;
-  }
-  field.big_endian = order.empty() ? big_endian : order == "be";
-  if (name[0] == 'f' && (bits == 32 || bits == 64)) {
-    field.type = schema::Type::floating;
-    field.size_bytes = bits / 8;
-    return field;
-  }
-  if (name[0] != 'u' && name[0] != 'i') return std::nullopt;
-  field.type = name[0] == 'u' ? schema::Type::unsigned_integer : schema::Type::signed_integer;
-  field.bit_width = static_cast<uint8_t>(bits);
-  return field;
-}
-
-/// Our words for a type of C, C# or an engine; empty if it is not one.
-std::string our_spelling(const std::string& foreign) {
-  static const std::map<std::string, std::string> kSpellings = {{"bool", "u8"},
-                                                                {"byte", "u8"},
-                                                                {"char", "bytes"},
-                                                                {"string", "bytes[LENGTH]"},
-                                                                {"short", "i16"},
-                                                                {"ushort", "u16"},
-                                                                {"int", "i32"},
-                                                                {"uint", "u32"},
-                                                                {"long", "i64"},
-                                                                {"ulong", "u64"},
-                                                                {"sbyte", "i8"},
-                                                                {"half", "f16"},
-                                                                {"vec2", "f32[2]"},
-                                                                {"vec3", "f32[3]"},
-                                                                {"vector2", "f32[2]"},
-                                                                {"vector3", "f32[3]"},
-                                                                {"quat", "f32[4] quaternion"},
-                                                                {"quaternion", "f32[4] quaternion"},
-                                                                {"float", "f32"},
-                                                                {"double", "f64"},
-                                                                {"float32", "f32"},
-                                                                {"float64", "f64"}};
-  std::string name = lower(foreign);
-  if (const auto found = kSpellings.find(name); found != kSpellings.end()) return found->second;
-  if (name.ends_with("_t")) name.resize(name.size() - 2);
-  if (name.starts_with("uint")) name.erase(1, 3);
-  if (name.starts_with("int")) name.erase(1, 2);
-  if (name.starts_with('s')) name[0] = 'i';
-  return built_in_type(name, false) ? name : "";
-}
-
-bool is_number_word(const Token& word) {
-  return !word.text.empty() &&
-         (word.text[0] == '-' || (word.text[0] >= '0' && word.text[0] <= '9'));
-}
+// A short fixed array becomes fields, so that each element has a model of its own. Inside a record
+// longer ones do too, since fields follow their entity and a child table's records do not.
+constexpr size_t kFlatMessageFields = 32;
+constexpr size_t kFlatRecordFields = 128;
 
 uint32_t fixed_length(const Token& word) {
   const int64_t length = word.parse(parse_integer, word.text);
@@ -86,18 +25,39 @@ uint32_t fixed_length(const Token& word) {
   return static_cast<uint32_t>(length);
 }
 
+void inherit(const TypeExpression& inner, TypeExpression& outer) {
+  outer.depth = std::max(outer.depth, inner.depth + 1);
+  outer.has_structure |= inner.has_structure;
+  outer.needs_serialisation |= inner.needs_serialisation;
+  outer.may_be_serialised |= inner.may_be_serialised;
+  outer.names_format |= inner.names_format;
+}
+
 [[noreturn]] void fail_too_deep(const Token& word) {
   word.fail("types are nested more than " + std::to_string(kMaxTypeDepth) + " deep");
 }
 
 }  // namespace
 
-TypeTable::TypeTable(const std::vector<yaml::Entry>& named, bool big_endian)
-    : big_endian_(big_endian) {
+bool is_flattened(const TypeExpression& array, bool in_array) {
+  return in_array ? array.flat_fields <= kFlatRecordFields
+                  : array.flat_fields <= kFlatMessageFields && !array.has_structure;
+}
+
+void expect_stream_type(const TypeExpression& value) {
+  const std::string& name = value.word.text;
+  if (value.value.foreign) fail_foreign_type(value.word);
+  if (value.unsized)
+    value.word.fail(name + " needs a length, as in " + name + "[16] or " + name + "[rest]");
+}
+
+TypeTable::TypeTable(const std::vector<yaml::Entry>& named, const Defaults& defaults,
+                     ImportedTypes* imported)
+    : defaults_(defaults), imported_(imported) {
   std::vector<Token> names;
   for (const yaml::Entry& entry : named) {
     const Token name = parse_line(entry.key).name;
-    if (built_in_type(name.text, false)) name.fail(quote(name.text) + " is a built-in type");
+    if (reserved_type(name.text, false)) name.fail(quote(name.text) + " is a built-in type");
     if (!named_.emplace(name.text, Named{entry}).second) {
       name.fail("type " + quote(name.text) + " is defined twice");
     }
@@ -109,8 +69,12 @@ TypeTable::TypeTable(const std::vector<yaml::Entry>& named, bool big_endian)
 
 Member TypeTable::read_member(const yaml::Entry& entry) {
   const Line left = parse_line(entry.key);
-  if (!left.hints.empty()) {
-    left.hints[0].name.fail("a name is one word; the type and hints go after the colon");
+  for (const Hint& hint : left.hints) {
+    // A struct that is written out has no line of its own for these.
+    if (!entry.value.is_map() ||
+        std::count(kLayoutHintWords.begin(), kLayoutHintWords.end(), hint.name.text) == 0) {
+      hint.name.fail("a name is one word; the type and hints go after the colon");
+    }
   }
   if (++open_members_ > kMaxTypeDepth) fail_too_deep(left.name);
   if (entry.value.is_empty() || entry.value.is_list()) {
@@ -121,20 +85,29 @@ Member TypeTable::read_member(const yaml::Entry& entry) {
                                    ? in_arrays(read_structure(entry.value), left.lengths)
                                    : read_type_line(entry.value, left.lengths);
   --open_members_;
-  return {left.name, type};
+  return {left.name, hinted(type, left.name, left.hints)};
 }
 
 const TypeExpression* TypeTable::read_structure(const yaml::Node& node) {
-  TypeExpression type{TypeExpression::Is::structure};
-  type.word.position = node.position();
+  std::vector<Member> members;
+  for (const yaml::Entry& entry : node.entries()) members.push_back(read_member(entry));
+  if (members.empty()) node.fail("a struct needs at least one field");
+  return structure(std::move(members), node.position(), false);
+}
+
+const TypeExpression* TypeTable::structure(std::vector<Member> members, const Position& position,
+                                           bool is_protobuf) {
+  TypeExpression type{TypeExpression::Is::structure, {"", position}};
   type.flat_fields = 0;
   type.has_structure = true;
-  for (const yaml::Entry& entry : node.entries()) {
-    const Member& member = type.members.emplace_back(read_member(entry));
-    type.flat_fields = std::min(kNeverFlat, type.flat_fields + member.type->flat_fields);
-    type.depth = std::max(type.depth, member.type->depth + 1);
+  type.is_protobuf = type.names_format = type.needs_serialisation = is_protobuf;
+  for (const Member& member : members) {
+    type.flat_fields =
+        std::min(kNeverFlat, type.flat_fields + std::max<size_t>(member.type->flat_fields, 1));
+    inherit(*member.type, type);
   }
-  if (type.members.empty()) node.fail("a struct needs at least one field");
+  type.flat_fields = std::max<size_t>(type.flat_fields, 1);
+  type.members = std::move(members);
   return keep(std::move(type));
 }
 
@@ -143,52 +116,69 @@ const TypeExpression* TypeTable::read_type_line(const yaml::Node& node,
   Line line = parse_line(node);
   lengths.insert(lengths.end(), line.lengths.begin(), line.lengths.end());
   const TypeExpression* type = find(line.name);
-  if (lower(line.name.text) == "bytes") {
-    if (lengths.empty()) line.name.fail("bytes needs a length, as in bytes[16] or bytes[rest]");
-    if (is_number_word(lengths.back())) {
-      TypeExpression string = *type;
-      string.value.size_bytes = fixed_length(lengths.back());
-      lengths.pop_back();
-      type = keep(std::move(string));
+  if (type->unsized && !named_.contains(line.name.text) && !lengths.empty()) {
+    // The last length is the string's own.
+    TypeExpression string = *type;
+    string.unsized = false;
+    const Token length = lengths.back();
+    lengths.pop_back();
+    if (is_number_word(length)) string.value.field.size_bytes = fixed_length(length);
+    type = keep(std::move(string));
+    if (!is_number_word(length)) {
+      TypeExpression counted = *in_arrays(type, {length});
+      counted.ends_with_zero = lower(line.name.text) == "string" && lower(length.text) == "zero";
+      counted.needs_serialisation |= counted.ends_with_zero;
+      type = keep(std::move(counted));
     }
   }
-  type = in_arrays(type, lengths);
-  if (line.hints.empty()) return type;
+  return hinted(in_arrays(type, lengths), line.name, std::move(line.hints));
+}
 
-  TypeExpression hinted{TypeExpression::Is::hinted, line.name};
-  hinted.inner = type;
-  hinted.hints = std::move(line.hints);
-  const bool keyed = std::any_of(hinted.hints.begin(), hinted.hints.end(),
-                                 [](const Hint& hint) { return hint.name.text == "key"; });
-  hinted.flat_fields = keyed ? kNeverFlat : type->flat_fields;
-  hinted.depth = type->depth + 1;
-  hinted.has_structure = type->has_structure;
-  return keep(std::move(hinted));
+const TypeExpression* TypeTable::hinted(const TypeExpression* inner, const Token& word,
+                                        std::vector<Hint> hints) {
+  if (hints.empty()) return inner;
+  TypeExpression type{TypeExpression::Is::hinted, word};
+  type.inner = inner;
+  type.flat_fields = inner->flat_fields;
+  inherit(*inner, type);
+  for (Hint& hint : hints) {
+    const std::string& name = hint.name.text;
+    const bool is_layout = std::count(kLayoutHintWords.begin(), kLayoutHintWords.end(), name) != 0;
+    if (name == "key") type.flat_fields = kNeverFlat;
+    type.needs_serialisation |= is_layout;
+    type.names_format |= name == "protobuf" || name == "msgpack";
+    for (const Hint& earlier : type.layout_hints) {
+      if (earlier.name.text == name) hint.name.fail(quote(name) + " is given twice");
+    }
+    (is_layout ? type.layout_hints : type.hints).push_back(std::move(hint));
+  }
+  return keep(std::move(type));
+}
+
+const TypeExpression* TypeTable::built_in(const Token& name) {
+  const std::optional<BuiltIn> value = built_in_type(name.text, defaults_.big_endian);
+  if (!value) return nullptr;
+  TypeExpression type{TypeExpression::Is::value, name, *value};
+  const schema::Field& field = value->field;
+  type.unsized = field.type == schema::Type::bytes;
+  type.may_be_serialised = lower(name.text) == "string";
+  // A fixed layout takes the order of a bit field's bits from its byte order.
+  const bool against_bit_order = field.bit_width % 8 != 0 &&
+                                 field.big_endian != defaults_.msb_first.value_or(field.big_endian);
+  type.needs_serialisation =
+      value->encoding != schema::Encoding::plain || value->padding || against_bit_order;
+  return keep(std::move(type));
 }
 
 const TypeExpression* TypeTable::find(const Token& name) {
-  if (std::optional<schema::Field> value = built_in_type(name.text, big_endian_)) {
-    return keep({TypeExpression::Is::value, name, *value});
-  }
   const auto found = named_.find(name.text);
   if (found == named_.end()) {
-    // These are newer than version 1, whose files may have their own types by such names.
-    if (const std::string word = lower(name.text);
-        word == "f16" || word == "f16le" || word == "f16be") {
-      schema::Field half =
-          built_in_type("u" + word.substr(1), big_endian_).value_or(schema::Field{});
-      half.half = true;
-      return keep({TypeExpression::Is::value, name, half});
-    }
-    if (is_number_word(name))
-      name.fail("expected a type; a field is one line, such as \"type: u8 tag=1\"");
-    const std::string spelling = our_spelling(name.text);
-    yaml::Words known = {"u8",  "u16", "u32", "u64", "i8",   "i16",
-                         "i32", "i64", "f32", "f64", "bytes"};
-    for (const auto& named : named_) known.emplace_back(named.first);
-    name.fail(
-        "unknown type " + quote(name.text) +
-        (spelling.empty() ? suggest(name.text, known) : "; did you mean " + quote(spelling) + "?"));
+    if (const TypeExpression* type = built_in(name)) return type;
+    if (const TypeExpression* type = imported_ != nullptr ? imported_->find(name, *this) : nullptr)
+      return type;
+    yaml::Words defined = imported_ != nullptr ? imported_->names() : yaml::Words{};
+    for (const auto& named : named_) defined.emplace_back(named.first);
+    fail_unknown_type(name, defined);
   }
   Named& named = found->second;
   if (named.type == nullptr) {
@@ -204,8 +194,7 @@ const TypeExpression* TypeTable::in_arrays(const TypeExpression* element,
   for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
     TypeExpression array{TypeExpression::Is::array, *length};
     array.inner = element;
-    array.depth = element->depth + 1;
-    array.has_structure = element->has_structure;
+    inherit(*element, array);
     array.flat_fields = kNeverFlat;
     if (length->text.empty() || lower(length->text) == "rest") {
       array.count = schema::Count::rest;
@@ -214,7 +203,8 @@ const TypeExpression* TypeTable::in_arrays(const TypeExpression* element,
       array.flat_fields = std::min(kNeverFlat, array.fixed_count * element->flat_fields);
     } else {
       array.count = schema::Count::counted;
-      if (built_in_type(length->text, false)) array.prefix = find(*length);
+      if (reserved_type(length->text, false)) array.prefix = find(*length);
+      array.may_be_serialised |= array.prefix == nullptr && built_in_type(length->text, false);
     }
     element = keep(std::move(array));
   }

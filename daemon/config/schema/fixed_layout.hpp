@@ -5,6 +5,6 @@
 namespace snaprelay::config::compiler {
 
 /// Flattens a message into tables. Its fields are taken off `fields_left`.
-schema::Kind lay_out(const Member& message, Direction direction, size_t& fields_left);
+schema::Kind lay_out_fixed(const Member& message, Direction direction, size_t& fields_left);
 
 }  // namespace snaprelay::config::compiler

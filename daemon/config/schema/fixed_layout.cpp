@@ -1,4 +1,4 @@
-#include "config/schema/layout.hpp"
+#include "config/schema/fixed_layout.hpp"
 
 #include <algorithm>
 
@@ -9,11 +9,6 @@ namespace snaprelay::config::compiler {
 namespace {
 
 using schema::Count;
-
-// A short fixed array becomes fields, so that each element has a model of its own. Inside a record
-// longer ones do too, since fields follow their entity and a child table's records do not.
-constexpr size_t kFlatMessageFields = 32;
-constexpr size_t kFlatRecordFields = 128;
 
 /// How many slots from the first on share an integer; 0 if they fill none.
 size_t sharing_an_integer(std::span<const PendingField> slots) {
@@ -103,22 +98,20 @@ class FixedLayout {
   }
 
   void add_value(const TypeExpression& type, const FieldName& name, Record& record) {
+    expect_stream_type(type);
     if (!record.open) {
       record.open = add_table(record.array ? kind_.tables[*record.array].name : kind_.name,
                               record.array, *name.word);
       if (record.array) continuations_.push_back(*record.open);
     }
-    if (fields_.add(type.value, name, record.path, *record.open).index ==
+    if (fields_.add(type.value.field, name, record.path, *record.open).index ==
         schema::kMaxFieldsPerTable) {
       fail_too_many_fields(*name.word);
     }
   }
 
   void add_array(const TypeExpression& type, const FieldName& name, Record& record) {
-    const bool flatten = record.array
-                             ? type.flat_fields <= kFlatRecordFields
-                             : type.flat_fields <= kFlatMessageFields && !type.has_structure;
-    if (flatten) {
+    if (is_flattened(type, record.array.has_value())) {
       const size_t begin = slots_.size();
       for (uint32_t i = 0; i < type.fixed_count; ++i) {
         add(*type.inner, name.element(std::to_string(i)), record);
@@ -186,9 +179,10 @@ class FixedLayout {
       if (schema::is_integer(first.field)) {
         count = sharing_an_integer(rest);
         if (count == 0) {
-          first.word->fail("the bit fields from " + quote(first.path) +
-                           " on must add up to whole bytes, at most 8; add the unused bits as a "
-                           "field, or split one");
+          first.word->fail(
+              "the bit fields from " + quote(first.path) +
+              " on must add up to whole bytes, at most 8; set bit_order, add the unused bits as a "
+              "field, or split one");
         }
         pack_integer(rest.first(count));
       }
@@ -207,6 +201,10 @@ class FixedLayout {
     schema::Table& table = kind_.tables[slot.table];
     if (std::count(continuations_.begin(), continuations_.end(), slot.table) != 0) {
       slot.key->name.fail("a key must come before its record's first long or variable array");
+    }
+    if (!schema::is_integer(slot.field)) {
+      slot.key->name.fail("\"key\" is for integers and strings, and " + quote(slot.path) +
+                          " is bytes; call it a string");
     }
     if (table.key) {
       slot.key->name.fail("a record has one key, and " + quote(table.fields[*table.key].name) +
@@ -227,7 +225,7 @@ class FixedLayout {
 
 }  // namespace
 
-schema::Kind lay_out(const Member& message, Direction direction, size_t& fields_left) {
+schema::Kind lay_out_fixed(const Member& message, Direction direction, size_t& fields_left) {
   return FixedLayout(message, direction, fields_left).run();
 }
 
