@@ -37,6 +37,10 @@ int exclusively(snaprelay_client* client, Body body) {
   return result;
 }
 
+snaprelay_guesses to_c_guesses(const playout::GuessStats& guesses) {
+  return {guesses.checked, guesses.wrong, guesses.distance_sum, guesses.distance_max};
+}
+
 snaprelay_stats gather_stats(const Client& client) {
   snaprelay_stats stats = to_c_stats(client.endpoint().stats());
   stats.connections = client.endpoint().generation();
@@ -49,14 +53,20 @@ snaprelay_stats gather_stats(const Client& client) {
   stats.snapshots_too_late = playout.stats().snapshots_too_late;
   stats.samples = playout.stats().samples;
   stats.samples_starved = playout.stats().samples_starved;
-  stats.pending_inputs = playout.pending_inputs();
+  stats.pending_inputs = playout.predictor().pending_inputs();
+  stats.projections = to_c_guesses(playout.stats().projections);
+  stats.predictions = to_c_guesses(playout.predictor().stats());
   return stats;
 }
 
-int write_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* frame) {
-  write_struct(
-      {.data = bytes.data(), .size = bytes.size(), .server_time_us = to_us(time), .flags = flags},
-      frame);
+int write_frame(Bytes bytes, Duration time, uint64_t flags, snaprelay_frame* frame,
+                std::optional<double> tick = {}) {
+  write_struct({.data = bytes.data(),
+                .size = bytes.size(),
+                .server_time_us = to_us(time),
+                .flags = flags | (tick ? SNAPRELAY_FRAME_HAS_TICK : 0),
+                .tick = tick.value_or(0)},
+               frame);
   return SNAPRELAY_OK;
 }
 
@@ -132,7 +142,8 @@ SNAPRELAY_API int snaprelay_receive(snaprelay_client* client, snaprelay_frame* f
     check_struct(frame);
     const Arrival* next = client->core.receive();
     if (!next) return SNAPRELAY_NOTHING;
-    return write_frame(next->frame, next->sent_at, next->late ? SNAPRELAY_FRAME_LATE : 0, frame);
+    return write_frame(next->frame, next->delivery.sent_at, next->late ? SNAPRELAY_FRAME_LATE : 0,
+                       frame);
   });
 }
 
@@ -157,7 +168,7 @@ SNAPRELAY_API int snaprelay_sample(snaprelay_client* client, int64_t now_us,
     const std::optional<playout::Sample> sample = client->core.sample(client->time.peek(now_us));
     if (!sample) return client->core.lacks_schema() ? SNAPRELAY_ERROR_NO_SCHEMA : SNAPRELAY_NOTHING;
     return write_frame(sample->frame, sample->time, sample->starved ? SNAPRELAY_FRAME_STARVED : 0,
-                       snapshot);
+                       snapshot, sample->tick);
   });
 }
 

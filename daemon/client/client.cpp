@@ -13,7 +13,10 @@ constexpr Duration kSchemaTimeout = std::chrono::seconds(5);
 Client::Client(const link::Settings& settings, const link::Seed& seed,
                std::function<void(Bytes)> send_packet)
     : send_packet_(std::move(send_packet)),
-      endpoint_(link::Endpoint::client(settings, seed, workspace_, observer_)) {}
+      endpoint_(link::Endpoint::client(settings, seed, workspace_, observer_)),
+      playout_({}, playout::Losses([this](uint64_t after, uint64_t before) {
+                 return endpoint_.packets_missing_between(after, before);
+               })) {}
 
 void Client::send_frame(Bytes frame, Instant now) {
   endpoint_.send_frame(frame, now);
@@ -22,6 +25,7 @@ void Client::send_frame(Bytes frame, Instant now) {
 
 void Client::handle_packet(Bytes packet, Instant now) {
   const link::Received received = endpoint_.handle_packet(packet, now);
+  if (received.authentic) playout_.hear(now);
   track_generation_and_profile();
   for (const link::Frame& frame : received.frames) enqueue(frame, now);
 }
@@ -59,15 +63,15 @@ void Client::enqueue(const link::Frame& frame, Instant now) {
     ++frames_unread_;
   }
   unread_bytes_ += frame.bytes.size();
-  unread_.push_back(
-      {Buffer(frame.bytes.begin(), frame.bytes.end()), frame.sent_at, now, frame.late});
-  if (playout_in_use_ && playout_.push(frame.bytes, frame.sent_at, now)) return;
+  const playout::Delivery delivery{frame.sent_at, frame.number, frame.rebuilt || frame.waited};
+  unread_.push_back({Buffer(frame.bytes.begin(), frame.bytes.end()), delivery, now, frame.late});
+  if (playout_in_use_ && playout_.push(frame.bytes, delivery, now)) return;
   if (!frame.late) pending_by_lane_.at(frame.lane) = unread_.back();
 }
 
 void Client::push_pending_to_playout() {
   for (std::optional<Arrival>& pending : pending_by_lane_) {
-    if (playout_in_use_ && pending && playout_.push(pending->frame, pending->sent_at, pending->at))
+    if (playout_in_use_ && pending && playout_.push(pending->frame, pending->delivery, pending->at))
       pending.reset();
   }
 }

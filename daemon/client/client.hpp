@@ -10,7 +10,7 @@ namespace snaprelay::client {
 
 struct Arrival {
   Buffer frame;
-  Duration sent_at{};
+  playout::Delivery delivery;
   Instant at;
   bool late = false;
 };

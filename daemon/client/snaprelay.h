@@ -113,8 +113,9 @@ SNAPRELAY_API int snaprelay_send(snaprelay_client* client, const void* frame, si
                                  int64_t now_us);
 
 enum {
-  SNAPRELAY_FRAME_LATE = 1,   /* Received: a newer frame of its kind came first. */
-  SNAPRELAY_FRAME_STARVED = 2 /* Sampled: past the newest snapshot, so projected or held. */
+  SNAPRELAY_FRAME_LATE = 1,    /* Received: a newer frame of its kind came first. */
+  SNAPRELAY_FRAME_STARVED = 2, /* Sampled: past the newest snapshot, so projected or held. */
+  SNAPRELAY_FRAME_HAS_TICK = 4 /* Sampled: the schema names the game's clock. */
 };
 
 typedef struct snaprelay_frame {
@@ -126,6 +127,9 @@ typedef struct snaprelay_frame {
    * mean anything, and only while the statistic `connections` stays the same. */
   int64_t server_time_us;
   uint64_t flags;
+  /* With SNAPRELAY_FRAME_HAS_TICK: the moment that a sample shows on the game's own clock, such as
+   * 1234.6. Send it with a shot, and the server can rewind to what the player saw. */
+  double tick;
 } snaprelay_frame;
 
 /* The next datagram from the game server, bit for bit, or SNAPRELAY_NOTHING. Snapshots are among
@@ -141,6 +145,15 @@ enum {
 
 /* One of the above, or an error. */
 SNAPRELAY_API int snaprelay_status(const snaprelay_client* client);
+
+/* Guesses that were compared with what the server then said. A distance is that of the entity that
+ * was farthest off, in the units of its position fields. This struct never grows. */
+typedef struct snaprelay_guesses {
+  uint64_t checked;
+  uint64_t wrong;
+  double distance_sum;
+  double distance_max;
+} snaprelay_guesses;
 
 typedef struct snaprelay_stats {
   size_t struct_size;
@@ -174,6 +187,8 @@ typedef struct snaprelay_stats {
   uint64_t frames_rebuilt;
   uint64_t repair_bytes_sent; /* Part of the wire bytes. */
   uint64_t repair_bytes_received;
+  snaprelay_guesses projections; /* Past the newest snapshot. */
+  snaprelay_guesses predictions; /* Of the player's own entities, under SNAPRELAY_HYBRID. */
 } snaprelay_stats;
 
 SNAPRELAY_API int snaprelay_get_stats(const snaprelay_client* client, snaprelay_stats* stats);
@@ -194,8 +209,8 @@ enum {
   /* What the adaptive delay adds to the slowest transit, in percent of a tick. Default: 100. */
   SNAPRELAY_SET_BUFFER_PERCENT = 4,
   SNAPRELAY_SET_HOLD = 5,                 /* 1: when starved, stay on the last state. */
-  SNAPRELAY_SET_MAX_EXTRAPOLATION_US = 6, /* Default: 100 ms. */
-  SNAPRELAY_SET_CORRECTION_US = 7         /* How long a wrong guess fades. Default: 100 ms. */
+  SNAPRELAY_SET_MAX_EXTRAPOLATION_US = 6, /* Default: 200 ms, or two snapshots. */
+  SNAPRELAY_SET_CORRECTION_US = 7         /* How long a wrong guess fades. Default: by speed. */
 };
 enum { SNAPRELAY_PRESET_DEFAULT = 0, SNAPRELAY_PRESET_LOW_LATENCY = 1 };
 enum {

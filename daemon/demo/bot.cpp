@@ -38,8 +38,8 @@ void Bot::set_schema(const std::shared_ptr<const schema::Schema>& schema) {
   for (Court& court : courts_) court.playout.set_schema(schema);
 }
 
-void Bot::receive(Bytes frame, Duration sent_at, Instant now) {
-  for (Court& court : courts_) court.playout.push(frame, sent_at, now);
+void Bot::receive(Bytes frame, const playout::Delivery& delivery, Instant now) {
+  for (Court& court : courts_) court.playout.push(frame, delivery, now);
 }
 
 void Bot::draw(Instant now, Duration game_time) {

@@ -44,7 +44,7 @@ class Bot {
   Bot(size_t side, const std::vector<Style>& styles, Duration replay_length = {});
 
   void set_schema(const std::shared_ptr<const schema::Schema>& schema);
-  void receive(Bytes frame, Duration sent_at, Instant now);
+  void receive(Bytes frame, const playout::Delivery& delivery, Instant now);
   /// Draws every court. `game_time` is `now` counted from the server's tick 0.
   void draw(Instant now, Duration game_time);
   /// The next input, to be sent once a tick.

@@ -117,7 +117,7 @@ struct Match::Parts {
       next_frame += ((game_time - next_frame) / frame_interval + 1) * frame_interval;
       while (const std::optional<Bytes> frame = plain.receive()) {
         if (const auto world = unpack<World>(*frame))
-          right.receive(*frame, tick_time(world->tick), now);
+          right.receive(*frame, {tick_time(world->tick), world->tick}, now);
       }
       if (game_time >= next_input) {
         next_input = tick_time(game_time / tick_time(1) + 1);
@@ -137,7 +137,8 @@ struct Match::Parts {
       profile = endpoint.profile();
       left.set_schema({profile, profile->schema()});
     }
-    for (const link::Frame& frame : received.frames) left.receive(frame.bytes, frame.sent_at, now);
+    for (const link::Frame& frame : received.frames)
+      left.receive(frame.bytes, {frame.sent_at, frame.number, frame.rebuilt || frame.waited}, now);
   }
 
   void draw(Instant now, Duration game_time) {

@@ -116,7 +116,8 @@ std::vector<Score> simulate(const Scenario& scenario, const std::vector<Style>& 
       down.send(world, tick_time(world.tick));
     }
     down.deliver_until(now, [&](const World& snapshot, Duration arrival) {
-      bot.receive(pack(snapshot), tick_time(snapshot.tick) / kStampStep * kStampStep,
+      bot.receive(pack(snapshot),
+                  {tick_time(snapshot.tick) / kStampStep * kStampStep, snapshot.tick},
                   player_clock(scenario.reads_once_a_frame ? now : arrival));
     });
     for (; tick_time(inputs) <= now; ++inputs) up.send(bot.play(), now);

@@ -11,17 +11,24 @@ constexpr Duration kReleaseMargin = std::chrono::milliseconds(1);
 constexpr Duration kFirstHold = std::chrono::milliseconds(15);
 /// The most by which slewing changes one gap of a steady stream.
 constexpr Duration kMaxGapChange = std::chrono::milliseconds(1);
+/// Needless delay beyond this is worse than uneven gaps, and halves about every 150 ms. Gaps then
+/// shrink by a third at most.
+constexpr Duration kTolerableExcess = std::chrono::milliseconds(20);
+constexpr Duration kExcessDecayTime = std::chrono::milliseconds(200);
+/// After such a silence there is no cadence to keep.
 constexpr Duration kIdleGap = std::chrono::milliseconds(500);
 /// For each frame number: too little to matter as time, and enough to survive rounding.
 constexpr Duration kTieBreak = std::chrono::nanoseconds(4);
 
 }  // namespace
 
-Dejitter::Release Dejitter::schedule(Duration sent_at, Instant now, uint64_t number) {
-  sent_at += kTieBreak * static_cast<int64_t>(number);
+Dejitter::Release Dejitter::schedule(const Delivery& delivery, Instant now) {
+  if (delivery.steps_back_from(newest_)) reset();
   const bool first = transit_.empty();
+  if (first || delivery.number > newest_.number) newest_ = delivery;
+  const Duration sent_at = delivery.sent_at + kTieBreak * static_cast<int64_t>(delivery.number);
   const Duration transit = now.time_since_epoch() - sent_at;
-  transit_.add(transit, now);
+  transit_.add(transit, now, delivery.repaired);
   if (first) {
     offset_ = transit + fixed_.value_or(kFirstHold);
     marks_[0].sent_at = sent_at;
@@ -71,8 +78,10 @@ void Dejitter::slew(Duration gap) {
     offset_ += error;
     return;
   }
-  offset_ +=
-      std::clamp(error, -std::min(gap / 32, kMaxGapChange), std::min(gap / 16, kMaxGapChange));
+  const double decay = to_seconds(-error - kTolerableExcess) / to_seconds(kExcessDecayTime);
+  const Duration most_down = std::min(gap / 32, kMaxGapChange) +
+                             from_seconds(to_seconds(gap) * std::clamp(decay, 0.0, 1.0 / 3));
+  offset_ += std::clamp(error, -most_down, std::min(gap / 16, kMaxGapChange));
 }
 
 }  // namespace snaprelay::playout

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "playout/delivery.hpp"
 #include "playout/transit.hpp"
 
 namespace snaprelay::playout {
@@ -27,8 +28,8 @@ class Dejitter {
   /// A fixed delay counts from the fastest recent transit. Without one it follows the jitter.
   explicit Dejitter(std::optional<Duration> fixed_delay = std::nullopt) : fixed_(fixed_delay) {}
 
-  /// `number` orders frames that share a stamp, as the pieces of one snapshot do.
-  Release schedule(Duration sent_at, Instant now, uint64_t number = 0);
+  /// Numbers order frames that share a stamp, as the pieces of one snapshot do.
+  Release schedule(const Delivery& delivery, Instant now);
   /// Forgets the sender's clock. Frames already scheduled stay ahead of later ones.
   void reset() { transit_ = {}; }
   /// The schedule slews to the new setting.
@@ -50,6 +51,7 @@ class Dejitter {
 
   std::optional<Duration> fixed_;
   TransitWindow transit_;
+  Delivery newest_;
   /// Release time minus stamp.
   Duration offset_{};
   /// The latest frames that came in order, the newest first.

@@ -6,6 +6,9 @@
 #include <limits>
 #include <numbers>
 
+#include "schema/expanded.hpp"
+#include "schema/half.hpp"
+
 namespace snaprelay::playout {
 namespace {
 
@@ -22,13 +25,13 @@ schema::Range integer_range(const Field& field) {
 /// An integer component spreads [-reach, reach] over the values that it can take.
 double load_component(const Field& field, const uint8_t* record, double reach) {
   const double value = load_number(field, record);
-  if (field.type == Type::floating) return value;
+  if (is_float(field)) return value;
   const schema::Range range = field.bounds.value_or(integer_range(field));
   return ((value - range.min) / (range.max - range.min) * 2 - 1) * reach;
 }
 
 void store_component(const Field& field, uint8_t* record, double reach, double value) {
-  if (field.type != Type::floating) {
+  if (!is_float(field)) {
     const schema::Range range = field.bounds.value_or(integer_range(field));
     value = range.min + (std::clamp(value / reach, -1.0, 1.0) + 1) / 2 * (range.max - range.min);
   }
@@ -68,7 +71,8 @@ void sort_fields(const schema::Table& table, TableFields& fields) {
     if (field.smoothing == schema::Smoothing::step || !is_free_number(table, fields, i)) continue;
     if (field.smoothing != schema::Smoothing::quaternion) {
       const Field* rate = field.rate_field ? &table.fields[*field.rate_field] : nullptr;
-      fields.scalars.push_back({&field, rate && rate->type != Type::bytes ? rate : nullptr});
+      fields.scalars.push_back({&field, rate && rate->type != Type::bytes ? rate : nullptr,
+                                field.rate_scale != 0 ? field.rate_scale : 1});
     } else if (field.meaning != schema::Meaning::quaternion_largest) {
       if (const auto rotation = rotation_at(table, fields, i))
         fields.rotations.push_back(*rotation);
@@ -77,9 +81,30 @@ void sort_fields(const schema::Table& table, TableFields& fields) {
   if (!fields.teleports.empty()) fields.declares_teleports = true;
 }
 
+void find_clock(SnapshotFields& fields) {
+  const std::vector<schema::Table>& tables = fields.kind().tables;
+  for (size_t i = 0; i < tables.size(); ++i) {
+    for (const Field& field : tables[i].fields) {
+      if (field.clock_hz <= 0 || field.type == Type::bytes) continue;
+      GameClock clock{.ticks_per_second = field.clock_hz};
+      if (field.period > 0) {
+        clock.modulus = field.period;
+        clock.end = (field.bounds ? field.bounds->min : 0) + field.period;
+      } else if (!is_float(field)) {
+        clock.modulus = std::ldexp(1.0, static_cast<int>(width_bits(field)));
+        clock.end = integer_range(field).max + 1;
+      }
+      fields.clock = clock;
+      fields.clock_table = i;
+      fields.clock_field = &field;
+      return;
+    }
+  }
+}
+
 SnapshotFields sort_fields_of_kind(const std::shared_ptr<const schema::Schema>& schema,
                                    size_t kind_index) {
-  SnapshotFields fields{schema, kind_index};
+  SnapshotFields fields{.schema = schema, .kind_index = kind_index};
   const std::vector<schema::Table>& tables = fields.kind().tables;
   fields.tables.resize(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) {
@@ -94,6 +119,7 @@ SnapshotFields sort_fields_of_kind(const std::shared_ptr<const schema::Schema>& 
     if (fields.tables[i].owner) fields.has_owner = true;
     if (fields.tables[i].last_input) fields.has_last_input = true;
   }
+  find_clock(fields);
   return fields;
 }
 
@@ -101,6 +127,7 @@ SnapshotFields sort_fields_of_kind(const std::shared_ptr<const schema::Schema>& 
 
 double load_number(const Field& field, const uint8_t* record) {
   const uint64_t bits = schema::load_bits(field, record);
+  if (field.half) return schema::half_to_double(bits);
   if (field.type == Type::floating) {
     return field.size_bytes == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits))
                                  : std::bit_cast<double>(bits);
@@ -112,7 +139,9 @@ double load_number(const Field& field, const uint8_t* record) {
 
 void store_number(const Field& field, uint8_t* record, double value) {
   uint64_t bits = 0;
-  if (field.type != Type::floating) {
+  if (field.half) {
+    bits = schema::double_to_half(value);
+  } else if (field.type != Type::floating) {
     const schema::Range range = integer_range(field);
     value = std::clamp(std::round(value), range.min, range.max);
     bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value))
@@ -170,18 +199,31 @@ void Rotation::store(uint8_t* record, Quaternion value) const {
 
 std::optional<SnapshotFields> SnapshotFields::find(
     const std::shared_ptr<const schema::Schema>& schema, const std::string& kind_name) {
+  if (!schema) return std::nullopt;
+  const auto expanded = std::make_shared<const schema::Schema>(schema::expanded_schema(*schema));
   std::optional<SnapshotFields> first;
-  for (size_t i = 0; schema && i < schema->kinds.size(); ++i) {
+  for (size_t i = 0; i < schema->kinds.size(); ++i) {
     const schema::Kind& kind = schema->kinds[i];
     if (kind.direction != Direction::to_client) continue;
     if (!kind_name.empty() && kind.name != kind_name) continue;
-    SnapshotFields fields = sort_fields_of_kind(schema, i);
+    SnapshotFields fields = sort_fields_of_kind(expanded, i);
+    fields.sent_schema = schema;
     for (const TableFields& table : fields.tables) {
       if (table.numbers() > 0) return fields;
     }
     if (!first) first = std::move(fields);
   }
   return first;
+}
+
+bool SnapshotFields::expand(Bytes frame, Buffer& expanded) const {
+  size_t kind = 0;
+  return schema::expand_frame(*sent_schema, Direction::to_client, frame, kind, expanded) &&
+         kind == kind_index;
+}
+
+bool SnapshotFields::contract(Bytes expanded, Buffer& frame) const {
+  return schema::contract_frame(sent_schema->kinds[kind_index], expanded, frame);
 }
 
 }  // namespace snaprelay::playout

@@ -3,9 +3,14 @@
 #include <array>
 #include <memory>
 
+#include "playout/game_clock.hpp"
 #include "schema/schema.hpp"
 
 namespace snaprelay::playout {
+
+inline bool is_float(const schema::Field& field) {
+  return field.type == schema::Type::floating || field.half;
+}
 
 double load_number(const schema::Field& field, const uint8_t* record);
 /// Rounds and saturates to what the field can hold. The value must be finite.
@@ -16,6 +21,7 @@ struct Scalar {
   const schema::Field* field = nullptr;
   /// Its change per second, if the game sends that.
   const schema::Field* rate = nullptr;
+  double rate_scale = 1;
 };
 
 /// x, y, z, w.
@@ -55,9 +61,19 @@ struct SnapshotFields {
 
   const schema::Kind& kind() const { return schema->kinds[kind_index]; }
 
+  /// The frame in the fixed layout that playout works on; false if it is of another kind.
+  bool expand(Bytes frame, Buffer& expanded) const;
+  /// Back in the game's own serialisation; false if that cannot hold it.
+  bool contract(Bytes expanded, Buffer& frame) const;
+
+  /// As the game sends it, and with every kind expanded.
+  std::shared_ptr<const schema::Schema> sent_schema;
   std::shared_ptr<const schema::Schema> schema;
   size_t kind_index = 0;
   std::vector<TableFields> tables;
+  std::optional<GameClock> clock;
+  uint16_t clock_table = 0;
+  const schema::Field* clock_field = nullptr;
   bool has_owner = false;
   bool has_last_input = false;
 };

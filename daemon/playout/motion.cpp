@@ -6,12 +6,21 @@
 namespace snaprelay::playout {
 namespace {
 
-/// Without hints, a record has jumped if it moves this many times faster than it, or any of its
-/// table, has lately.
-constexpr double kTeleportSpeedRatio = 10;
-/// While no speed is known, it has jumped if it crosses this share of its bounds.
-constexpr double kTeleportShareOfBounds = 0.25;
-constexpr double kTopSpeedHalfLifeSeconds = 60;
+/// Players reach full speed in a tenth of a second or so; on average half of that is left.
+constexpr double kAccelerationSeconds = 0.05;
+
+/// 1,000 Hz. Snapshots that are much closer left together.
+constexpr Duration kShortestTick = std::chrono::milliseconds(1);
+
+constexpr Duration kShortestTickForAcceleration = std::chrono::milliseconds(6);
+
+/// A speed is measured over at least this long, so that the stamps' rounding is 2% of it.
+constexpr double kRateSpanSeconds = 0.006;
+
+/// The smaller of the two if they agree in sign, else 0. One sudden change is no trend.
+double agreed(double a, double b) {
+  return a * b > 0 ? std::copysign(std::min(std::abs(a), std::abs(b)), a) : 0;
+}
 
 bool has_walls(const schema::Field& field) { return field.bounds && field.period <= 0; }
 
@@ -25,43 +34,6 @@ double fold(const schema::Range& range, double value) {
   const double folded =
       range.min + std::abs(std::remainder(value - range.min, 2 * (range.max - range.min)));
   return std::isfinite(folded) ? std::min(folded, range.max) : range.min;
-}
-
-bool exceeds_teleport_distance(const TableFields& table, const Channel* from, const Channel* to) {
-  for (size_t i = 0; i < table.scalars.size(); ++i) {
-    const schema::Field& field = *table.scalars[i].field;
-    if (field.teleport_distance > 0 &&
-        std::abs(difference(field, from[i].value, to[i].value)) > field.teleport_distance) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/// How a record's position changed, along the axis where it changed most.
-struct Stride {
-  double distance = 0;
-  double declared_speed = 0;
-  bool crosses_bounds = false;
-};
-
-Stride measure_stride(const TableFields& table, const Channel* from, const Channel* to) {
-  Stride stride;
-  for (size_t i = 0; i < table.scalars.size(); ++i) {
-    const schema::Field& field = *table.scalars[i].field;
-    if (field.meaning != schema::Meaning::position) continue;
-    const double distance = std::abs(difference(field, from[i].value, to[i].value));
-    stride.distance = std::max(stride.distance, distance);
-    if (table.scalars[i].rate) {
-      stride.declared_speed =
-          std::max({stride.declared_speed, std::abs(from[i].rate), std::abs(to[i].rate)});
-    }
-    if (field.bounds &&
-        distance > kTeleportShareOfBounds * (field.bounds->max - field.bounds->min)) {
-      stride.crosses_bounds = true;
-    }
-  }
-  return stride;
 }
 
 /// If `from` was heading through a bound, sees from `to` whether it bounced or stopped.
@@ -88,11 +60,44 @@ void link_scalar(const Scalar& scalar, Channel& from, Channel& to, double second
   if (has_walls(*scalar.field)) note_bounce(*scalar.field->bounds, from, to, seconds);
   if (scalar.rate) {
     // Pushing against something: the velocity says that it moves, but it does not.
-    if (from.change == 0 && scalar.field->type == schema::Type::floating) to.rate = 0;
+    if (from.change == 0 && is_float(*scalar.field)) to.rate = 0;
     return;
   }
-  const double rate = measurable ? from.change / seconds : from.rate;
+  const double weight = measurable ? std::min(seconds / kRateSpanSeconds, 1.0) : 0;
+  const double rate = weight > 0 ? std::lerp(from.rate, from.change / seconds, weight) : from.rate;
   to.rate = from.changes_by_bounce ? -rate : rate;
+}
+
+// A rate is the mean over the step before its snapshot, as it is in a game that integrates.
+void link_acceleration(const Scalar& scalar, Channel& from, Channel& to, const Gap& gap) {
+  to.last_acceleration = to.acceleration = 0;
+  if (scalar.field->meaning != schema::Meaning::position || from.changes_by_bounce) return;
+  const double seconds = to_seconds(gap.length);
+  // Over a shorter step, a change of speed is mostly the rounding of positions and stamps.
+  if (!scalar.rate && gap.tick < kShortestTickForAcceleration) return;
+  const double seen = 2 * (from.change / seconds - from.rate) / (seconds + to_seconds(gap.tick));
+  const double latest = scalar.rate ? (to.rate - from.rate) / seconds : seen;
+  if (!std::isfinite(latest)) return;
+  to.last_acceleration = latest;
+  to.acceleration = agreed(latest, from.last_acceleration);
+  if (gap.steps() == 1) return;
+  // No more than keeps the way from turning back.
+  const double bend =
+      agreed(seen, scalar.rate ? latest : from.last_acceleration) * seconds * seconds / 2;
+  from.bend = -std::clamp(bend, -std::abs(from.change), std::abs(from.change));
+}
+
+/// Acceleration goes on for a moment, and what slows down stops rather than turn back.
+double travel(const Channel& channel, double seconds, double tick_seconds) {
+  if (channel.acceleration == 0) return channel.rate * seconds;
+  const double start = channel.rate + channel.acceleration * tick_seconds / 2;
+  double lasts = kAccelerationSeconds;
+  if (channel.rate * channel.acceleration <= 0) {
+    if (start * channel.acceleration >= 0) return 0;
+    lasts = std::min(lasts, -start / channel.acceleration);
+  }
+  const double changing = std::min(seconds, lasts);
+  return start * seconds + channel.acceleration * changing * (seconds - changing / 2);
 }
 
 void link_rotation(Channel* from, Channel* to, double seconds, bool measurable) {
@@ -112,6 +117,35 @@ double chord_share(const Channel* rotation, double share) {
   return std::sin(share * arc) / (std::sin(share * arc) + std::sin((1 - share) * arc));
 }
 
+void blend_record(const TableFields& table, const Channel* channel, double share,
+                  std::vector<double>& out) {
+  for (const Scalar& scalar : table.scalars) {
+    const double value = channel->value + share * (channel->change + (1 - share) * channel->bend);
+    out.push_back(channel->changes_by_bounce ? fold(*scalar.field->bounds, value) : value);
+    ++channel;
+  }
+  for (size_t i = 0; i < table.rotations.size(); ++i, channel += 4) {
+    const double chord = chord_share(channel, share);
+    for (size_t j = 0; j < 4; ++j) out.push_back(channel[j].value + chord * channel[j].change);
+  }
+}
+
+void project_record(const TableFields& table, const Channel* channel, double seconds,
+                    double tick_seconds, std::vector<double>& out) {
+  for (size_t i = 0; i < table.numbers(); ++i, ++channel) {
+    double value = channel->value + travel(*channel, seconds, tick_seconds);
+    if (i < table.scalars.size() && has_walls(*table.scalars[i].field)) {
+      const schema::Range& range = *table.scalars[i].field->bounds;
+      if (!within(range, channel->value)) {
+        value = channel->value;
+      } else {
+        value = channel->bounces ? fold(range, value) : std::clamp(value, range.min, range.max);
+      }
+    }
+    out.push_back(value);
+  }
+}
+
 }  // namespace
 
 bool align_rotation(const Channel* from, Channel* to) {
@@ -121,59 +155,15 @@ bool align_rotation(const Channel* from, Channel* to) {
   return std::isfinite(agreement);
 }
 
-void match_records(const SnapshotFields& fields, const Snapshot& before, Snapshot& after) {
-  for (Record& record : after.records) {
-    record.previous = kNoRecord;
-    if (record.parent != kNoRecord && after.records[record.parent].previous == kNoRecord) continue;
-    const uint32_t found = before.find(record.identity);
-    if (found == kNoRecord) continue;
-    const Record& old = before.records[found];
-    if (old.table == record.table && old.life == record.life &&
-        !exceeds_teleport_distance(fields.tables[record.table],
-                                   before.channels.data() + old.first_channel,
-                                   after.channels.data() + record.first_channel)) {
-      record.previous = found;
-    }
-  }
-}
-
-Tracker::Tracker(const SnapshotFields& fields) : top_speeds_(fields.tables.size()) {}
-
-void Tracker::cut_undeclared_teleports(const SnapshotFields& fields, const Snapshot& before,
-                                       Snapshot& after, double seconds, double tick_seconds) {
-  const std::vector<double> known = top_speeds_;
-  for (Record& record : after.records) {
-    const TableFields& table = fields.tables[record.table];
-    record.stride.reset();
-    if (record.previous == kNoRecord || table.declares_teleports) continue;
-    const Record& old = before.records[record.previous];
-    const Stride stride = measure_stride(table, before.channels.data() + old.first_channel,
-                                         after.channels.data() + record.first_channel);
-    record.stride = stride.distance;
-    const double speed = stride.distance / seconds;
-    const double own_speed = old.stride.value_or(0) / tick_seconds;
-    const double usual = std::max({known[record.table], own_speed, stride.declared_speed});
-    if (usual > 0 || old.stride ? speed > kTeleportSpeedRatio * usual : stride.crosses_bounds) {
-      record.previous = kNoRecord;
-    }
-    // A jump happens once: only a speed that was kept up says how fast things move.
-    top_speeds_[record.table] = std::max(top_speeds_[record.table], std::min(speed, own_speed));
-  }
-  for (double& top : top_speeds_)
-    top *= std::exp2(-std::min(seconds, 1.0) / kTopSpeedHalfLifeSeconds);
-}
-
-void Tracker::link(const SnapshotFields& fields, Snapshot& before, Snapshot& after,
-                   Duration interval) {
-  const Duration gap = after.stamp - before.stamp;
-  const double seconds = to_seconds(gap);
+void link_channels(const SnapshotFields& fields, Snapshot& before, Snapshot& after,
+                   const Gap& gap) {
+  const double seconds = to_seconds(gap.length);
   // A server that catches up sends ticks back to back, and their stamps say nothing of speed.
-  const bool measurable = gap > interval / 2;
-  match_records(fields, before, after);
-  cut_undeclared_teleports(fields, before, after, to_seconds(std::max(gap, interval)),
-                           to_seconds(interval > Duration{} ? interval : gap));
+  const bool measurable = gap.length > std::max(gap.tick, kShortestTick) / 2;
+  after.tick_seconds = to_seconds(gap.tick);
+  for (Record& record : before.records) record.continues = false;
   for (Channel& channel : before.channels) {
-    channel.change = 0;
+    channel.change = channel.bend = 0;
     channel.changes_by_bounce = false;
   }
   for (const Record& record : after.records) {
@@ -182,32 +172,34 @@ void Tracker::link(const SnapshotFields& fields, Snapshot& before, Snapshot& aft
     if (record.previous == kNoRecord) {
       for (size_t i = 0; i < table.numbers(); ++i) {
         if (i >= table.scalars.size() || !table.scalars[i].rate) to[i].rate = 0;
+        to[i].last_acceleration = to[i].acceleration = 0;
       }
       continue;
     }
+    before.records[record.previous].continues = true;
     Channel* from = before.channels.data() + before.records[record.previous].first_channel;
-    for (const Scalar& scalar : table.scalars)
-      link_scalar(scalar, *from++, *to++, seconds, measurable);
+    for (const Scalar& scalar : table.scalars) {
+      link_scalar(scalar, *from, *to, seconds, measurable);
+      if (measurable) link_acceleration(scalar, *from, *to, gap);
+      ++from;
+      ++to;
+    }
     for (size_t i = 0; i < table.rotations.size(); ++i) {
       link_rotation(from + 4 * i, to + 4 * i, seconds, measurable);
     }
   }
 }
 
-void blend(const SnapshotFields& fields, const Snapshot& snapshot, double share,
+void blend(const SnapshotFields& fields, const Snapshot& snapshot, double share, Duration lead,
            std::vector<double>& out) {
   out.clear();
   for (const Record& record : snapshot.records) {
-    const TableFields& table = fields.tables[record.table];
-    const Channel* channel = snapshot.channels.data() + record.first_channel;
-    for (const Scalar& scalar : table.scalars) {
-      const double value = channel->value + share * channel->change;
-      out.push_back(channel->changes_by_bounce ? fold(*scalar.field->bounds, value) : value);
-      ++channel;
-    }
-    for (size_t i = 0; i < table.rotations.size(); ++i, channel += 4) {
-      const double chord = chord_share(channel, share);
-      for (size_t j = 0; j < 4; ++j) out.push_back(channel[j].value + chord * channel[j].change);
+    const Channel* channels = snapshot.channels.data() + record.first_channel;
+    if (record.continues) {
+      blend_record(fields.tables[record.table], channels, share, out);
+    } else {
+      project_record(fields.tables[record.table], channels, to_seconds(lead), snapshot.tick_seconds,
+                     out);
     }
   }
 }
@@ -216,20 +208,8 @@ void project(const SnapshotFields& fields, const Snapshot& snapshot, Duration le
              std::vector<double>& out) {
   out.clear();
   for (const Record& record : snapshot.records) {
-    const TableFields& table = fields.tables[record.table];
-    for (size_t i = 0; i < table.numbers(); ++i) {
-      const Channel& channel = snapshot.channels[record.first_channel + i];
-      double value = channel.value + channel.rate * to_seconds(lead);
-      if (i < table.scalars.size() && has_walls(*table.scalars[i].field)) {
-        const schema::Range& range = *table.scalars[i].field->bounds;
-        if (!within(range, channel.value)) {
-          value = channel.value;
-        } else {
-          value = channel.bounces ? fold(range, value) : std::clamp(value, range.min, range.max);
-        }
-      }
-      out.push_back(value);
-    }
+    project_record(fields.tables[record.table], snapshot.channels.data() + record.first_channel,
+                   to_seconds(lead), snapshot.tick_seconds, out);
   }
 }
 

@@ -1,24 +1,21 @@
 #include "playout/playout.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
+
+#include "playout/motion.hpp"
 
 namespace snaprelay::playout {
 namespace {
 
 /// No snapshot is overtaken by this much: the sender's clock has changed.
 constexpr Duration kStampDiscontinuity = std::chrono::seconds(10);
-/// A projection waits this long at its limit, then takes as long to return to the last state.
-constexpr Duration kReturnTime = std::chrono::milliseconds(200);
-
-/// How far to project when the newest snapshot is `age` old. A server that has gone quiet has most
-/// likely stopped where it last said.
-Duration projection_lead(Duration age, Duration limit) {
-  if (age <= limit + kReturnTime) return std::min(age, limit);
-  const double returned = to_seconds(age - limit - kReturnTime) / to_seconds(kReturnTime);
-  return from_seconds(to_seconds(limit) * std::max(1 - returned, 0.0));
-}
+/// With 5% loss in bursts of three at 60 Hz, this covers all but one burst in a hundred.
+constexpr Duration kUsualProjectionLimit = std::chrono::milliseconds(200);
+/// Long enough not to read as a jump, and short enough not to read as drift.
+constexpr Duration kUsualFadeTime = std::chrono::milliseconds(100);
+/// What is drawn depends on the snapshots on either side, and on one more for teleports.
+constexpr size_t kSnapshotsInView = 3;
 
 /// Whatever the hints say of the fields under it, the game must still know the frame for a
 /// snapshot.
@@ -40,16 +37,22 @@ void Playout::update(Settings settings) {
 }
 
 void Playout::set_schema(std::shared_ptr<const schema::Schema> schema) {
-  schema_ = std::move(schema);
-  fields_ = SnapshotFields::find(schema_, settings_.kind);
-  const std::deque<Snapshot> buffered = std::exchange(snapshots_, {});
-  buffer_bytes_ = 0;
+  std::vector<std::pair<Buffer, Delivery>> buffered;
+  if (timeline_) {
+    timeline_->for_each_piece([&](const Snapshot& piece, const Delivery& delivery) {
+      if (fields_->contract(piece.frame, frame_)) buffered.emplace_back(frame_, delivery);
+    });
+  }
+  timeline_.reset();
+  fields_.reset();
   predictor_.reset();
-  if (!fields_) return;
-  tracker_.emplace(*fields_);
-  for (const Snapshot& old : buffered) {
-    if (auto snapshot = Snapshot::parse(*fields_, old.frame, old.stamp))
-      insert(std::move(*snapshot));
+  schema_ = std::move(schema);
+  std::optional<SnapshotFields> found = SnapshotFields::find(schema_, settings_.kind);
+  if (!found) return;
+  fields_ = std::make_unique<const SnapshotFields>(std::move(*found));
+  timeline_ = std::make_unique<Timeline>(*fields_, losses_);
+  for (const auto& [frame, delivery] : buffered) {
+    if (std::optional<Snapshot> piece = parse(frame)) insert(std::move(*piece), delivery);
   }
   reconcile();
 }
@@ -57,128 +60,147 @@ void Playout::set_schema(std::shared_ptr<const schema::Schema> schema) {
 void Playout::reset() {
   restarting_ = false;
   clock_ = {};
-  snapshots_.clear();
-  buffer_bytes_ = 0;
+  shown_time_ = Duration::min();
+  timeline_ = std::make_unique<Timeline>(*fields_, losses_);
   predictor_.reset();
 }
 
-bool Playout::push(Bytes frame, Duration sent_at, Instant now) {
-  std::optional<Snapshot> snapshot =
-      fields_ ? Snapshot::parse(*fields_, frame, sent_at) : std::nullopt;
-  if (!snapshot) return false;
-  if (!snapshots_.empty() && snapshots_.back().stamp - sent_at > kStampDiscontinuity) restart();
+Duration Playout::projection_limit() const {
+  if (holds()) return {};
+  return settings_.max_extrapolation.value_or(
+      std::max(kUsualProjectionLimit, 2 * clock_.interval()));
+}
+
+Duration Playout::fade_time() const { return settings_.correction_time.value_or(kUsualFadeTime); }
+
+std::optional<Snapshot> Playout::parse(Bytes frame) {
+  if (!fields_ || !fields_->expand(frame, expanded_)) return std::nullopt;
+  return Snapshot::parse(*fields_, expanded_);
+}
+
+bool Playout::push(Bytes frame, const Delivery& delivery, Instant now) {
+  std::optional<Snapshot> piece = parse(frame);
+  if (!piece) return false;
+  if (has_snapshots()) {
+    const Delivery& newest = timeline_->newest_delivery();
+    restarting_ |=
+        delivery.steps_back_from(newest) || newest.sent_at - delivery.sent_at > kStampDiscontinuity;
+  }
   if (restarting_) reset();
-  ++stats_.snapshots;
-  clock_.observe(sent_at, now);
-  if (!snapshots_.empty() && sent_at < snapshots_.front().stamp) {
+  const std::optional<Duration> drawn_time = clock_.render_time();
+  const bool was_projected =
+      drawn_time && timeline_->size() == 1 && *drawn_time > timeline_->newest().moment;
+
+  const Timeline::Placed placed = insert(std::move(*piece), delivery);
+  stats_.snapshots += placed.first || placed.stands_still;
+  if (!placed.stands_still) clock_.observe(placed.moment, delivery, now);
+  if (!placed.index) {
     ++stats_.snapshots_too_late;
     return true;
   }
-  // Stamps are coarse. Of two snapshots with the same one, the second to arrive is the newer.
-  for (const Snapshot& other : snapshots_) {
-    if (other.stamp == snapshot->stamp) ++snapshot->stamp;
+  const bool is_newest = placed.moment == timeline_->newest().moment;
+  if (drawn_time && *placed.index < kSnapshotsInView && !holds() &&
+      settings_.strategy != Strategy::latest) {
+    correct(*drawn_time, was_projected);
   }
-  const bool newest = snapshots_.empty() || snapshot->stamp > snapshots_.back().stamp;
-  const bool on_screen =
-      snapshots_.size() == 1 || (!newest && snapshot->stamp < snapshots_[1].stamp);
-  const std::optional<Duration> drawn_time = clock_.render_time();
-  if (on_screen && drawn_time && !holds() && settings_.strategy != Strategy::latest) {
-    insert_smoothly(std::move(*snapshot), *drawn_time);
-  } else {
-    insert(std::move(*snapshot));
-  }
-  if (newest) reconcile();
+  if (is_newest) reconcile();
   return true;
 }
 
-void Playout::insert(Snapshot snapshot) {
-  buffer_bytes_ += snapshot.memory_bytes();
-  if (snapshots_.empty()) corrections_.reset(snapshot);
-  size_t place = snapshots_.size();
-  while (place > 0 && snapshots_[place - 1].stamp > snapshot.stamp) --place;
-  snapshots_.insert(snapshots_.begin() + static_cast<ptrdiff_t>(place), std::move(snapshot));
-  // Rates and the signs of rotations pass from each snapshot to the next.
-  for (size_t i = std::max<size_t>(place, 1); i < snapshots_.size(); ++i) {
-    tracker_->link(*fields_, snapshots_[i - 1], snapshots_[i], clock_.interval());
+Timeline::Placed Playout::insert(Snapshot piece, const Delivery& delivery) {
+  const bool is_first = timeline_->empty();
+  Timeline::Placed placed = timeline_->add(std::move(piece), delivery, clock_.interval());
+  if (is_first && placed.index) {
+    corrections_.reset((*timeline_)[0]);
+    projection_.begin();
+  } else if (placed.old_front) {
+    corrections_.rearrange(*fields_, *placed.old_front, (*timeline_)[0]);
   }
-  while (snapshots_.size() > kMaxSnapshots ||
-         (snapshots_.size() > 2 && buffer_bytes_ > kMaxBufferBytes)) {
+  while (timeline_->size() > kMaxSnapshots ||
+         (timeline_->size() > 2 && timeline_->memory_bytes() > kMaxBufferBytes)) {
     drop_oldest();
   }
+  return placed;
 }
 
-// The snapshot changes what should have been drawn. The difference becomes an error that fades.
-void Playout::insert_smoothly(Snapshot snapshot, Duration drawn_time) {
-  evaluate(drawn_time, drawn_);
-  inserting_ = true;
-  insert(std::move(snapshot));
+// A snapshot changes what should have been drawn. The difference becomes an error that fades.
+void Playout::correct(Duration drawn_time, bool was_projected) {
   advance_to(drawn_time);
-  inserting_ = false;
-  evaluate(drawn_time, numbers_);
-  for (const Record& record : snapshots_.front().records) {
-    const TableFields& table = fields_->tables[record.table];
-    for (size_t i = 0; i < table.numbers(); ++i) {
-      const size_t channel = record.first_channel + i;
-      corrections_.add(channel, i < table.scalars.size() ? table.scalars[i].field : nullptr,
-                       drawn_[channel], numbers_[channel], settings_.correction_time);
-    }
-  }
+  evaluate(drawn_time);
+  const double distance = corrections_.revise(*fields_, (*timeline_)[0], numbers_, fade_time());
+  if (was_projected) stats_.projections.add(distance);
 }
 
 void Playout::drop_oldest() {
-  const Snapshot& before = snapshots_[0];
-  const Snapshot& after = snapshots_[1];
-  corrections_.carry(*fields_, before, after);
-  if (inserting_) {
-    // What has just appeared was not drawn anywhere, and NaN makes no correction.
-    numbers_.assign(after.channels.size(), std::numeric_limits<double>::quiet_NaN());
-    for_each_continued(*fields_, before, after, [&](size_t from, size_t to, const schema::Field*) {
-      numbers_[to] = drawn_[from];
-    });
-    drawn_.swap(numbers_);
-  }
-  buffer_bytes_ -= before.memory_bytes();
-  snapshots_.pop_front();
+  corrections_.carry(*fields_, (*timeline_)[0], (*timeline_)[1]);
+  timeline_->drop_front();
+  projection_.begin();
 }
 
 void Playout::advance_to(Duration time) {
-  while (snapshots_.size() > 1 && snapshots_[1].stamp <= time) drop_oldest();
+  while (timeline_->size() > 1 && (*timeline_)[1].moment <= time) drop_oldest();
 }
 
-void Playout::evaluate(Duration time, std::vector<double>& numbers) const {
-  const Snapshot& base = snapshots_.front();
-  const Duration age = std::max(time - base.stamp, Duration{});
-  if (snapshots_.size() > 1) {
-    const double share = to_seconds(age) / to_seconds(snapshots_[1].stamp - base.stamp);
-    blend(*fields_, base, std::min(share, 1.0), numbers);
-  } else {
-    const Duration limit = holds() ? Duration{} : settings_.max_extrapolation;
-    project(*fields_, base, projection_lead(age, limit), numbers);
+Duration Playout::evaluate(Duration time) {
+  const Snapshot& base = (*timeline_)[0];
+  const Duration age = std::max(time - base.moment, Duration{});
+  if (timeline_->size() == 1) {
+    const Duration lead = projection_.lead(age, projection_limit());
+    project(*fields_, base, lead, numbers_);
+    return lead;
   }
+  const Duration gap = std::max((*timeline_)[1].moment - base.moment, Duration(1));
+  // What ends with this snapshot has been seen for a tick more, whatever the limit on guessing.
+  const Duration limit = holds() ? Duration{} : std::max(projection_limit(), clock_.interval());
+  blend(*fields_, base, std::min(to_seconds(age) / to_seconds(gap), 1.0),
+        projection_.lead(age, limit), numbers_);
+  return age;
 }
 
 std::optional<Sample> Playout::sample(Instant now) {
-  if (snapshots_.empty()) return std::nullopt;
+  if (!has_snapshots()) return std::nullopt;
   ++stats_.samples;
   const Duration elapsed = std::max(now - sampled_at_.value_or(now), Duration{});
   sampled_at_ = now;
-  const Duration time = clock_.advance(settings_, now);
-  corrections_.fade(elapsed);
+  Duration time = clock_.advance(settings_, now);
   if (settings_.strategy == Strategy::latest) {
     advance_to(Duration::max());
-    frame_ = snapshots_.front().frame;
-    return Sample{frame_, snapshots_.front().stamp};
+    corrections_.reset((*timeline_)[0]);
+    expanded_ = (*timeline_)[0].frame;
+    return finish((*timeline_)[0], (*timeline_)[0].moment, {});
   }
   advance_to(time);
-  const Snapshot& base = snapshots_.front();
-  evaluate(time, numbers_);
+  const Snapshot& base = (*timeline_)[0];
+  if (timeline_->size() == 1) {
+    clock_.rewind_to(base.moment + projection_limit(), settings_);
+    time = clock_.render_time().value_or(time);
+    projection_.advance(time - base.moment, projection_limit(), base.declares_motion, now);
+  }
+  const Duration age = evaluate(time);
+  // An error that faded while everything stands would be the only motion, and may be backwards.
+  const bool waits = timeline_->size() == 1 && projection_.waits() && !holds();
+  corrections_.follow(*fields_, base, numbers_, waits ? Duration{} : elapsed,
+                      !settings_.correction_time);
   corrections_.apply(*fields_, base, numbers_);
-  base.write(*fields_, numbers_, frame_);
-  predictor_.draw(*fields_, base, elapsed, frame_);
-  restore_tag(fields_->kind(), frame_);
-  const bool starved = snapshots_.size() == 1 && time > base.stamp;
-  stats_.samples_starved += starved;
-  return Sample{frame_, time, starved};
+  base.write(*fields_, numbers_, expanded_);
+  predictor_.draw(*fields_, base, elapsed, expanded_);
+  restore_tag(fields_->kind(), expanded_);
+
+  shown_time_ = std::max(shown_time_, time);
+  Sample sample = finish(base, shown_time_, age);
+  sample.starved = timeline_->size() == 1 && time > base.moment;
+  stats_.samples_starved += sample.starved;
+  return sample;
+}
+
+Sample Playout::finish(const Snapshot& base, Duration time, Duration age) {
+  // Larger numbers take more bytes, and may outgrow a datagram. The last piece did not.
+  if (!fields_->contract(expanded_, frame_) && !fields_->contract(base.frame, frame_)) {
+    fields_->contract(timeline_->front_piece().frame, frame_);
+  }
+  Sample sample{frame_, time};
+  if (fields_->clock) sample.tick = timeline_->tick_at(age);
+  return sample;
 }
 
 void Playout::set_prediction(Prediction prediction) {
@@ -191,8 +213,8 @@ void Playout::add_input(uint64_t number, Bytes input) {
 }
 
 void Playout::reconcile() {
-  if (settings_.strategy != Strategy::hybrid || snapshots_.empty()) return;
-  predictor_.reconcile(*fields_, snapshots_.back(), settings_.correction_time);
+  if (settings_.strategy != Strategy::hybrid || !has_snapshots()) return;
+  predictor_.reconcile(*fields_, timeline_->newest(), fade_time());
 }
 
 }  // namespace snaprelay::playout

@@ -28,6 +28,11 @@ void cut_teleports(const Snapshot& server, Snapshot& predicted) {
   }
 }
 
+void read_values(const Snapshot& snapshot, std::vector<double>& numbers) {
+  numbers.clear();
+  for (const Channel& channel : snapshot.channels) numbers.push_back(channel.value);
+}
+
 /// Copies a record but for its counts, which belong to the frame that it lands in.
 void copy_record(const SnapshotFields& fields, size_t table, const uint8_t* from,
                  const uint8_t* original, uint8_t* to) {
@@ -103,31 +108,34 @@ void Predictor::reconcile(const SnapshotFields& fields, const Snapshot& newest,
 
 void Predictor::adopt(const SnapshotFields& fields, const Snapshot* server, Corrections& absorber,
                       Duration fade_time) {
-  std::optional<Snapshot> next = Snapshot::parse(fields, frame_, {});
+  std::optional<Snapshot> next = Snapshot::parse(fields, frame_);
   if (next && state_) {
     match_records(fields, *state_, *next);
     if (server) cut_teleports(*server, *next);
     align_rotations(fields, *state_, *next);
     errors_.carry(fields, *state_, *next);
     easing_.carry(fields, *state_, *next);
-    for_each_continued(fields, *state_, *next,
-                       [&](size_t from, size_t to, const schema::Field* field) {
-                         absorber.add(to, field, state_->channels[from].value,
-                                      next->channels[to].value, fade_time);
-                       });
   } else if (next) {
     errors_.reset(*next);
     easing_.reset(*next);
   }
+  const bool checked = server && state_;
   state_ = std::move(next);
+  if (!state_) return;
+  read_values(*state_, numbers_);
+  const double distance =
+      absorber.revise(fields, *state_, numbers_, fade_time,
+                      [&](const Record& record) { return is_own(fields, *state_, record); });
+  if (checked) stats_.add(distance);
+  (&absorber == &errors_ ? easing_ : errors_).revise(fields, *state_, numbers_, {});
 }
 
 void Predictor::draw(const SnapshotFields& fields, const Snapshot& drawn, Duration elapsed,
                      Buffer& out) {
   if (!state_) return;
-  errors_.fade(elapsed);
-  easing_.fade(elapsed);
-  blend(fields, *state_, 0, numbers_);
+  read_values(*state_, numbers_);
+  errors_.follow(fields, *state_, numbers_, elapsed, false);
+  easing_.follow(fields, *state_, numbers_, elapsed, false);
   errors_.apply(fields, *state_, numbers_);
   easing_.apply(fields, *state_, numbers_);
   state_->write(fields, numbers_, prediction_.whole_world ? out : frame_);

@@ -37,6 +37,7 @@ class Predictor {
   /// Lays the prediction over `out`, which has the shape of `drawn`.
   void draw(const SnapshotFields& fields, const Snapshot& drawn, Duration elapsed, Buffer& out);
 
+  const GuessStats& stats() const { return stats_; }
   size_t pending_inputs() const { return inputs_.size(); }
 
  private:
@@ -58,6 +59,7 @@ class Predictor {
   std::optional<Snapshot> state_;
   Corrections errors_;
   Corrections easing_;
+  GuessStats stats_;
   Buffer frame_;
   std::vector<double> numbers_;
 };

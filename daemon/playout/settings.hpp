@@ -19,9 +19,11 @@ struct Settings {
   double buffer_ticks = 1;
   /// When starved, stay on the last state. `extrapolate` ignores it.
   bool hold = false;
-  Duration max_extrapolation = std::chrono::milliseconds(100);
-  /// How long a wrong guess takes to fade.
-  Duration correction_time = std::chrono::milliseconds(100);
+  /// How far to project past the newest snapshot. Without it, 200 ms or two snapshot intervals.
+  std::optional<Duration> max_extrapolation;
+  /// How long a wrong guess takes to fade. Without it, a moving entity's fades as fast as its
+  /// motion hides that, and any other in 100 ms.
+  std::optional<Duration> correction_time;
   /// The schema's name for the snapshot. Empty: the first kind to the client that has smoothing.
   std::string kind;
 };

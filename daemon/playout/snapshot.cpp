@@ -61,7 +61,8 @@ class RecordWalker {
     }
     for (const Scalar& scalar : table.scalars) {
       const double value = load_number(*scalar.field, bytes);
-      const double rate = scalar.rate ? load_number(*scalar.rate, bytes) : 0;
+      const double rate = scalar.rate ? load_number(*scalar.rate, bytes) * scalar.rate_scale : 0;
+      out_.declares_motion |= rate != 0;
       // Until it is seen to stop at a bound, what has a velocity is taken to bounce.
       out_.channels.push_back({.value = value,
                                .rate = std::isfinite(rate) ? rate : 0,
@@ -105,7 +106,7 @@ double wrapped(const schema::Field& field, const Channel& own, double value) {
   const double low = field.bounds ? field.bounds->min : own.centred ? -field.period / 2 : 0;
   // Some games let an angle count its turns.
   if (own.value < low || own.value > low + field.period) return value;
-  if (field.type != schema::Type::floating) {
+  if (!is_float(field)) {
     value = std::round(value);
     if (field.type == schema::Type::signed_integer && !field.bounds &&
         field.period > std::ldexp(1.0, static_cast<int>(width_bits(field)) - 1)) {
@@ -122,13 +123,10 @@ double difference(const schema::Field& field, double from, double to) {
   return std::isfinite(change) ? change : 0;
 }
 
-std::optional<Snapshot> Snapshot::parse(const SnapshotFields& fields, Bytes frame, Duration stamp) {
+std::optional<Snapshot> Snapshot::parse(const SnapshotFields& fields, Bytes frame) {
   schema::Tables split;
-  if (!schema::split_frame(*fields.schema, Direction::to_client, frame, split) ||
-      split.kind != fields.kind_index) {
-    return std::nullopt;
-  }
-  Snapshot snapshot{stamp, Buffer(frame.begin(), frame.end())};
+  if (!schema::split_as(fields.kind(), frame, split)) return std::nullopt;
+  Snapshot snapshot{.frame = Buffer(frame.begin(), frame.end())};
   size_t records = 0;
   size_t channels = 0;
   for (size_t i = 0; i < fields.tables.size(); ++i) {
@@ -146,12 +144,29 @@ std::optional<Snapshot> Snapshot::parse(const SnapshotFields& fields, Bytes fram
     if (!fields.kind().tables[i].parent) walker.walk(i, kNoRecord);
   }
   index_records(snapshot);
+  if (fields.clock) {
+    const auto holder = std::ranges::find(snapshot.records, fields.clock_table, &Record::table);
+    snapshot.tick = holder == snapshot.records.end()
+                        ? NAN
+                        : load_number(*fields.clock_field, snapshot.bytes(*holder));
+  }
   return snapshot;
 }
 
 uint32_t Snapshot::find(uint64_t identity) const {
   const auto found = std::lower_bound(index.begin(), index.end(), std::pair{identity, uint32_t{0}});
   return found != index.end() && found->first == identity ? found->second : kNoRecord;
+}
+
+const Record* Snapshot::counterpart(const Record& other) const {
+  const uint32_t found = find(other.identity);
+  if (found == kNoRecord) return nullptr;
+  const Record& same = records[found];
+  return same.table == other.table && same.life == other.life ? &same : nullptr;
+}
+
+void Snapshot::scale_declared_rates(double game_speed) {
+  for (Channel& channel : channels) channel.rate *= game_speed;
 }
 
 void Snapshot::write(const SnapshotFields& fields, std::span<const double> numbers,

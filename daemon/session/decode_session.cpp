@@ -35,7 +35,8 @@ void DecodeSession::handle_packet(const Datagram& packet, Instant now) {
 void DecodeSession::deliver(const link::Frame& frame, Datagram datagram, Instant now) {
   if (!dejitter_) return CodedSession::deliver(frame, datagram, now);
   if (std::exchange(generation_, link().generation()) != link().generation()) dejitter_->reset();
-  const playout::Dejitter::Release release = dejitter_->schedule(frame.sent_at, now, frame.number);
+  const playout::Dejitter::Release release =
+      dejitter_->schedule({frame.sent_at, frame.number, frame.rebuilt || frame.waited}, now);
   outcome().paced.push_back({release.at - now, release.underrun});
   // Even one that is due goes through the queue, behind those that were due before it.
   if (!hold(datagram, release.at, DelayQueue::Next::transmit, now)) {

@@ -293,8 +293,8 @@ TEST(ClientApi, RefusesBadArguments) {
 TEST(ClientApi, EveryResultHasItsOwnSentence) {
   std::set<std::string> sentences;
   for (int result = -100; result < 100; ++result) sentences.insert(snaprelay_error_string(result));
-  // Two successes, twelve errors, seven refusals and "unknown".
-  EXPECT_EQ(sentences.size(), 22U);
+  // Two successes, fourteen errors, eleven refusals and "unknown".
+  EXPECT_EQ(sentences.size(), 28U);
 }
 
 }  // namespace

@@ -22,6 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                          .player = 1});
   Instant now{};
   Duration stamp{};
+  uint64_t number = 0;
   schema::Tables tables;
   // Each step is a byte that says what happens, a byte of milliseconds, and its arguments.
   for (int step = 0; step < 200 && in.remaining() > 0; ++step) {
@@ -29,7 +30,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     now += std::chrono::milliseconds(in.u8());
     if (action % 4 == 0) {
       stamp += std::chrono::milliseconds(static_cast<int16_t>(in.u16()));
-      screen.push(in.sized(), stamp, now);
+      number += action / 4 % 8 - 2;
+      screen.push(in.sized(), {stamp, number % 4096, (action & 32) != 0}, now);
+      if (action & 64) screen.hear(now);
     } else if (action % 4 == 1) {
       const std::optional<playout::Sample> sample = screen.sample(now);
       // The game trusts the counts in what it draws.

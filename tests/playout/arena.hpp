@@ -81,7 +81,7 @@ struct Screen {
   }
 
   void arrive(double sent_ms, const Units& units, double transit_ms = 0) {
-    EXPECT_TRUE(playout.push(bytes_of(units), ms(sent_ms), player_time(sent_ms + transit_ms)));
+    EXPECT_TRUE(playout.push(bytes_of(units), {ms(sent_ms)}, player_time(sent_ms + transit_ms)));
   }
   Units draw(double now_ms) {
     last = playout.sample(player_time(now_ms)).value_or(Sample{});

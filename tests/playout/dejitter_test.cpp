@@ -12,15 +12,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Cadence {
+struct Releases {
   double steady_percent = 0;
   double mean_delay_ms = 0;
   double last_delay_ms = 0;
 };
 
 /// Sends at 60 Hz; `transit_ms` is given the frame's number and a number in [0, 1).
-Cadence release_stream(Dejitter& dejitter, int frames, uint64_t seed,
-                       const std::function<double(int, double)>& transit_ms) {
+Releases release_stream(Dejitter& dejitter, int frames, uint64_t seed,
+                        const std::function<double(int, double)>& transit_ms) {
   Random random(seed);
   std::vector<std::pair<double, int>> arrivals;
   arrivals.reserve(frames);
@@ -31,10 +31,10 @@ Cadence release_stream(Dejitter& dejitter, int frames, uint64_t seed,
   std::vector<double> delays_ms(frames);
   for (const auto& [arrival, i] : arrivals) {
     const Duration stamp = from_seconds(i / 60.0) / 125us * 125us + 77h;
-    const Instant at = dejitter.schedule(stamp, Instant{from_seconds(arrival)}).at;
+    const Instant at = dejitter.schedule({stamp}, Instant{from_seconds(arrival)}).at;
     delays_ms[i] = (to_seconds(at.time_since_epoch()) - i / 60.0) * 1000;
   }
-  Cadence cadence{.last_delay_ms = delays_ms.back()};
+  Releases cadence{.last_delay_ms = delays_ms.back()};
   for (int i = 1; i < frames; ++i) {
     if (std::abs(delays_ms[i] - delays_ms[i - 1]) <= 2)
       cadence.steady_percent += 100.0 / (frames - 1);
@@ -48,7 +48,7 @@ double jittery(int /*frame*/, double unit) { return 5 + 21 * unit; }
 TEST(Dejitter, AutoRestoresTheCadenceEvenInTheFirstTenSeconds) {
   for (uint64_t seed = 1; seed <= 50; ++seed) {
     Dejitter dejitter;
-    const Cadence cadence = release_stream(dejitter, 600, seed, jittery);
+    const Releases cadence = release_stream(dejitter, 600, seed, jittery);
     EXPECT_GE(cadence.steady_percent, 99.3) << "seed " << seed;
     EXPECT_LT(cadence.mean_delay_ms, 28) << "seed " << seed;
     EXPECT_NEAR(to_seconds(dejitter.delay()), 0.0215, 0.001);
@@ -73,17 +73,39 @@ TEST(Dejitter, FixedDelayCountsFromTheFastestTransit) {
 
 TEST(Dejitter, AStallIsUnderrunsAndNotLastingDelay) {
   Dejitter dejitter;
-  const Cadence cadence = release_stream(dejitter, 400, 1, [](int i, double unit) {
+  const Releases cadence = release_stream(dejitter, 400, 1, [](int i, double unit) {
     return i >= 300 && i < 312 ? (312 - i) * 1000 / 60.0 + 26 : jittery(i, unit);
   });
   EXPECT_GE(dejitter.underruns(), 12);
   EXPECT_LT(cadence.last_delay_ms, 36);
 }
 
+TEST(Dejitter, OneStallCostsNoDelayTwoSecondsLater) {
+  for (const int stalled : {9, 30, 60, 180}) {
+    // The backlog comes at once, or drains at twice the stream's rate.
+    for (const int affected : {stalled, 2 * stalled}) {
+      Dejitter dejitter;
+      const Releases cadence =
+          release_stream(dejitter, 300 + affected + 120, 1, [&](int i, double unit) {
+            const double left = 1 - (i - 300.0) / affected;
+            return jittery(i, unit) + (left > 0 && left <= 1 ? left * stalled * 1000 / 60 : 0);
+          });
+      EXPECT_LT(cadence.last_delay_ms, 50) << stalled << " frames, drained after " << affected;
+    }
+  }
+}
+
+TEST(Dejitter, StallsThatKeepComingAreCovered) {
+  Dejitter dejitter;
+  release_stream(dejitter, 900, 1,
+                 [](int i, double) { return 10 + std::max(6 - i % 24, 0) * 16.7; });
+  EXPECT_GT(dejitter.delay(), 60ms);
+}
+
 TEST(Dejitter, FollowsARouteChangeEitherWay) {
   for (const double change_ms : {60, -60}) {
     Dejitter dejitter;
-    const Cadence cadence = release_stream(dejitter, 500, 1, [&](int i, double unit) {
+    const Releases cadence = release_stream(dejitter, 500, 1, [&](int i, double unit) {
       return jittery(i, unit) + 100 + (i >= 300 ? change_ms : 0);
     });
     EXPECT_NEAR(cadence.last_delay_ms, 127 + change_ms, 1.5);
@@ -94,7 +116,7 @@ TEST(Dejitter, FollowsARouteChangeEitherWay) {
 TEST(Dejitter, FollowsClockDrift) {
   for (const double drift : {200e-6, -200e-6}) {
     Dejitter dejitter;
-    const Cadence cadence = release_stream(dejitter, 18000, 1, [&](int i, double unit) {
+    const Releases cadence = release_stream(dejitter, 18000, 1, [&](int i, double unit) {
       return jittery(i, unit) + drift * i * 1000 / 60;
     });
     EXPECT_GE(cadence.steady_percent, 99.9);
@@ -114,7 +136,7 @@ TEST(Dejitter, PiecesOfATickLeaveInTheOrderOfSending) {
     Dejitter dejitter(100ms);
     std::vector<Instant> releases(arrivals.size());
     for (const auto& [now, number] : arrivals) {
-      releases[number] = dejitter.schedule(stamp(number), now, number).at;
+      releases[number] = dejitter.schedule({stamp(number), number}, now).at;
     }
     EXPECT_EQ(std::adjacent_find(releases.begin(), releases.end(), std::greater_equal()),
               releases.end())
@@ -127,7 +149,7 @@ TEST(Dejitter, WildStampsNeverHoldAFrameForLong) {
   Random random(1);
   for (int i = 0; i < 2000; ++i) {
     const Instant now{i * 1ms};
-    const Instant at = dejitter.schedule(Duration(random.below(1ULL << 50)), now).at;
+    const Instant at = dejitter.schedule({Duration(random.below(1ULL << 50))}, now).at;
     ASSERT_GE(at, now);
     ASSERT_LE(at, now + Dejitter::kMaxAutoDelay);
   }
@@ -135,11 +157,11 @@ TEST(Dejitter, WildStampsNeverHoldAFrameForLong) {
 
 TEST(Dejitter, ANewSenderClockDoesNotOvertakeHeldFrames) {
   Dejitter dejitter(100ms);
-  const Instant held = dejitter.schedule(1h, Instant{}).at;
+  const Instant held = dejitter.schedule({1h}, Instant{}).at;
   dejitter.reset();
   dejitter.set_delay(10ms);
-  EXPECT_EQ(dejitter.schedule(0s, Instant{1ms}).at, held);
-  EXPECT_EQ(dejitter.schedule(200ms, Instant{201ms}).at, Instant{211ms});
+  EXPECT_EQ(dejitter.schedule({0s}, Instant{1ms}).at, held);
+  EXPECT_EQ(dejitter.schedule({200ms}, Instant{201ms}).at, Instant{211ms});
 }
 
 }  // namespace

@@ -20,8 +20,8 @@ template <typename Item>
 std::vector<Item> halfway(const std::string& messages, const std::vector<Item>& from,
                           const std::vector<Item>& to) {
   Screen screen({.fixed_delay = 100ms}, schema_from(messages));
-  EXPECT_TRUE(screen.playout.push(bytes_of(from), 0ms, player_time(0)));
-  EXPECT_TRUE(screen.playout.push(bytes_of(to), 100ms, player_time(100)));
+  EXPECT_TRUE(screen.playout.push(bytes_of(from), {0ms}, player_time(0)));
+  EXPECT_TRUE(screen.playout.push(bytes_of(to), {100ms}, player_time(100)));
   return items_of<Item>(screen.playout.sample(player_time(150)).value_or(Sample{}).frame);
 }
 
@@ -86,7 +86,7 @@ TEST(Smoothing, ATagIsNeverProjected) {
   Screen screen({.strategy = Strategy::extrapolate},
                 schema_from("  m:\n    type: u8 tag=7 position rate=v\n"
                             "    x: u8 position rate=v\n    v: u8\n"));
-  ASSERT_TRUE(screen.playout.push(Buffer{7, 0, 100}, ms(0), player_time(0)));
+  ASSERT_TRUE(screen.playout.push(Buffer{7, 0, 100}, {ms(0)}, player_time(0)));
   EXPECT_EQ(items_of<uint8_t>(screen.playout.sample(player_time(50)).value().frame),
             (Buffer{7, 5, 100}));
 }

@@ -7,16 +7,16 @@ const Settings kExtrapolate = {.strategy = Strategy::extrapolate};
 
 TEST(Playout, GivesNothingWithoutASnapshotOrASchema) {
   Screen screen({}, nullptr);
-  EXPECT_FALSE(screen.playout.push(bytes_of(Units(1)), 0ms, player_time(0)));
+  EXPECT_FALSE(screen.playout.push(bytes_of(Units(1)), {0ms}, player_time(0)));
   screen.playout.set_schema(arena_schema());
-  EXPECT_FALSE(screen.playout.push(as_bytes("hello"), 0ms, player_time(0)));
+  EXPECT_FALSE(screen.playout.push(as_bytes("hello"), {0ms}, player_time(0)));
   EXPECT_FALSE(screen.playout.sample(player_time(0)));
 }
 
 TEST(Playout, DrawsTheMessageThatTheSettingsName) {
   Screen screen({.kind = "chat"});
-  EXPECT_FALSE(screen.playout.push(bytes_of(Units(1)), 0ms, player_time(0)));
-  EXPECT_TRUE(screen.playout.push(as_bytes("hello"), 0ms, player_time(0)));
+  EXPECT_FALSE(screen.playout.push(bytes_of(Units(1)), {0ms}, player_time(0)));
+  EXPECT_TRUE(screen.playout.push(as_bytes("hello"), {0ms}, player_time(0)));
 }
 
 TEST(Playout, ANewSchemaKeepsWhatIsBuffered) {
@@ -84,7 +84,7 @@ TEST(Extrapolate, ProjectsByTheDeclaredVelocity) {
   Screen screen(kExtrapolate, arena_schema("rate=speed"));
   screen.arrive(0, {{.x = 10, .speed = 500}});
   EXPECT_FLOAT_EQ(screen.unit(40).x, 30);
-  EXPECT_FLOAT_EQ(screen.unit(250).x, 60);
+  EXPECT_FLOAT_EQ(screen.unit(250).x, 110);
 }
 
 TEST(Extrapolate, BouncesAtABound) {
@@ -174,7 +174,7 @@ TEST(Hybrid, ReplaysOnlyTheInputsThatTheSnapshotLacks) {
     game.server(0, first - 1, 0);
     for (uint64_t i = 0; i < 3; ++i) game.press(first + i);
     game.server(20, first + 1, 20);
-    EXPECT_EQ(game.playout.pending_inputs(), 1U);
+    EXPECT_EQ(game.playout.predictor().pending_inputs(), 1U);
     EXPECT_EQ(game.own_x(20), 30);
     EXPECT_EQ(game.own_x(500), 30);
   }
@@ -189,6 +189,11 @@ TEST(Hybrid, SmoothsWhatItGotWrong) {
   EXPECT_EQ(game.own_x(20), 10);
   EXPECT_FLOAT_EQ(game.own_x(70), 6);
   EXPECT_EQ(game.own_x(120), 2);
+  game.server(40, 1, 2);
+  const GuessStats& stats = game.playout.predictor().stats();
+  EXPECT_EQ(stats.checked, 2U);
+  EXPECT_EQ(stats.wrong, 1U);
+  EXPECT_EQ(stats.distance_max, 8);
 }
 
 TEST(Hybrid, ARespawnOfThePlayerDoesNotSlideEvenWithoutAHint) {
@@ -222,7 +227,7 @@ TEST(Hybrid, CanDrawAWholeDuplicatedWorld) {
 TEST(Hybrid, KeepsABoundedNumberOfInputs) {
   Predicted game;
   for (uint64_t number = 1; number < 1000; ++number) game.press(number);
-  EXPECT_EQ(game.playout.pending_inputs(), Predictor::kMaxInputs);
+  EXPECT_EQ(game.playout.predictor().pending_inputs(), Predictor::kMaxInputs);
 }
 
 }  // namespace
