@@ -1,1 +1,1 @@
-snaprelay_test(config snaprelay_config)
+snaprelay_test(config snaprelay_config PkgConfig::PROTOBUF)
