@@ -18,6 +18,11 @@ constexpr double kMostCountedLoss = 0.4;
 /// A loss stalls a chain, so even a clean path gets a row with every fourth chained frame.
 constexpr double kLeastRowsPerChainedSource = 0.25;
 constexpr double kLossForSecondCover = 0.01;
+/// On a bursty path an overdue ACK is the first sign of a burst, and rows sent then mend it a round
+/// trip sooner than resends. They are saved up between bursts. A longer silence is an outage.
+constexpr double kRowsAfterBurst = 3;
+constexpr double kMostRowsBetweenBursts = 0.75;
+constexpr Duration kLongestBurst = std::chrono::milliseconds(150);
 /// Above this, a chain stalls so often that fresh frames are fewer than without repair.
 constexpr double kMostLossForChains = 0.15;
 /// The same for a chain that has only resends to mend it.
@@ -44,7 +49,7 @@ double RepairPolicy::rows_for_tick(size_t sources) const {
          kRowsPerLoss * std::max(losses - kLossesForMoreRows, 0.0);
 }
 
-double RepairPolicy::rows_for_source(bool chained, Instant now) {
+double RepairPolicy::rows_for_source(bool chained, Duration ack_overdue_by, Instant now) {
   if (now - last_source_at_ >= kSameTick) {
     sources_in_tick_ = 0;
     last_source_at_ = now;
@@ -52,10 +57,19 @@ double RepairPolicy::rows_for_source(bool chained, Instant now) {
   if (yielding(now)) return 0;
   const double before = rows_for_tick(sources_in_tick_++);
   const double rows = rows_for_tick(sources_in_tick_) - before;
-  return chained && sources_in_tick_ == 1 ? std::max(rows, kLeastRowsPerChainedSource) : rows;
+  if (sources_in_tick_ > 1) return rows;
+  if (bursty()) {
+    const bool in_burst = ack_overdue_by > Duration{} && ack_overdue_by < kLongestBurst;
+    return in_burst ? kRowsAfterBurst : std::min(rows, kMostRowsBetweenBursts);
+  }
+  return chained ? std::max(rows, kLeastRowsPerChainedSource) : rows;
 }
 
-bool RepairPolicy::covers_twice() const { return loss_.rate() >= kLossForSecondCover; }
+uint8_t RepairPolicy::covers_wanted(bool chained) const {
+  if (loss_.rate() < kLossForSecondCover) return 1;
+  // Too short a row stalls a whole chain until a resend comes, and a chain's rows are cheap.
+  return chained ? 3 : 2;
+}
 
 bool RepairPolicy::may_chain(Instant now) const {
   // A chain is smaller than frames coded against the ACK, so congestion alone does not end it.

@@ -12,10 +12,12 @@ class RepairPolicy {
   /// Called for as long as the line is congested.
   void on_congestion(Instant now);
 
-  /// The rows that a source sent now earns; most often a fraction.
-  double rows_for_source(bool chained, Instant now);
-  /// Losses are frequent enough that a row may be lost with the source that it covers.
-  bool covers_twice() const;
+  /// The rows that a source sent now earns; most often a fraction. `ack_overdue_by` is how much
+  /// longer than usual the next ACK has taken so far.
+  double rows_for_source(bool chained, Duration ack_overdue_by, Instant now);
+  /// How many rows must be as long as a source, since some may be lost with it.
+  uint8_t covers_wanted(bool chained) const;
+  bool bursty() const { return loss_.bursty(); }
   bool may_chain(Instant now) const;
   /// Repair is holding back for the line's sake.
   bool yielding(Instant now) const { return now < yield_until_; }

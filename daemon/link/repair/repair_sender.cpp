@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cmath>
 #include <span>
 
 #include "base/assert.hpp"
@@ -22,16 +23,26 @@ constexpr size_t kMostResendsOwed = 32;
 }  // namespace
 
 void RepairSender::add_source(PacketNumber number, uint64_t stamp, Instant stamped,
-                              Bytes frame_part, Role role, Instant now) {
+                              Bytes frame_part, Role role, Duration usual_ack_delay, Instant now) {
   if (sent_.size() == kMaxFollowedSources) sent_.pop();
   write_source(stamp, frame_part, source_);
   sources_.add(number, source_, now);
   sent_.push({.number = number,
               .stamped = stamped,
+              .sent_at = now,
               .size = static_cast<uint32_t>(source_.size()),
               .role = role});
-  credit_ = std::min(credit_ + policy_.rows_for_source(role.in_chain, now), kMostCredit);
+  const Duration overdue_by = now - unacked_since(now) - usual_ack_delay;
+  credit_ =
+      std::min(credit_ + policy_.rows_for_source(role.in_chain, overdue_by, now), kMostCredit);
   if (credit_ >= 1) owed_since_ = std::min(owed_since_, now);
+}
+
+Instant RepairSender::unacked_since(Instant now) const {
+  for (Place place = std::max(first_unjudged_, sent_.first()); place != sent_.end(); ++place) {
+    if (sent_[place].number > newest_acked_) return sent_[place].sent_at;
+  }
+  return now;
 }
 
 void RepairSender::on_ack(const Ack& ack, PacketNumber newest, Instant now) {
@@ -78,6 +89,11 @@ void RepairSender::update_owed(Instant now) {
   owed_since_ = credit_ >= 1 || resends_owed_ > 0 ? std::min(owed_since_, now) : kNever;
 }
 
+void RepairSender::drop_credit(Instant now) {
+  credit_ -= std::floor(credit_);
+  update_owed(now);
+}
+
 void RepairSender::drop_owed() {
   for (Place place = sent_.first(); resends_owed_ > 0 && place != sent_.end(); ++place) {
     sent_[place].owes_resend = false;
@@ -97,7 +113,6 @@ RepairSender::Place RepairSender::first_in_reach(PacketNumber carrier) const {
 RepairSender::Plan RepairSender::plan_row(PacketNumber carrier, Instant now) const {
   Plan plan;
   if (owed_since_ == kNever) return plan;
-  const uint8_t covers_wanted = policy_.covers_twice() ? 2 : 1;
   size_t longest_bytes = 0;
   for (Place place = first_in_reach(carrier); place != sent_.end(); ++place) {
     const Sent& sent = sent_[place];
@@ -105,7 +120,8 @@ RepairSender::Plan RepairSender::plan_row(PacketNumber carrier, Instant now) con
     const size_t bit = carrier - 1 - sent.number;
     if (sent.owes_resend) return {Coverage().set(bit), sent.size, true};
     plan.coverage.set(bit);
-    if (sent.covers < covers_wanted) plan.sum_bytes = std::max<size_t>(plan.sum_bytes, sent.size);
+    if (sent.covers < policy_.covers_wanted(sent.role.in_chain))
+      plan.sum_bytes = std::max<size_t>(plan.sum_bytes, sent.size);
     longest_bytes = std::max<size_t>(longest_bytes, sent.size);
   }
   if (credit_ < 1) return {};

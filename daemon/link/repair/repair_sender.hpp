@@ -21,7 +21,7 @@ class RepairSender {
   };
   /// `stamp` is as in the packet's header, and `stamped` the time that it stands for.
   void add_source(PacketNumber number, uint64_t stamp, Instant stamped, Bytes frame_part, Role role,
-                  Instant now);
+                  Duration usual_ack_delay, Instant now);
   void on_ack(const Ack& ack, PacketNumber newest, Instant now);
 
   /// Appends the rows that are owed and fit. True if there were any.
@@ -32,6 +32,8 @@ class RepairSender {
   Instant owed_since() const { return owed_since_; }
   size_t rows_owed() const { return resends_owed_ + static_cast<size_t>(credit_); }
   bool owes_resend() const { return resends_owed_ > 0; }
+  /// Gives up the rows that were earned ahead of time and found no room.
+  void drop_credit(Instant now);
   /// The rows that are owed cannot be sent.
   void drop_owed();
 
@@ -44,6 +46,7 @@ class RepairSender {
   struct Sent {
     PacketNumber number;
     Instant stamped;
+    Instant sent_at;
     /// The last packet with a row for it alone.
     PacketNumber resent_in;
     uint32_t size = 0;
@@ -66,6 +69,8 @@ class RepairSender {
   Place first_in_reach(PacketNumber carrier) const;
   Plan plan_row(PacketNumber carrier, Instant now) const;
   void write_row(const Plan& plan, size_t index, PacketNumber carrier, Buffer& packet);
+  /// When the oldest source that no ACK has reached was sent; `now` if there is none.
+  Instant unacked_since(Instant now) const;
   void judge(PacketNumber newest, size_t reach);
   void update_owed(Instant now);
 

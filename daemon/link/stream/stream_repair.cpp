@@ -27,11 +27,19 @@ void StreamRepair::write_piece(const FrameHead& head, Bytes piece, Instant stamp
   const uint64_t stamp = transport_.begin_repair_packet(stamped, before_frame, now);
   const size_t room_bytes = before_frame - std::min(before_frame, packet.size());
   write_rows(room_bytes, now);
+  if (sender.policy().bursty() && head.fragments == 1) sender.drop_credit(now);
   Writer(packet).raw(frame_part_);
 
   RepairSender::Role role{.in_chain = head.in_chain};
   if (late == Late::drop && !head.in_chain && head.fragments == 1) role.superseded_in = head.lane;
-  sender.add_source(number, stamp, stamped, frame_part_, role, now);
+  const Duration ack_delay = transport_.sent.rtt().smoothed() + transport_.ack_timer.peer_wait() +
+                             2 * reporter_.stats.jitter;
+  sender.add_source(number, stamp, stamped, frame_part_, role, ack_delay, now);
+  // A packet right behind this one would be lost in the same burst.
+  if (sender.policy().bursty() && head.fragments == 1 && !sender.owes_resend() &&
+      sender.next_row_bytes(number + 1, now) > room_bytes) {
+    sender.drop_credit(now);
+  }
   crowded_ = sender.rows_owed() > kMostWaitingRows ||
              (sender.rows_owed() > 0 && sender.next_row_bytes(number + 1, now) > room_bytes);
 }

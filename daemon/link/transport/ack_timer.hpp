@@ -24,6 +24,11 @@ class AckTimer {
     return std::min(flowing ? std::max(own_gap, alone) : alone, kMaxAckWait);
   }
 
+  /// About the longest that the peer holds an ACK of ours.
+  Duration peer_wait() const {
+    return std::min(std::max(inbound_.gap, outbound_.gap) * 5 / 4, kMaxAckWait);
+  }
+
   /// When to stop expecting a next frame of ours for something else to ride on.
   Instant next_frame_by() const {
     const bool steady = outbound_.gap <= kMaxAckWait + kMaxAckWait / 4;
