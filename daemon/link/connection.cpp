@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "link/negotiation.hpp"
+
 namespace snaprelay::link {
 
 Connection::Connection(Direction outbound, const Agreement& agreement,
@@ -9,7 +11,8 @@ Connection::Connection(Direction outbound, const Agreement& agreement,
                        Workspace& workspace, Reporter& reporter)
     : workspace_(workspace),
       reporter_(reporter),
-      transport_(outbound, agreement, resumed.value_or(Counters{}).next_sent, workspace.packet),
+      transport_(outbound, agreement, resumed.value_or(Counters{}).next_sent, workspace.packet,
+                 reporter),
       stream_(transport_,
               {.reference_bytes = agreement.terms.reference_limit_bytes,
                .fragment_bytes = settings.fragment_limit_bytes,
@@ -31,8 +34,8 @@ Connection::Connection(Direction outbound, const Agreement& agreement,
 }
 
 void Connection::update(const Settings& settings) {
-  const Terms& terms = agreement().terms;
-  stream_.set_mtu(std::clamp<size_t>(settings.mtu, kMinMtu, terms.mtu));
+  mtu_setting_ = settings.mtu;
+  set_ipv6(ipv6_);
   stream_.sender.set_tail_resend(settings.tail_resend);
   stream_.receiver.set_late(settings.late);
   control_.set_drop_late(settings.late == Late::drop);
@@ -43,6 +46,12 @@ void Connection::update(const Settings& settings) {
     stream_.profile_sender->offer(
         codec::Profile::for_version(settings.profile, agreement().codec_version()));
   }
+}
+
+void Connection::set_ipv6(bool ipv6) {
+  ipv6_ = ipv6;
+  const size_t ceiling = mtu_ceiling(mtu_setting_, agreement().version(), ipv6);
+  transport_.path.set_mtu_ceiling(std::clamp<size_t>(ceiling, kMinMtu, agreement().terms.mtu));
 }
 
 Received Connection::handle(const OpenedPacket& packet, Instant arrived_at, Instant now) {
@@ -61,20 +70,34 @@ void Connection::send_frame(Bytes frame, Instant sent_at, Instant now) {
 }
 
 bool Connection::poll(Instant now) {
+  wrote_probe_ = false;
   if (closed()) return false;
-  if (stream_.write_new(now)) return true;
+  const bool line_open = transport_.path.rate().open_at() <= now;
+  if (line_open && stream_.write_new(now)) return true;
   if (next_deadline() > now) return false;
   transport_.liveness.check(now);
+  transport_.path.detect_losses(now);
   stream_.sender.detect_losses(now);
-  return control_.write(now) || (!silent() && stream_.write_upkeep(now));
+  // ACKs and notices are small, and the peer's pace depends on them, so they never wait for the
+  // line.
+  if (control_.write(now)) return true;
+  if (silent() || !line_open) return false;
+  wrote_probe_ = transport_.write_probe(now);
+  return wrote_probe_ || stream_.write_upkeep(now) || stream_.write_queued(now);
 }
 
 Instant Connection::next_deadline() const {
   if (closed()) return kNever;
-  if (stream_.sender.has_new()) return Instant{};
-  const Instant deadline = std::min(control_.deadline(), stream_.sender.loss_deadline());
+  const Path& path = transport_.path;
+  const Instant open_at = path.rate().open_at();
+  const Instant deadline =
+      std::min({control_.deadline(), stream_.sender.loss_deadline(), path.loss_deadline(),
+                stream_.sender.has_new() ? open_at : kNever});
   if (silent()) return deadline;
-  return std::min({deadline, transport_.liveness.silence_deadline(), stream_.upkeep_deadline()});
+  const Instant wants_line =
+      stream_.has_queued() ? Instant{} : std::min(stream_.upkeep_deadline(), path.probe_deadline());
+  return std::min(
+      {deadline, transport_.liveness.silence_deadline(), std::max(wants_line, open_at)});
 }
 
 Counters Connection::counters() const {
@@ -82,7 +105,8 @@ Counters Connection::counters() const {
 }
 
 size_t Connection::memory_bytes() const {
-  return sizeof(*this) + sent().memory_bytes() + stream_.memory_bytes();
+  return sizeof(*this) + sent().memory_bytes() + transport_.path.memory_bytes() +
+         stream_.memory_bytes();
 }
 
 }  // namespace snaprelay::link

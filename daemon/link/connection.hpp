@@ -28,9 +28,12 @@ class Connection {
   void send_frame(Bytes frame, Instant sent_at, Instant now);
   /// True if it wrote a packet into the workspace.
   bool poll(Instant now);
+  /// That packet is an MTU probe.
+  bool wrote_probe() const { return wrote_probe_; }
   Instant next_deadline() const;
 
   void update(const Settings& settings);
+  void set_ipv6(bool ipv6);
   void prove_address(uint64_t cookie) { control_.prove_address(cookie); }
   void close() { control_.close(); }
   /// Another session takes over: what is not ACKed by now counts as lost.
@@ -52,6 +55,9 @@ class Connection {
   Stream stream_;
   ControlMessages control_;
   PacketReader reader_;
+  size_t mtu_setting_ = kBaseMtu;
+  bool ipv6_ = false;
+  bool wrote_probe_ = false;
 };
 
 }  // namespace snaprelay::link

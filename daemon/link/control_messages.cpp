@@ -29,11 +29,12 @@ void ControlMessages::on_acked(PacketNumber number, const SentContents& contents
 }
 
 Instant ControlMessages::deadline() const {
-  if (ack_query_ || undecodable_ || address_proof_ || owes_close_ || owes_profile_result()) {
+  if (ack_query_ || undecodable_ || address_proof_ || owes_close_ || owes_profile_result() ||
+      owes_probes_lost()) {
     return Instant{};
   }
   return std::min({announce_restart_at_, late_policy_at_, transport_.received.ack_deadline(),
-                   transport_.liveness.ping_deadline()});
+                   transport_.liveness.ping_deadline(), path_ping_deadline()});
 }
 
 bool ControlMessages::write(Instant now) {
@@ -70,7 +71,7 @@ void ControlMessages::write_owed(Instant now) {
     if (serial) write_message(type, packet, [&](Writer& out) { out.varint(serial.value); });
     serial = {};
   };
-  const bool ping = transport_.liveness.wants_ping(now);
+  const bool ping = transport_.liveness.wants_ping(now) || path_ping_deadline() <= now;
   transport_.begin_packet({.general = true, .wide_ack = true}, now, now);
   if (transport_.received.owes_ack()) {
     write_message(MessageType::long_ack, packet,
@@ -85,7 +86,13 @@ void ControlMessages::write_owed(Instant now) {
   if (const auto proof = std::exchange(address_proof_, std::nullopt)) {
     write_message(MessageType::address_proof, packet, [&](Writer& out) { out.u64(*proof); });
   }
+  if (owes_probes_lost()) {
+    probes_lost_told_ = transport_.path.probes_lost();
+    write_message(MessageType::probes_lost, packet,
+                  [&](Writer& out) { out.varint(probes_lost_told_); });
+  }
   if (ping) {
+    transport_.path.on_ping_sent(now);
     // Padded, so that the packet is no shorter than the cookie with which a server may answer it.
     write_message(MessageType::ping, packet, [](Writer& out) { out.u8(0); });
   }

@@ -38,6 +38,13 @@ class ControlMessages {
   bool owes_profile_result() const {
     return stream_.profile_receiver && stream_.profile_receiver->owes_result();
   }
+  bool owes_probes_lost() const {
+    return transport_.path.probes_lost() != probes_lost_told_ &&
+           transport_.agreement().version().mtu_ceiling;
+  }
+  Instant path_ping_deadline() const {
+    return transport_.liveness.silent() ? kNever : transport_.path.ping_deadline();
+  }
   void write_restart_notice(Instant now);
   void write_late_policy(Instant now);
   void write_owed(Instant now);
@@ -53,6 +60,7 @@ class ControlMessages {
   PacketNumber ack_query_;
   FrameId undecodable_;
   std::optional<uint64_t> address_proof_;
+  uint64_t probes_lost_told_ = 0;
   bool owes_close_ = false;
   bool closed_ = false;
 };

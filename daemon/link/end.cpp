@@ -20,7 +20,13 @@ void End::switch_to(std::unique_ptr<Connection> next) {
   if (connection_) connection_->abandon();
   connection_ = std::move(next);
   reporter_.stats.version = connection_->agreement().version().number;
+  connection_->set_ipv6(ipv6_);
   ++generation_;
+}
+
+void End::set_ipv6(bool ipv6) {
+  ipv6_ = ipv6;
+  if (connection_) connection_->set_ipv6(ipv6);
 }
 
 std::optional<OpenedPacket> End::open(Bytes packet) const {

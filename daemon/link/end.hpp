@@ -23,10 +23,12 @@ class End {
   virtual void update(const Settings& settings) = 0;
   virtual SavedEnd save() const = 0;
   virtual size_t memory_bytes() const = 0;
+  virtual bool is_authentic(Bytes packet) const { return open(packet).has_value(); }
   virtual void close();
   virtual std::optional<Refusal> refusal() const { return std::nullopt; }
   virtual ProfilePointer profile() const { return nullptr; }
 
+  void set_ipv6(bool ipv6);
   Status status() const;
   uint32_t generation() const { return generation_; }
   const Connection* connection() const { return connection_.get(); }
@@ -55,6 +57,7 @@ class End {
  private:
   Direction outbound_;
   uint32_t generation_ = 0;
+  bool ipv6_ = false;
 };
 
 }  // namespace snaprelay::link

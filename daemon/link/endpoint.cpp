@@ -67,6 +67,15 @@ std::optional<Bytes> Endpoint::poll_packet(Instant now) {
   return packet;
 }
 
+bool Endpoint::is_authentic(Bytes packet) const {
+  return !packet.empty() && (packet[0] & kHandshakeBit) == 0 && end_->is_authentic(packet);
+}
+
+bool Endpoint::polled_probe() const {
+  const bool handshake = (end_->workspace().packet.at(0) & kHandshakeBit) != 0;
+  return !handshake && end_->connection()->wrote_probe();
+}
+
 bool Endpoint::encrypted() const {
   return end_->connection() && end_->connection()->agreement().to_client.encrypted;
 }
@@ -80,6 +89,7 @@ Bytes Endpoint::grant() const {
 }
 
 Instant Endpoint::next_deadline() const { return end_->next_deadline(); }
+void Endpoint::set_ipv6(bool ipv6) { end_->set_ipv6(ipv6); }
 void Endpoint::close() { end_->close(); }
 void Endpoint::update(const Settings& settings) { end_->update(settings); }
 Buffer Endpoint::save() const { return write_saved_end(end_->save()); }

@@ -45,7 +45,11 @@ class Endpoint {
   /// trips then leave the wait out.
   void send_frame(Bytes frame, Instant now, Instant sent_at = kNever);
   Received handle_packet(Bytes packet, Instant now, Instant arrived_at = kNever);
+  /// Whether the packet belongs to one of this end's sessions. Nothing is counted or changed.
+  bool is_authentic(Bytes packet) const;
   std::optional<Bytes> poll_packet(Instant now);
+  /// The packet just polled is an MTU probe, which IP must not fragment.
+  bool polled_probe() const;
   Instant next_deadline() const;
 
   /// Queues one goodbye, so that the peer need not wait for its idle timeout.
@@ -53,6 +57,8 @@ class Endpoint {
   /// A new profile, `late`, `tail_resend` and a lower `mtu` apply at once; the rest applies from
   /// the next handshake.
   void update(const Settings& settings);
+  /// IPv6 has a longer header, which lowers the ceiling of `mtu: auto`.
+  void set_ipv6(bool ipv6);
   /// Keys and counters, for a restart. Nothing may be sent after it, and it may be restored only
   /// once: anything else would reuse a nonce.
   Buffer save() const;
@@ -86,7 +92,7 @@ struct WireCost {
   size_t packets = 0;
   size_t bytes = 0;
 };
-WireCost wire_cost(size_t payload_bytes, bool coded, size_t mtu = kBaseMtu);
+WireCost wire_cost(size_t payload_bytes, bool coded, size_t mtu = kEthernetMtuIpv4);
 /// What an ACK adds to a packet that it rides on.
 inline constexpr size_t kAckBytes = 5;
 

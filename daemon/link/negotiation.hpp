@@ -6,6 +6,9 @@
 // How the two ends come to their terms. A new term is offered, chosen and checked here.
 namespace snaprelay::link {
 
+/// The largest packet that an end with this `mtu` setting would send.
+size_t mtu_ceiling(size_t setting, const ProtocolVersion& version, bool ipv6 = false);
+
 /// The terms of a client's hello.
 Terms make_offer(const Settings& settings);
 /// The server's choice, without the id and the salt. Nothing if no version is common.

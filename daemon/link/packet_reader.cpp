@@ -3,12 +3,6 @@
 #include <bitset>
 
 namespace snaprelay::link {
-namespace {
-
-/// The server's next chunks wait for this ACK, and a burst of chunks shares one.
-constexpr std::chrono::milliseconds kChunkAckWait{2};
-
-}  // namespace
 
 Received PacketReader::read(const OpenedPacket& opened, Instant arrived_at, Instant now) {
   const Header& header = opened.header;
@@ -67,9 +61,10 @@ void PacketReader::read_body(const Header& header, Reader& in, Incoming& packet)
 
 void PacketReader::handle_ack(const Ack& ack, const Incoming& packet) {
   SentPackets& sent = transport_.sent;
+  transport_.path.on_ack(sent.newest_in(ack), ack, packet.sent_at, packet.arrived_at);
   const auto outcome = sent.handle_ack(ack, packet.arrived_at, reporter_,
                                        [&](PacketNumber number, const SentContents& contents) {
-                                         stream_.on_acked(number, contents, packet.now);
+                                         stream_.on_acked(number, contents);
                                          control_.on_acked(number, contents);
                                        });
   stream_.on_ack(ack, packet.now);
@@ -113,6 +108,8 @@ void PacketReader::read_message(MessageType type, Reader& in, Incoming& packet) 
       return control_.on_peer_closed();
     case MessageType::late_policy:
       return read_late_policy(in, packet);
+    case MessageType::probes_lost:
+      return read_probes_lost(in);
   }
 }
 
@@ -135,7 +132,7 @@ void PacketReader::read_fragment(const FrameHead& head, Reader& in, Incoming& pa
 void PacketReader::read_profile_chunk(Reader& in, Incoming& packet) {
   if (!stream_.profile_receiver || packet.number < peer_first_number_) return;
   packet.taken &= stream_.profile_receiver->handle_chunk(in, packet.number, packet.now);
-  packet.ack_within(kChunkAckWait);
+  ack_soon(packet);
 }
 
 void PacketReader::read_restarted(Reader& in, Incoming& packet) {
@@ -145,6 +142,16 @@ void PacketReader::read_restarted(Reader& in, Incoming& packet) {
   peer_first_number_ = first;
   stream_.on_peer_restarted(first, packet.now);
   control_.repeat_late_policy();
+  peer_probes_lost_ = 0;
+}
+
+// A probe that was too large for the path leaves a gap in the numbers, but the game lost nothing.
+void PacketReader::read_probes_lost(Reader& in) {
+  const uint64_t total = in.varint();
+  if (total <= peer_probes_lost_) return;
+  uint64_t& missing = reporter_.stats.packets_missing;
+  missing -= std::min(missing, total - peer_probes_lost_);
+  peer_probes_lost_ = total;
 }
 
 void PacketReader::read_late_policy(Reader& in, Incoming& packet) {

@@ -48,6 +48,7 @@ class PacketReader {
   void read_profile_chunk(Reader& in, Incoming& packet);
   void read_restarted(Reader& in, Incoming& packet);
   void read_late_policy(Reader& in, Incoming& packet);
+  void read_probes_lost(Reader& in);
   void handle_ack(const Ack& ack, const Incoming& packet);
   /// Asks for an ACK at the usual pace.
   void ack_soon(Incoming& packet) { packet.ack_within(transport_.ack_timer.wait(packet.now)); }
@@ -60,6 +61,7 @@ class PacketReader {
   PacketNumber peer_first_number_;
   /// The newest packet that brought a late policy; one that it overtook must not undo it.
   PacketNumber late_policy_number_;
+  uint64_t peer_probes_lost_ = 0;
 };
 
 }  // namespace snaprelay::link

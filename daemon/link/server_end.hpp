@@ -19,6 +19,9 @@ class ServerEnd final : public End {
   bool poll(Instant now) override;
   Instant next_deadline() const override;
   void update(const Settings& settings) override;
+  bool is_authentic(Bytes packet) const override {
+    return open(packet) || (candidate_ && candidate_->open(packet));
+  }
   SavedEnd save() const override;
   size_t memory_bytes() const override;
 

@@ -18,7 +18,7 @@ class Token;
 enum class Repair : uint8_t { off, automatic };
 
 struct Settings {
-  /// At least kMinMtu. The ends use the smaller of their two.
+  /// A ceiling of at least kMinMtu, or kAutoMtu. The ends keep to the smaller of their two.
   size_t mtu = kBaseMtu;
   /// Applies to the frames that this end receives; a server's `drop` also applies to its clients'.
   Late late = Late::deliver;

@@ -96,7 +96,7 @@ TEST(WireCost, AgreesWithTheLink) {
     link.connect();
     Random random(1);
     link.send(kDown, sim::noise(size, random));
-    const WireCost cost = wire_cost(size, false);
+    const WireCost cost = wire_cost(size, false, kBaseMtu);
     ASSERT_EQ(link.down.packets.size(), cost.packets);
     size_t bytes = 0;
     for (const Buffer& packet : link.down.packets) bytes += packet.size();

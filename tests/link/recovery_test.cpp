@@ -8,9 +8,10 @@ TEST(Recovery, APinnedFrameCountsAsLostAsSoonAsItsResendsAreGivenUp) {
   Pair link;
   link.down.transit = link.up.transit = 150ms;
   link.connect();
-  link.down.lose = [](Bytes packet) { return packet.size() > 1000; };
+  // One fragment is always lost, and the other is too small to cast doubt on the MTU.
+  link.down.lose = [](Bytes packet) { return packet.size() > 100 && packet.size() < kMinMtu; };
   Random random(1);
-  link.send(kDown, sim::noise(1500, random));
+  link.send(kDown, sim::noise(1300, random));
 
   // Small frames in another lane keep the link from falling silent. The world throws if the server
   // is left due with nothing to send.

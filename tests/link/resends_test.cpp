@@ -31,6 +31,18 @@ TEST(Resends, TheLastFrameIsSentAgainWithItsOwnTime) {
   EXPECT_EQ(link.resends(ResendReason::tail), 1U);
 }
 
+TEST(Resends, ALanesLastFrameIsSentAgainThoughOtherLanesGoOn) {
+  Pair link;
+  link.connect();
+  link.play(20);
+  link.down.lose = always;
+  const Buffer last = link.play(3);
+  link.down.lose = nullptr;
+  for (int i = 0; i < 30; ++i, link.run(kTick)) link.send(kDown, as_bytes("good game"));
+  EXPECT_EQ(std::ranges::count(link.down.frames, last), 1);
+  EXPECT_EQ(link.resends(ResendReason::tail), 1U);
+}
+
 TEST(Resends, TheLastFrameIsSentAgainTwiceAtMostOrNever) {
   for (const bool enabled : {true, false}) {
     Pair link({.server = {.tail_resend = enabled}});
@@ -103,6 +115,31 @@ TEST(Measurements, RoundTripLeavesTheAckWaitOutAtBothEnds) {
   link.play(200);
   EXPECT_NEAR(to_seconds(link.server().stats().rtt), 0.040, 0.0003);
   EXPECT_NEAR(to_seconds(link.client().stats().rtt), 0.040, 0.0003);
+}
+
+TEST(Measurements, AWaitInTheSocketIsInNeitherStampsNorRoundTrips) {
+  Pair link;
+  link.connect();
+  link.play(20);
+  for (const Duration wait : {40ms, 6000ms}) {
+    const Instant sent_at = link.now();
+    link.play(1);
+    link.run(wait);
+    link.server().send_frame(link.game.next_snapshot(), link.now(), sent_at + 5ms);
+    link.run(1s);
+    EXPECT_EQ(link.down.stamps.back() - link.down.stamps.end()[-2], 5ms);
+  }
+
+  link.up.lose = always;
+  link.up.packets.clear();
+  link.play(1);
+  while (link.up.packets.empty()) link.run(100us);
+  const Instant arrived_at = link.now() + link.up.transit;
+  const Buffer ack = link.up.packets.front();
+  link.run(60ms);
+  link.tally(kDown).rtt = {};
+  link.server().handle_packet(ack, link.now(), arrived_at);
+  EXPECT_NEAR(to_seconds(link.tally(kDown).rtt), 0.020, 0.0005);
 }
 
 TEST(Measurements, LostFramesAreCountedExactlyThoughAcksAreLostToo) {

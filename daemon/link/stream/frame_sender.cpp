@@ -24,23 +24,21 @@ constexpr std::chrono::milliseconds kReorderAllowance{200};
 
 bool FrameSender::has_room() const { return frames_.end() - first_unsent_ < kMaxUnsentFrames; }
 
-void FrameSender::add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant sent_at,
-                      Instant now) {
+bool FrameSender::add(const FrameEncoder::Encoded& encoded, Instant sent_at, Instant now) {
   SNAPRELAY_ASSERT(has_room() && encoded.head.id == next_id());
   if (frames_.size() == kMaxOpenFrames) resolve_oldest();
   const Place place = frames_.end();
-  Sent& frame = frames_.push({.head = encoded.head, .sent_at = sent_at, .resent_at = now});
-  const size_t bytes = encoded.payload.size();
-  frame.piece_bytes = piece_bytes;
-  frame.head.fragments = frame.unacked = count_fragments(bytes, piece_bytes);
-  SNAPRELAY_ASSERT(frame.head.fragments <= kMaxFragments);
-  frame.payload = workspace_.take_buffer(bytes);
+  Sent& frame = frames_.push({.head = encoded.head, .sent_at = sent_at, .unacked = 1});
+  frame.payload = workspace_.take_buffer(encoded.payload.size());
   frame.payload.assign(encoded.payload.begin(), encoded.payload.end());
-  payload_bytes_ += bytes;
+  frame.piece_bytes = frame.payload.size();
+  payload_bytes_ += frame.payload.size();
+  cut_to_fit(frame, packets_.next_number() + unsent_fragments_, has_aged(frame, now));
   unsent_fragments_ += frame.head.fragments;
-  if (frame.head.fragments == 1) return;
-
   Lane& lane = lanes_[frame.head.lane];
+  set_tail(lane, place);
+  if (frame.head.fragments == 1) return false;
+
   lane.failing_since = std::min(lane.failing_since, now);
   const bool stuck = !encoder_.kept().reference(frame.head.lane) ||
                      now - lane.failing_since > 2 * packets_.timeout();
@@ -50,6 +48,22 @@ void FrameSender::add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, 
     lane.pin = place;
     frame.head.pinned = true;
   }
+  return true;
+}
+
+// Only a whole frame may be cut. The peer may hold pieces of any other, and would mix the two cuts.
+void FrameSender::cut_to_fit(Sent& frame, PacketNumber number, bool aged) {
+  if (frame.head.fragments > 1 || room_.holds(frame.head, frame.payload.size(), number, aged)) {
+    return;
+  }
+  frame.piece_bytes = room_.piece_bytes();
+  frame.head.fragments = frame.unacked = count_fragments(frame.payload.size(), frame.piece_bytes);
+  SNAPRELAY_ASSERT(frame.head.fragments > 1 && frame.head.fragments <= kMaxFragments);
+}
+
+void FrameSender::set_tail(Lane& lane, std::optional<Place> place) {
+  const std::optional<Place> before = std::exchange(lane.tail, place);
+  if (before && *before < first_held_) release_payload(*before);
 }
 
 FrameSender::Fragment FrameSender::fragment(Place place, uint16_t index) {
@@ -63,16 +77,23 @@ FrameSender::Fragment FrameSender::fragment(Place place, uint16_t index) {
   return fragment;
 }
 
-std::optional<FrameSender::Fragment> FrameSender::next_new() {
-  for (; first_held_ < first_unsent_ && first_held_ + 1 < frames_.end(); ++first_held_) {
-    release_payload(first_held_);
-  }
+std::optional<FrameSender::Fragment> FrameSender::next_new(Instant now) {
+  for (; first_held_ < first_unsent_; ++first_held_) release_payload(first_held_);
   if (unsent_fragments_ == 0) return std::nullopt;
+  Sent& frame = frames_[first_unsent_];
+  const bool aged = has_aged(frame, now);
+  if (frame.head.fragments == 1) {
+    // Its header is longer than expected if it has waited, or if another packet went first.
+    cut_to_fit(frame, packets_.next_number(), aged);
+    unsent_fragments_ += frame.head.fragments - 1;
+  }
   --unsent_fragments_;
-  const Fragment next = fragment(first_unsent_, next_fragment_);
+  Fragment next = fragment(first_unsent_, next_fragment_);
+  next.aged = aged;
   if (++next_fragment_ == next.head.fragments) {
     next_fragment_ = 0;
-    frames_[first_unsent_].last_packet = packets_.next_number();
+    frame.last_packet = packets_.next_number();
+    frame.resent_at = now;
     ++first_unsent_;
   }
   return next;
@@ -80,7 +101,7 @@ std::optional<FrameSender::Fragment> FrameSender::next_new() {
 
 Instant FrameSender::resend_at(Place place) const {
   const Sent& frame = frames_[place];
-  if (frame.unacked == 0) return kNever;
+  if (frame.unacked == 0 || place >= first_unsent_) return kNever;
   const Duration timeout = packets_.timeout();
   if (frame.head.pinned)
     return frame.resent_at + timeout +
@@ -91,27 +112,39 @@ Instant FrameSender::resend_at(Place place) const {
 
 Instant FrameSender::resend_deadline() const {
   if (round_) return Instant{};
-  Instant deadline = frames_.empty() ? kNever : resend_at(frames_.end() - 1);
+  Instant deadline = kNever;
   for (const Lane& lane : lanes_) {
     if (lane.pin) deadline = std::min(deadline, resend_at(*lane.pin));
+    if (lane.tail) deadline = std::min(deadline, resend_at(*lane.tail));
   }
   return deadline;
+}
+
+bool FrameSender::fits_again(Place place) {
+  Sent& frame = frames_[place];
+  cut_to_fit(frame, packets_.next_number(), true);
+  const uint64_t reach =
+      highest_frame_id(packets_.next_number() + frame.head.fragments) - frame.head.id;
+  return reach < kFrameWindow &&
+         (frame.head.fragments == 1 || frame.piece_bytes <= room_.piece_bytes());
 }
 
 void FrameSender::start_round(Instant now) {
   for (Lane& lane : lanes_) {
     if (!lane.pin || resend_at(*lane.pin) > now) continue;
-    const Sent& frame = frames_[*lane.pin];
-    const uint64_t reach =
-        highest_frame_id(packets_.next_number() + frame.head.fragments) - frame.head.id;
-    if (frame.rounds >= kRepairRounds || reach >= kFrameWindow) {
+    if (frames_[*lane.pin].rounds >= kRepairRounds || !fits_again(*lane.pin)) {
       unpin(lane);
     } else if (!round_) {
       round_ = {*lane.pin, 0, ResendReason::fragment};
     }
   }
-  if (!round_ && !frames_.empty() && resend_at(frames_.end() - 1) <= now) {
-    round_ = {frames_.end() - 1, 0, ResendReason::tail};
+  for (Lane& lane : lanes_) {
+    if (round_ || !lane.tail || resend_at(*lane.tail) > now) continue;
+    if (fits_again(*lane.tail)) {
+      round_ = {*lane.tail, 0, ResendReason::tail};
+    } else {
+      set_tail(lane, std::nullopt);
+    }
   }
   if (!round_) return;
   Sent& frame = frames_[round_->place];
@@ -130,7 +163,7 @@ std::optional<FrameSender::Fragment> FrameSender::next_resend(Instant now) {
       if (frame.acked[index]) continue;
       if (round_->reason == ResendReason::fragment) reporter_.resend(ResendReason::fragment);
       Fragment again = fragment(round_->place, index);
-      again.resend = true;
+      again.aged = true;
       return again;
     }
     round_.reset();
@@ -151,6 +184,7 @@ void FrameSender::on_acked(const SentContents& contents) {
   const FrameHead& head = frame->head;
   encoder_.on_acked(head);
   Lane& lane = lanes_[head.lane];
+  if (lane.tail == place) set_tail(lane, std::nullopt);
   // A small frame that is not kept says nothing about the large ones, nor replaces their pin.
   if (head.keep || head.fragments > 1) {
     lane.failing_since = kNever;
@@ -189,7 +223,7 @@ void FrameSender::unpin_all() {
 
 void FrameSender::release_payload(Place place) {
   Sent* frame = frames_.find(place);
-  if (!frame || frame->head.pinned) return;
+  if (!frame || frame->head.pinned || lanes_[frame->head.lane].tail == place) return;
   if (round_ && round_->place == place) round_.reset();
   payload_bytes_ -= frame->payload.size();
   workspace_.give_back(frame->payload);
@@ -199,8 +233,8 @@ Instant FrameSender::loss_deadline() const {
   if (frames_.first() == first_unsent_) return kNever;
   const Sent& frame = frames_[frames_.first()];
   if (frame.unacked == 0) return Instant{};
-  const bool may_resend =
-      frame.head.pinned || (frames_.size() == 1 && resend_at(frames_.first()) != kNever);
+  const bool is_tail = lanes_[frame.head.lane].tail == frames_.first();
+  const bool may_resend = frame.head.pinned || (is_tail && resend_at(frames_.first()) != kNever);
   const bool overtaken = packets_.newest_acked() > frame.last_packet;
   const Duration timeout = packets_.timeout();
   const Duration patience = overtaken && !may_resend
@@ -220,7 +254,9 @@ void FrameSender::resolve_oldest() {
     reporter_.frame_lost();
     if (frame.head.keep) encoder_.kept().give_up(frame.head.lane, frame.head.id);
   }
-  if (frame.head.pinned) unpin(lanes_[frame.head.lane]);
+  Lane& lane = lanes_[frame.head.lane];
+  if (frame.head.pinned) unpin(lane);
+  if (lane.tail == frames_.first()) lane.tail.reset();
   release_payload(frames_.first());
   frames_.pop();
 }

@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "link/stream/frame_encoder.hpp"
-#include "link/transport/liveness.hpp"
-#include "link/transport/sent_packets.hpp"
+#include "link/stream/packet_room.hpp"
 
 namespace snaprelay::link {
 
@@ -14,26 +13,31 @@ namespace snaprelay::link {
 /// resends.
 class FrameSender {
  public:
-  FrameSender(FrameEncoder& encoder, const SentPackets& packets, Workspace& workspace,
+  FrameSender(FrameEncoder& encoder, const Transport& transport, Workspace& workspace,
               Reporter& reporter)
-      : encoder_(encoder), packets_(packets), workspace_(workspace), reporter_(reporter) {}
+      : encoder_(encoder),
+        packets_(transport.sent),
+        room_(transport),
+        workspace_(workspace),
+        reporter_(reporter) {}
 
   /// The id of the next frame. It expects to go right after the fragments that wait, which keeps
   /// its header compact; other packets may still go first.
   FrameId next_id() const { return highest_frame_id(packets_.next_number() + unsent_fragments_); }
   bool has_room() const;
-  /// `sent_at` is when the game sent the frame.
-  void add(const FrameEncoder::Encoded& encoded, size_t piece_bytes, Instant sent_at, Instant now);
+  /// `sent_at` is when the game sent the frame. True if it had to be cut into fragments.
+  bool add(const FrameEncoder::Encoded& encoded, Instant sent_at, Instant now);
 
   struct Fragment {
     FrameHead head;
     Bytes piece;
     Instant frame_sent_at;
     SentContents contents;
-    bool resend = false;
+    /// It is a resend, or has waited too long for the packet's stamp to be its time.
+    bool aged = false;
   };
   /// The next fragment that has never been sent. It must go in the very next packet.
-  std::optional<Fragment> next_new();
+  std::optional<Fragment> next_new(Instant now);
   std::optional<Fragment> next_resend(Instant now);
   bool has_new() const { return unsent_fragments_ > 0; }
   Instant resend_deadline() const;
@@ -68,12 +72,14 @@ class FrameSender {
     uint8_t rounds = 0;
     bool repaired = false;
     std::bitset<kMaxFragments> acked;
-    /// Held while the frame is unsent, the newest or pinned.
+    /// Held while the frame is unsent, pinned or its lane's tail.
     Buffer payload;
   };
   struct Lane {
     /// The place of the pinned frame.
     std::optional<Place> pin;
+    /// Its newest frame, until that is ACKed or lost.
+    std::optional<Place> tail;
     /// When the first fragmented frame after the last ACKed frame was sent.
     Instant failing_since = kNever;
   };
@@ -84,6 +90,12 @@ class FrameSender {
   };
 
   Fragment fragment(Place place, uint16_t index);
+  static bool has_aged(const Sent& frame, Instant now) {
+    return now - frame.sent_at > kOldestStamp;
+  }
+  void cut_to_fit(Sent& frame, PacketNumber number, bool aged);
+  void set_tail(Lane& lane, std::optional<Place> place);
+  bool fits_again(Place place);
   Instant resend_at(Place place) const;
   void start_round(Instant now);
   void unpin(Lane& lane);
@@ -92,6 +104,7 @@ class FrameSender {
 
   FrameEncoder& encoder_;
   const SentPackets& packets_;
+  PacketRoom room_;
   Workspace& workspace_;
   Reporter& reporter_;
   Ring<Sent, Place> frames_;
@@ -99,7 +112,7 @@ class FrameSender {
   Place first_unsent_;
   uint16_t next_fragment_ = 0;
   size_t unsent_fragments_ = 0;
-  /// Payloads below this place have been let go, unless they are pinned.
+  /// Payloads below this place have been let go, unless they are pinned or tails.
   Place first_held_;
   size_t payload_bytes_ = 0;
   std::optional<Round> round_;

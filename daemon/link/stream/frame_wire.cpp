@@ -90,6 +90,17 @@ FrameHead read_frame_head(Reader& in, PacketNumber number, Direction direction) 
   return head;
 }
 
+size_t compact_head_bytes(const FrameHead& head, Direction direction) {
+  return (head.coded || head.keep ? 1 : 0) + (head.coded ? widths(direction).frame_check_bytes : 0);
+}
+
+size_t frame_head_bytes(const FrameHead& head, PacketNumber number, Direction direction) {
+  return 1 + varint_bytes(highest_frame_id(number) - head.id) + varint_bytes(head.age) +
+         varint_bytes(head.reference ? head.id - head.reference : head.epoch) +
+         (head.coded ? widths(direction).frame_check_bytes : 0) +
+         (head.fragments > 1 ? varint_bytes(head.fragment) + varint_bytes(head.fragments) : 0);
+}
+
 uint16_t frame_check(Bytes frame, FrameId id, Direction direction) {
   // Mixing the id in keeps one unlucky pair of frames from passing every time.
   const uint64_t hash = mix_bits(hash_bytes(frame) + id.value);

@@ -53,6 +53,10 @@ FrameHead read_compact_head(Reader& in, const Header& header, Direction directio
 void write_frame_head(const FrameHead& head, PacketNumber number, Direction direction, Writer& out);
 FrameHead read_frame_head(Reader& in, PacketNumber number, Direction direction);
 
+/// What the two writers above write.
+size_t compact_head_bytes(const FrameHead& head, Direction direction);
+size_t frame_head_bytes(const FrameHead& head, PacketNumber number, Direction direction);
+
 uint16_t frame_check(Bytes frame, FrameId id, Direction direction);
 
 }  // namespace snaprelay::link

@@ -1,14 +1,14 @@
 #include "link/stream/profile_sender.hpp"
 
-#include <utility>
+#include <algorithm>
 
 #include "base/assert.hpp"
 
 namespace snaprelay::link {
 namespace {
 
-/// The largest profile takes four round trips.
-constexpr size_t kChunksPerRound = 16;
+/// A frame waits for at most one chunk, which takes 11 ms at 384 kbit/s.
+constexpr size_t kLargestChunkBytes = 480;
 /// Each round without an ACK waits one timeout longer, up to this many.
 constexpr int kMostRoundTimeouts = 8;
 
@@ -32,7 +32,7 @@ void ProfileSender::start_offer() {
   store_.begin_epoch(offered_);
   store_.add(wanted_);
   acked_.reset();
-  chunk_bytes_ = cursor_ = sent_in_round_ = awaited_ = 0;
+  chunk_bytes_ = cursor_ = 0;
   rounds_ = 0;
   send_at_ = {};
 }
@@ -42,10 +42,21 @@ Bytes ProfileSender::offered_bytes() const {
   return offered ? offered->bytes() : Bytes{};
 }
 
-uint16_t ProfileSender::write_chunk(size_t room_bytes, Instant now, Duration timeout, Writer& out) {
+void ProfileSender::fit_chunks(size_t room_bytes) {
   SNAPRELAY_ASSERT(offered_ != 0 && room_bytes >= kSmallestChunkBytes);
+  if (chunk_bytes_ > room_bytes) {
+    // The client takes one size of chunk per epoch, so the same profile gets a new epoch.
+    const ProfilePointer offered = store_.profile(offered_);
+    store_.begin_epoch(++offered_);
+    store_.add(offered);
+    acked_.reset();
+    chunk_bytes_ = cursor_ = 0;
+  }
+  if (chunk_bytes_ == 0) chunk_bytes_ = std::min(room_bytes, kLargestChunkBytes);
+}
+
+uint16_t ProfileSender::write_chunk(Instant now, Duration timeout, Writer& out) {
   const Bytes bytes = offered_bytes();
-  if (chunk_bytes_ == 0) chunk_bytes_ = room_bytes;
   const size_t count = count_fragments(bytes.size(), chunk_bytes_);
   const auto skip_acked = [&] {
     while (cursor_ < count && acked_[cursor_]) ++cursor_;
@@ -54,8 +65,7 @@ uint16_t ProfileSender::write_chunk(size_t room_bytes, Instant now, Duration tim
   // With every chunk ACKed and no result yet, the first one asks for the result again.
   const size_t index = cursor_ < count ? cursor_++ : 0;
   skip_acked();
-  if (++sent_in_round_ == kChunksPerRound || cursor_ == count) {
-    awaited_ = std::exchange(sent_in_round_, 0);
+  if (cursor_ == count) {
     cursor_ = 0;
     send_at_ = now + timeout * std::min(++rounds_, kMostRoundTimeouts);
   }
@@ -70,12 +80,10 @@ uint16_t ProfileSender::write_chunk(size_t room_bytes, Instant now, Duration tim
   return index;
 }
 
-void ProfileSender::on_chunk_acked(Epoch epoch, uint16_t index, Instant now) {
+void ProfileSender::on_chunk_acked(Epoch epoch, uint16_t index) {
   if (epoch != offered_ || acked_[index]) return;
   acked_[index] = true;
   rounds_ = 0;
-  const size_t count = count_fragments(offered_bytes().size(), chunk_bytes_);
-  if (awaited_ > 0 && --awaited_ == 0 && acked_.count() < count) send_at_ = now;
 }
 
 void ProfileSender::handle_result(Reader& in) {

@@ -16,9 +16,12 @@ class ProfileSender {
   void start_over();
 
   Instant next_chunk_at() const { return offered_ == 0 ? kNever : send_at_; }
+  /// Comes before each chunk. If the chunks no longer fit, the offer starts again with smaller
+  /// ones.
+  void fit_chunks(size_t room_bytes);
   /// Writes a message's body, and returns the chunk's index.
-  uint16_t write_chunk(size_t room_bytes, Instant now, Duration timeout, Writer& out);
-  void on_chunk_acked(Epoch epoch, uint16_t index, Instant now);
+  uint16_t write_chunk(Instant now, Duration timeout, Writer& out);
+  void on_chunk_acked(Epoch epoch, uint16_t index);
   void handle_result(Reader& in);
 
  private:
@@ -34,8 +37,6 @@ class ProfileSender {
   size_t chunk_bytes_ = 0;
   Instant send_at_{};
   size_t cursor_ = 0;
-  size_t sent_in_round_ = 0;
-  size_t awaited_ = 0;
   int rounds_ = 0;
 };
 

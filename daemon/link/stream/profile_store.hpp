@@ -36,7 +36,10 @@ class ProfileStore {
   void begin_epoch(Epoch epoch) { newest_ = epoch; }
   /// The profile of the newest epoch.
   void add(ProfilePointer profile) {
-    if (known_.size() == kKnownProfiles) known_.erase(known_.begin());
+    if (known_.size() == kKnownProfiles) {
+      // The oldest goes, unless frames are still coded under it.
+      known_.erase(known_.begin() + (known_.front().epoch == active_ ? 1 : 0));
+    }
     known_.push_back({newest_, std::move(profile)});
   }
   void remove(Epoch epoch) {

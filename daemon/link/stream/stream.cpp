@@ -5,26 +5,19 @@
 #include "base/assert.hpp"
 
 namespace snaprelay::link {
-namespace {
-
-/// In stamp units. It stays within the bytes that the fragment overhead allows for.
-constexpr int64_t kOldestAge = (1 << 21) - 1;
-/// A frame that waited longer states its age. As the packet's stamp, its time could lie so far from
-/// that of the packets around it that the peer would expand the low bits wrongly.
-constexpr std::chrono::milliseconds kOldestStamp{250};
-
-}  // namespace
 
 Stream::Stream(Transport& transport, const ReceiveLimits& limits, Epoch newest_epoch,
                Workspace& workspace, Reporter& reporter)
     : profiles(newest_epoch),
       encoder(transport.outbound(), limits.reference_bytes, workspace, reporter,
               transport.agreement().codec_version()),
-      sender(encoder, transport.sent, workspace, reporter),
+      sender(encoder, transport, workspace, reporter),
       receiver(transport.inbound(), limits, workspace, reporter,
                transport.agreement().codec_version()),
       transport_(transport),
-      reporter_(reporter) {
+      reporter_(reporter),
+      workspace_(workspace),
+      room_(transport) {
   if (transport.outbound() == Direction::to_client) {
     profile_sender = std::make_unique<ProfileSender>(profiles);
   } else {
@@ -48,20 +41,42 @@ void Stream::set_repair(bool enabled) {
 
 void Stream::send_frame(Bytes frame, Instant sent_at, Instant now) {
   transport_.ack_timer.on_frame_sent(now);
-  if (transport_.repair_form()) {
-    encoder.chains().allow(repair().sender.policy().may_chain(now), transport_.sent.timeout());
+  if (!transport_.path.rate().limited() && !has_queued()) {
+    queue_.reset();
+    return code_frame(frame, sent_at, now);
   }
-  sender.add(encoder.encode(frame, sender.next_id(), profiles, now), piece_bytes(), sent_at, now);
+  if (!queue_)
+    queue_ = std::make_unique<FrameQueue>(transport_.outbound(), transport_.path, workspace_);
+  queue_->push(frame, profiles.profile(profiles.active_epoch()).get(), sent_at, now);
+}
+
+void Stream::code_frame(Bytes frame, Instant sent_at, Instant now) {
+  if (transport_.repair_form()) {
+    RepairPolicy& policy = repair().sender.policy();
+    if (transport_.path.rate().limited()) policy.on_congestion(now);
+    encoder.chains().allow(policy.may_chain(now), transport_.sent.timeout());
+  }
+  if (sender.add(encoder.encode(frame, sender.next_id(), profiles, now), sent_at, now)) {
+    transport_.path.on_frame_split();
+  }
+}
+
+bool Stream::write_queued(Instant now) {
+  if (!has_queued()) return false;
+  const FrameQueue::Next next = queue_->pop(now);
+  code_frame(next.frame, next.sent_at, now);
+  return write_new(now);
 }
 
 bool Stream::write_new(Instant now) {
-  const std::optional<FrameSender::Fragment> fragment = sender.next_new();
+  const std::optional<FrameSender::Fragment> fragment = sender.next_new(now);
   if (fragment) write_fragment(*fragment, now);
   return fragment.has_value();
 }
 
 bool Stream::write_upkeep(Instant now) {
-  if (repair_deadline() <= now && repair_->write_rows_alone(mtu_, now)) return true;
+  if (repair_deadline() <= now && repair_->write_rows_alone(transport_.path.mtu(), now))
+    return true;
   if (const auto fragment = sender.next_resend(now)) {
     write_fragment(*fragment, now);
   } else if (chunk_deadline() <= now) {
@@ -80,7 +95,8 @@ Instant Stream::upkeep_deadline() const {
 }
 
 Instant Stream::chunk_deadline() const {
-  return profile_sender ? profile_sender->next_chunk_at() : kNever;
+  if (!profile_sender) return kNever;
+  return std::max(profile_sender->next_chunk_at(), transport_.path.background_deadline());
 }
 
 Instant Stream::release_deadline() const {
@@ -92,19 +108,21 @@ void Stream::write_fragment(const FrameSender::Fragment& fragment, Instant now) 
   const Direction outbound = transport_.outbound();
   const PacketNumber number = transport_.sent.next_number();
   SNAPRELAY_ASSERT(head.id <= highest_frame_id(number));
-  const bool aged = fragment.resend || now - fragment.frame_sent_at > kOldestStamp;
+  const size_t body_bytes = room_.body_bytes(head, fragment.piece.size(), number, fragment.aged);
   const Duration unit = widths(outbound).stamp_unit;
-  if (aged) head.age = std::min<int64_t>((now - fragment.frame_sent_at) / unit, kOldestAge);
+  if (fragment.aged)
+    head.age = std::min<int64_t>((now - fragment.frame_sent_at) / unit, kOldestAge);
   const Instant stamped = fragment.frame_sent_at + head.age * unit;
   if (transport_.repair_form() || head.chained) {
-    repair().write_piece(head, fragment.piece, stamped, receiver.late(), mtu_, now);
-  } else if (!aged && fits_compact(head, number) && !transport_.needs_full_number()) {
-    transport_.begin_packet({.frame_flags = frame_flags(head)}, stamped, now);
+    repair().write_piece(head, fragment.piece, stamped, receiver.late(), transport_.path.mtu(),
+                         now);
+  } else if (room_.goes_compact(head, number, fragment.aged)) {
+    transport_.begin_packet({.frame_flags = frame_flags(head)}, stamped, now, body_bytes);
     Writer out(transport_.packet());
     write_compact_head(head, outbound, out);
     out.raw(fragment.piece);
   } else {
-    transport_.begin_packet({.general = true}, stamped, now);
+    transport_.begin_packet({.general = true}, stamped, now, body_bytes);
     write_message(MessageType::frame, transport_.packet(), [&](Writer& out) {
       write_frame_head(head, number, outbound, out);
       out.raw(fragment.piece);
@@ -114,13 +132,14 @@ void Stream::write_fragment(const FrameSender::Fragment& fragment, Instant now) 
 }
 
 void Stream::write_profile_chunk(Instant now) {
+  profile_sender->fit_chunks(room_.piece_bytes());
   SentContents contents{SentContents::Kind::profile_chunk, 0, profiles.newest_epoch()};
   transport_.begin_packet({.general = true}, now, now);
   write_message(MessageType::profile_chunk, transport_.packet(), [&](Writer& out) {
-    contents.index =
-        profile_sender->write_chunk(piece_bytes(), now, transport_.sent.timeout(), out);
+    contents.index = profile_sender->write_chunk(now, transport_.sent.timeout(), out);
   });
   transport_.end_packet(contents, true, now);
+  transport_.path.on_background_sent(transport_.packet().size(), now);
 }
 
 void Stream::write_release(Instant now) {
@@ -139,11 +158,11 @@ void Stream::on_ack(const Ack& ack, Instant now) {
   }
 }
 
-void Stream::on_acked(PacketNumber number, const SentContents& contents, Instant now) {
+void Stream::on_acked(PacketNumber number, const SentContents& contents) {
   if (contents.kind == SentContents::Kind::fragment) {
     sender.on_acked(contents);
   } else if (contents.kind == SentContents::Kind::profile_chunk) {
-    profile_sender->on_chunk_acked(contents.owner, contents.index, now);
+    profile_sender->on_chunk_acked(contents.owner, contents.index);
   } else if (contents.kind == SentContents::Kind::release) {
     encoder.kept().on_release_acked(number);
   }
@@ -161,7 +180,8 @@ void Stream::on_peer_restarted(PacketNumber first, Instant now) {
 
 size_t Stream::memory_bytes() const {
   return (profile_receiver ? profile_receiver->memory_bytes() : 0) + encoder.memory_bytes() +
-         (repair_ ? repair_->memory_bytes() : 0) + sender.memory_bytes() + receiver.memory_bytes();
+         (repair_ ? repair_->memory_bytes() : 0) + (queue_ ? queue_->memory_bytes() : 0) +
+         sender.memory_bytes() + receiver.memory_bytes();
 }
 
 }  // namespace snaprelay::link

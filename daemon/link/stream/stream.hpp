@@ -1,5 +1,6 @@
 #pragma once
 
+#include "link/stream/frame_queue.hpp"
 #include "link/stream/frame_receiver.hpp"
 #include "link/stream/frame_sender.hpp"
 #include "link/stream/profile_receiver.hpp"
@@ -17,7 +18,6 @@ class Stream {
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
-  void set_mtu(size_t mtu) { mtu_ = mtu; }
   /// Whether this end sends repair. It reads the peer's either way.
   void set_repair(bool enabled);
   /// Made on first use, so that a link without repair pays nothing for it.
@@ -30,9 +30,13 @@ class Stream {
   /// Writes rows, a resend, a profile's chunk or a release; false if none is due.
   bool write_upkeep(Instant now);
   Instant upkeep_deadline() const;
+  /// Codes the next frame that waited for the line, and writes its first packet; false if none
+  /// waits.
+  bool write_queued(Instant now);
+  bool has_queued() const { return queue_ && !queue_->empty(); }
 
   void on_ack(const Ack& ack, Instant now);
-  void on_acked(PacketNumber number, const SentContents& contents, Instant now);
+  void on_acked(PacketNumber number, const SentContents& contents);
   /// The peer has no references, and `first` is its first packet since.
   void on_peer_restarted(PacketNumber first, Instant now);
 
@@ -47,10 +51,7 @@ class Stream {
   FrameReceiver receiver;
 
  private:
-  size_t piece_bytes() const {
-    return mtu_ - kFragmentOverheadBytes - transport_.seal_bytes() -
-           (transport_.repair_form() ? kRepairOverheadBytes : 0);
-  }
+  void code_frame(Bytes frame, Instant sent_at, Instant now);
   Instant repair_deadline() const { return repair_ ? repair_->deadline() : kNever; }
   Instant chunk_deadline() const;
   Instant release_deadline() const;
@@ -61,7 +62,10 @@ class Stream {
   Transport& transport_;
   Reporter& reporter_;
   std::unique_ptr<StreamRepair> repair_;
-  size_t mtu_ = kMinMtu;
+  Workspace& workspace_;
+  PacketRoom room_;
+  /// Only while the sending rate is limited.
+  std::unique_ptr<FrameQueue> queue_;
   Instant next_release_at_{};
 };
 

@@ -23,13 +23,14 @@ enum class DropReason : uint8_t {
   oversize,
   unknown_session,
   bad_handshake,
+  congestion,
 };
 /// Metric label values, in the enum's order.
-inline constexpr std::array<std::string_view, 13> kDropReasonNames = {
+inline constexpr std::array<std::string_view, 14> kDropReasonNames = {
     "malformed",       "bad_check",   "duplicate",    "late",
     "no_reference",    "bad_frame",   "decode_limit", "incomplete",
     "handshake_queue", "peer_silent", "oversize",     "unknown_session",
-    "bad_handshake"};
+    "bad_handshake",   "congestion"};
 
 enum class ResendReason : uint8_t { tail, fragment, full_state, handshake };
 inline constexpr std::array<std::string_view, 4> kResendReasonNames = {"tail", "fragment",
@@ -69,7 +70,7 @@ struct Stats {
   /// The peer's packets: those that arrived, and the gaps in their numbers.
   uint64_t packets_received = 0;
   uint64_t packets_missing = 0;
-  /// This end's packets: those that the peer's ACKs have reported, and those reported missing.
+  /// This end's packets: those whose fate an ACK has told, and the lost. MTU probes are in neither.
   uint64_t packets_judged = 0;
   uint64_t packets_lost = 0;
   /// Sums of all the samples, for a mean over any stretch. A change is from one round trip to the
@@ -92,6 +93,13 @@ struct Stats {
   uint64_t repair_bytes_sent = 0;
   uint64_t repair_bytes_received = 0;
   uint64_t drops = 0;
+  /// The frames among the drops that were left out for a full line.
+  uint64_t congestion_drops = 0;
+  /// What the line was found to carry, with UDP and IP headers; 0 while the frames fit it.
+  uint64_t send_limit_bytes_per_second = 0;
+  /// The largest packet that this end sends, and whether probes may be about to change it.
+  size_t mtu = 0;
+  bool mtu_searching = false;
   std::array<uint64_t, kResendReasonNames.size()> resends{};
 };
 

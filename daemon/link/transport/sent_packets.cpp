@@ -32,7 +32,6 @@ SentPackets::AckOutcome SentPackets::note_ack(const Ack& ack, PacketNumber newes
                                               Instant arrived_at, Reporter& reporter) {
   if (newest <= newest_acked_) return {};
   newest_acked_ = newest;
-  losses_.note_ack(ack, newest, reporter.stats);
   if (ack.wait) {
     const Duration sample = std::max(arrived_at - log_[newest].sent_at - *ack.wait, Duration{});
     rtt_.add(sample);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "link/transport/loss_count.hpp"
 #include "link/transport/reporter.hpp"
 #include "link/transport/ring.hpp"
 #include "link/transport/rtt_estimator.hpp"
@@ -13,7 +12,15 @@ namespace snaprelay::link {
 
 /// What a packet carried that must hear of its ACK.
 struct SentContents {
-  enum class Kind : uint8_t { nothing, fragment, profile_chunk, release, restarted, late_policy };
+  enum class Kind : uint8_t {
+    nothing,
+    fragment,
+    profile_chunk,
+    release,
+    restarted,
+    late_policy,
+    probe
+  };
   Kind kind = Kind::nothing;
   /// The fragment or chunk.
   uint16_t index = 0;
@@ -26,7 +33,7 @@ struct SentContents {
 /// Numbers this end's packets, matches ACKs to them and estimates the round trip.
 class SentPackets {
  public:
-  explicit SentPackets(PacketNumber first) : log_(first), covered_(first - 1), losses_(first) {}
+  explicit SentPackets(PacketNumber first) : log_(first), covered_(first - 1) {}
 
   PacketNumber next_number() const { return log_.end(); }
   /// None until the first ACK.
@@ -83,7 +90,6 @@ class SentPackets {
   /// Some ACK has spoken of every packet up to here.
   PacketNumber covered_;
   RttEstimator rtt_;
-  LossCount losses_;
 };
 
 }  // namespace snaprelay::link

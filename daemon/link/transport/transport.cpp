@@ -6,10 +6,11 @@
 namespace snaprelay::link {
 
 Transport::Transport(Direction outbound, const Agreement& agreement, PacketNumber first,
-                     Buffer& packet)
+                     Buffer& packet, Reporter& reporter)
     : sent(first),
       received(opposite(outbound)),
       liveness(outbound == Direction::to_server),
+      path(first, sent.rtt(), reporter),
       outbound_(outbound),
       agreement_(agreement),
       packet_(packet) {}
@@ -42,16 +43,18 @@ void Transport::start_header(Header& header, Instant stamped) {
   header_bytes_ = packet_.size();
 }
 
-void Transport::begin_packet(Header header, Instant stamped, Instant now) {
+void Transport::begin_packet(Header header, Instant stamped, Instant now, size_t body_bytes) {
   if (repair_form_) {
     SNAPRELAY_ASSERT(header.general);
     constexpr size_t kShortAckEnd = kLongestHeaderBytes + kAckHeadBytes + 2 * kShortAckBitmapBytes;
-    begin_repair_packet(stamped, header.wide_ack ? kMinMtu : kShortAckEnd, now);
+    const size_t ack_end = header.wide_ack ? kMinMtu : kShortAckEnd;
+    begin_repair_packet(stamped, body_bytes < path.mtu() ? ack_end : 0, now);
     packet_.push_back(kMessagesFollow);
     return;
   }
   header.wide_ack = false;
-  header.has_ack = received.owes_ack() && received.short_ack_suffices();
+  header.has_ack = received.owes_ack() && received.short_ack_suffices() &&
+                   body_bytes + kAckHeadBytes + kShortAckBitmapBytes <= body_room_bytes();
   start_header(header, stamped);
   Writer out(packet_);
   if (header.has_ack) received.write_short_ack(now, out);
@@ -82,10 +85,29 @@ uint64_t Transport::begin_repair_packet(Instant stamped, size_t ack_end, Instant
 void Transport::end_packet(SentContents contents, bool wants_ack, Instant now) {
   seal(outbound_).close(sent.next_number(), header_bytes_, packet_);
   sent.record(now, echo_of(packet_), contents);
+  path.on_sent(packet_.size(), contents.kind == SentContents::Kind::probe, now);
   if (!wants_ack) return;
   // A server cannot answer a shorter packet with a cookie, so that does not stand in for a ping.
   liveness.on_ack_requested(
       now, outbound_ == Direction::to_client || packet_.size() >= kCookieReplyBytes);
+}
+
+bool Transport::write_probe(Instant now) {
+  const std::optional<size_t> bytes = path.next_probe(now);
+  if (!bytes) return false;
+  // A probe is likely to be lost, so it leaves no room for an ACK.
+  begin_packet({.general = true}, now, now, path.mtu());
+  // The length always takes three bytes, so that padding can give the packet any size.
+  constexpr size_t kLengthBytes = 3;
+  const size_t padding_bytes = *bytes - packet_.size() - 1 - kLengthBytes - seal_bytes();
+  Writer out(packet_);
+  out.u8(static_cast<uint8_t>(MessageType::ping));
+  out.u8(padding_bytes | 0x80);
+  out.u8(padding_bytes >> 7 | 0x80);
+  out.u8(padding_bytes >> 14);
+  packet_.resize(packet_.size() + padding_bytes);
+  end_packet({SentContents::Kind::probe}, true, now);
+  return true;
 }
 
 }  // namespace snaprelay::link

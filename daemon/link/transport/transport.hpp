@@ -3,6 +3,7 @@
 #include "link/transport/ack_timer.hpp"
 #include "link/transport/handshake_wire.hpp"
 #include "link/transport/liveness.hpp"
+#include "link/transport/path.hpp"
 #include "link/transport/received_packets.hpp"
 #include "link/transport/sent_packets.hpp"
 
@@ -19,7 +20,8 @@ struct OpenedPacket {
 class Transport {
  public:
   /// Packets are written into `packet`.
-  Transport(Direction outbound, const Agreement& agreement, PacketNumber first, Buffer& packet);
+  Transport(Direction outbound, const Agreement& agreement, PacketNumber first, Buffer& packet,
+            Reporter& reporter);
 
   Direction outbound() const { return outbound_; }
   Direction inbound() const { return opposite(outbound_); }
@@ -37,8 +39,13 @@ class Transport {
 
   /// The peer could no longer tell the next number from its low bits.
   bool needs_full_number() const;
-  /// Writes the header, and the ACK if one is owed. The body is then appended to packet().
-  void begin_packet(Header header, Instant stamped, Instant now);
+  /// What the MTU leaves for the next packet's body.
+  size_t body_room_bytes() const {
+    return path.mtu() - header_bytes(outbound_, needs_full_number()) - seal_bytes();
+  }
+  /// Writes the header, and the ACK if one is owed and fits beside `body_bytes`. The body is then
+  /// appended to packet().
+  void begin_packet(Header header, Instant stamped, Instant now, size_t body_bytes = 0);
   /// The same in the repair form. The ACK is left out if it would end past `ack_end`. Returns the
   /// stamp's bits.
   uint64_t begin_repair_packet(Instant stamped, size_t ack_end, Instant now);
@@ -48,10 +55,14 @@ class Transport {
   Buffer& packet() { return packet_; }
   void end_packet(SentContents contents, bool wants_ack, Instant now);
 
+  /// Writes an MTU probe; false if none is due.
+  bool write_probe(Instant now);
+
   SentPackets sent;
   ReceivedPackets received;
   AckTimer ack_timer;
   Liveness liveness;
+  Path path;
 
  private:
   const Seal& seal(Direction direction) const {

@@ -39,6 +39,12 @@ void write_header(const Header& header, Direction direction, Writer& out) {
   if (header.full_number) out.fixed(header.number.value >> w.number_bits, kHighNumberBytes);
 }
 
+size_t header_bytes(Direction direction, bool full_number) {
+  const Widths w = widths(direction);
+  return 1 + (direction == Direction::to_server ? sizeof(ConnectionId) : 0) +
+         (w.number_bits + w.stamp_bits) / 8 + (full_number ? kHighNumberBytes : 0);
+}
+
 Header read_header(Reader& in, Direction direction, PacketNumber expected) {
   const Widths w = widths(direction);
   const uint8_t first = in.u8();

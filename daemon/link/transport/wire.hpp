@@ -65,6 +65,7 @@ struct Header {
   uint64_t stamp = 0;
 };
 void write_header(const Header& header, Direction direction, Writer& out);
+size_t header_bytes(Direction direction, bool full_number);
 /// The stamp is left as its low bits.
 Header read_header(Reader& in, Direction direction, PacketNumber expected);
 /// Sets `has_rows` in a packet that is being written.
@@ -112,7 +113,19 @@ enum class MessageType : uint8_t {
   close,
   // Version 2.
   late_policy = 12,
+  probes_lost,
 };
+
+constexpr size_t varint_bytes(uint64_t value) {
+  size_t bytes = 1;
+  for (; value >= 0x80; value >>= 7) ++bytes;
+  return bytes;
+}
+
+/// A message with its type and length.
+constexpr size_t message_bytes(size_t content_bytes) {
+  return 1 + varint_bytes(content_bytes) + content_bytes;
+}
 
 /// Appends a message whose body `write_body` writes.
 template <typename WriteBody>

@@ -1,0 +1,150 @@
+#include "link/transport/path_mtu.hpp"
+
+#include <algorithm>
+
+namespace snaprelay::link {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A last frame and its two resends, so that one frame in a black hole starts a search.
+constexpr size_t kSuspectLosses = 3;
+/// A size is out of reach after this many lost probes, as in RFC 8899.
+constexpr ptrdiff_t kProbeTries = 3;
+/// Lowering the MTU by mistake cuts frames up on a lossy path, so it takes one loss more.
+constexpr ptrdiff_t kLossesToLower = 4;
+/// Three probes quarter the range, which finds the exact size in five rounds.
+constexpr size_t kRangeParts = 4;
+/// Keeps a round from filling a slow line's queue.
+constexpr Duration kProbeGap = 15ms;
+/// A round without any answer for this many timeouts met an outage, and shows nothing.
+constexpr int kRoundTimeouts = 4;
+/// Leaves the line to the first frames, and spares a session that only asks one question.
+constexpr Duration kFirstSearchDelay = 1s;
+constexpr Duration kLeastSearchGap = 1s;
+/// One probe this often notices that the path has grown: soon while frames are being cut up, and
+/// otherwise seldom.
+constexpr Duration kEagerRaiseGap = 1500ms;
+constexpr Duration kIdleRaiseGap = 30s;
+
+}  // namespace
+
+void PathMtu::set_ceiling(size_t ceiling) {
+  if (ceiling == ceiling_) return;
+  ceiling_ = ceiling;
+  mtu_ = std::min(mtu_, ceiling);
+  explored_ = false;
+  search_.reset();
+  suspects_.clear();
+}
+
+void PathMtu::on_arrived(PacketNumber number, size_t bytes, bool probe, Instant now) {
+  first_arrival_at_ = std::min(first_arrival_at_, now);
+  std::erase_if(suspects_, [&](size_t lost) { return lost <= bytes; });
+  if (!search_ || number < search_->first) return;
+  Search& search = *search_;
+  if (probe && number >= search.round_first) --search.unanswered;
+  search.passed = std::max(search.passed, std::min(bytes, ceiling_));
+  std::erase_if(search.failed, [&](size_t failed) { return failed <= search.passed; });
+  mtu_ = std::max(mtu_, search.passed);
+  if (search.passed >= search.goal) finish(now);
+}
+
+void PathMtu::on_probe_lost(PacketNumber number, size_t bytes) {
+  if (!search_ || number < search_->round_first) return;
+  --search_->unanswered;
+  if (bytes > search_->passed) search_->failed.push_back(bytes);
+}
+
+void PathMtu::on_large_packet_lost(size_t bytes) {
+  if (bytes > kMinMtu && bytes <= mtu_ && suspects_.size() < kSuspectLosses) {
+    suspects_.push_back(bytes);
+  }
+}
+
+Instant PathMtu::start_deadline() const {
+  if (suspects_.size() == kSuspectLosses) return last_search_at_ + kLeastSearchGap;
+  if (mtu_ == ceiling_ || first_arrival_at_ == kNever) return kNever;
+  if (explored_) return last_search_at_ + (wants_more_ ? kEagerRaiseGap : kIdleRaiseGap);
+  return std::max(first_arrival_at_ + (wants_more_ ? 0s : kFirstSearchDelay),
+                  last_search_at_ + kLeastSearchGap);
+}
+
+Instant PathMtu::deadline() const {
+  if (!search_) return start_deadline();
+  if (!search_->unsent.empty()) return search_->next_probe_at;
+  return search_->unanswered == 0 ? Instant{} : search_->give_up_at;
+}
+
+void PathMtu::start(PacketNumber first) {
+  Search& search = search_.emplace(Search{.goal = ceiling_, .first = first, .passed = kMinMtu});
+  if (suspects_.size() == kSuspectLosses) {
+    search.goal = *std::ranges::max_element(suspects_);
+  } else if (explored_) {
+    // The last search ended here, so one more loss settles it again.
+    search.passed = mtu_;
+    search.failed.assign(kProbeTries - 1, mtu_ + 1);
+  }
+}
+
+bool PathMtu::plan_round(Search& search) {
+  const auto too_small = [&](size_t failed) { return failed <= mtu_; };
+  if (std::ranges::count_if(search.failed, too_small) >= kLossesToLower) {
+    mtu_ = search.passed;
+    search.goal = ceiling_;
+  }
+  if (search.failed.empty()) {
+    search.unsent = {search.goal};
+    return true;
+  }
+  const size_t low = search.passed;
+  const size_t high = *std::ranges::min_element(search.failed);
+  const ptrdiff_t tries = std::ranges::count(search.failed, high);
+  if (high == low + 1) {
+    const ptrdiff_t needed = high <= mtu_ ? kLossesToLower : kProbeTries;
+    search.unsent.assign(std::max<ptrdiff_t>(needed - tries, 0), high);
+    return !search.unsent.empty();
+  }
+  if (low < mtu_ && mtu_ < high) {
+    search.unsent.push_back(mtu_);
+  } else {
+    for (size_t part = 1; part < kRangeParts; ++part) {
+      const size_t bytes = low + (high - low) * part / kRangeParts;
+      if (bytes > (search.unsent.empty() ? low : search.unsent.back())) {
+        search.unsent.push_back(bytes);
+      }
+    }
+  }
+  // One loss is more often chance than the path's limit.
+  if (high == search.goal && tries < kProbeTries) search.unsent.push_back(high);
+  return true;
+}
+
+void PathMtu::finish(Instant now) {
+  explored_ |= search_ && search_->goal == ceiling_ && search_->passed >= mtu_;
+  search_.reset();
+  suspects_.clear();
+  wants_more_ = false;
+  last_search_at_ = now;
+}
+
+std::optional<size_t> PathMtu::next_probe(PacketNumber number, Duration timeout, Instant now) {
+  if (deadline() > now) return std::nullopt;
+  if (!search_) start(number);
+  Search& search = search_.value();
+  if (search.unsent.empty()) {
+    if (search.unanswered > 0 || !plan_round(search)) {
+      finish(now);
+      return std::nullopt;
+    }
+    search.round_first = number;
+  }
+  const size_t bytes = search.unsent.back();
+  search.unsent.pop_back();
+  ++search.unanswered;
+  search.next_probe_at = now + kProbeGap;
+  search.give_up_at = now + kRoundTimeouts * timeout;
+  return bytes;
+}
+
+}  // namespace snaprelay::link

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/time.hpp"
+#include "link/transport/ids.hpp"
+#include "link/transport/mtu.hpp"
+
+namespace snaprelay::link {
+
+/// Finds the largest packet that the path carries, by probing (RFC 8899 is the model).
+///
+/// A search goes in rounds of a few probes, between the largest size that has passed and the
+/// smallest that has failed. One starts early in a session, when large packets keep being lost, and
+/// now and then while the MTU is below its ceiling.
+class PathMtu {
+ public:
+  size_t mtu() const { return mtu_; }
+  bool searching() const { return search_.has_value(); }
+  void set_ceiling(size_t ceiling);
+
+  /// A frame was cut up that a larger MTU would have carried in fewer packets.
+  void on_frame_split() { wants_more_ = true; }
+  void on_arrived(PacketNumber number, size_t bytes, bool probe, Instant now);
+  void on_probe_lost(PacketNumber number, size_t bytes);
+  /// No packet as large has arrived since.
+  void on_large_packet_lost(size_t bytes);
+
+  Instant deadline() const;
+  /// The size of the probe to send now, as packet `number`, if one is due.
+  std::optional<size_t> next_probe(PacketNumber number, Duration timeout, Instant now);
+  /// The probe just given was its round's last.
+  bool round_is_out() const { return search_ && search_->unsent.empty(); }
+
+ private:
+  struct Search {
+    /// It ends when this size passes.
+    size_t goal = 0;
+    /// Earlier packets may have taken another path.
+    PacketNumber first;
+    size_t passed = kMinMtu;
+    /// Each probe above `passed` that was lost.
+    std::vector<size_t> failed;
+
+    PacketNumber round_first;
+    std::vector<size_t> unsent;
+    size_t unanswered = 0;
+    Instant next_probe_at{};
+    Instant give_up_at{};
+  };
+
+  Instant start_deadline() const;
+  void start(PacketNumber first);
+  /// False if the search has found its answer.
+  bool plan_round(Search& search);
+  void finish(Instant now);
+
+  size_t mtu_ = kBaseMtu;
+  size_t ceiling_ = kBaseMtu;
+  std::optional<Search> search_;
+  /// The sizes of lost packets that no later arrival has cleared.
+  std::vector<size_t> suspects_;
+  bool wants_more_ = false;
+  /// A search has run its course under this ceiling.
+  bool explored_ = false;
+  Instant first_arrival_at_ = kNever;
+  Instant last_search_at_{};
+};
+
+}  // namespace snaprelay::link

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "link/transport/delivery_history.hpp"
+#include "link/transport/flight_log.hpp"
+
+namespace snaprelay::link {
+
+/// Keeps an end from sending more than the line carries.
+///
+/// There is no limit until the deliveries show overload; missing ACKs alone never set one. Under a
+/// limit, a model of the line's queue says when the next packet may go, and each ACK corrects the
+/// model. The limit ends once the frames have fitted for a while.
+class SendRate {
+ public:
+  explicit SendRate(const FlightLog& flight) : flight_(flight) {}
+
+  bool limited() const { return limit_.has_value(); }
+  /// With network headers; 0 without a limit.
+  double bytes_per_second() const { return limit_ ? limit_->rate : 0; }
+  /// When the line has room for the next packet.
+  Instant open_at() const;
+
+  /// Call it before the flight log records the packet.
+  void on_sent(size_t bytes, Instant now);
+  void on_frame_shed(Instant now);
+  /// Returns how much of the delay has proved to be no queue of ours.
+  Duration on_delivery(const Delivery& delivery, Instant now);
+  void on_acks_lost() { history_.clear(); }
+
+ private:
+  /// After a cut the queue is left to drain. Whatever delay the next packets still meet is the
+  /// path's own.
+  struct Drain {
+    Duration wait_before{};
+    /// The first packet after the cut. Once a later one arrives, the queue is empty.
+    PacketNumber cut_at;
+    /// The first packet that went into the empty queue; none until it has.
+    PacketNumber first;
+    int deliveries = 0;
+    Duration least_wait = Duration::max();
+  };
+  struct Limit {
+    double rate = 0;
+    double rate_at_cut = 0;
+    /// How long a packet may wait in the line's queue.
+    Duration target{};
+    /// When the line will have carried all that was sent.
+    Instant free_at;
+    /// When a packet last went with the line open, and when a frame was last left out.
+    Instant used_at;
+    Instant needed_at;
+    /// The first packet since the rate last changed.
+    PacketNumber rate_from;
+    /// What the rate gains if the line turns out to have room.
+    double growth = 0;
+    std::optional<Drain> drain;
+  };
+
+  double line_rate(const DeliveryHistory::Span& span) const;
+  bool still_sends_more(double rate, const Delivery& delivery, Instant now) const;
+  Duration check_for_overload(const Delivery& delivery, Instant now);
+  Limit& cut(const DeliveryHistory::Span& span, Instant now);
+  void adjust(Limit& limit, Instant now);
+  void correct_model(Limit& limit, const Delivery& delivery) const;
+  Duration watch_drain(Limit& limit, Drain& drain, const Delivery& delivery);
+
+  const FlightLog& flight_;
+  DeliveryHistory history_;
+  std::optional<Limit> limit_;
+};
+
+}  // namespace snaprelay::link
