@@ -11,4 +11,4 @@ target_compile_definitions(codec_bench PRIVATE SNAPRELAY_SOURCE_DIR="${PROJECT_S
 
 # Everything that ./dev bench runs.
 add_custom_target(bench)
-add_dependencies(bench codec_bench bench_floor bench_load)
+add_dependencies(bench playout_test codec_bench bench_floor bench_load)

@@ -1,7 +1,8 @@
 #!/usr/bin/python3
-"""Prints the tables of docs/playout.md: Pong in the simulator, and `dejitter` over real sockets."""
+"""Prints the tables of docs/playout.md: Pong, the shooter, and `dejitter` over real sockets."""
 
 import argparse
+import os
 import socket
 import struct
 import subprocess
@@ -69,6 +70,18 @@ def measure(bench: Bench, transit: str, loss: str, dejitter: str) -> Figures:
             return {**figures, "underruns": decoder.metric("snaprelay_dejitter_underruns_total")}
 
 
+def print_shooter_table(test_program: Path) -> None:
+    for test in "IsSmoothAndTrue", "IsAsSmoothInProtobuf":
+        output = subprocess.run([test_program, f"--gtest_filter=Shooter.{test}"], text=True,
+                                env={**os.environ, "SNAPRELAY_SHOOTER_SECONDS": "600"},
+                                stdout=subprocess.PIPE, check=False).stdout
+        print_table(f"The shooter ({test})",
+                    ["network and server", "delay", "frozen", "jumps", "error, p99",
+                     "plain: frozen", "jumps", "error, p99"],
+                    [line.strip("| ").split(" | ") for line in output.splitlines()
+                     if line.startswith("|")])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["simulator", "dejitter"])
@@ -79,6 +92,7 @@ def main() -> None:
     if arguments.only != "dejitter":
         print("### Pong in the simulator\n", flush=True)
         subprocess.run([arguments.binary, "demo", "--simulate"], check=True)
+        print_shooter_table(arguments.binary.parent / "tests" / "playout" / "playout_test")
     if arguments.only == "simulator":
         return
     results = {case: Series() for case in CASES}

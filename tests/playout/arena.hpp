@@ -31,7 +31,7 @@ using Units = std::vector<Unit>;
 
 inline std::shared_ptr<const schema::Schema> schema_from(const std::string& messages) {
   return std::make_shared<schema::Schema>(
-      config::parse_schema("version: 1\nto_client:\n" + messages, "test"));
+      config::parse_schema("version: 2\nto_client:\n" + messages, "test"));
 }
 
 inline std::shared_ptr<const schema::Schema> arena_schema(const std::string& x_hints = "",

@@ -87,5 +87,46 @@ TEST(Pieces, NoMoreEntitiesAreJoinedThanTheCountCanSay) {
   EXPECT_EQ(drawn.size(), 1U + 255 * 3);
 }
 
+/// Things of an id and a place, both under 128, in the game's own bytes.
+Buffer protobuf_things(std::initializer_list<std::pair<uint8_t, uint8_t>> things) {
+  Buffer frame;
+  for (const auto& [id, x] : things) frame.insert(frame.end(), {0x0a, 4, 0x08, id, 0x10, x});
+  return frame;
+}
+
+std::shared_ptr<const schema::Schema> protobuf_schema() {
+  return schema_from(R"(  world:
+    things: thing[]
+    last_input: uint32 last_input
+format: protobuf
+types:
+  thing:
+    id: uint32 key owner
+    x: uint32 position
+)");
+}
+
+TEST(Pieces, AreJoinedAndBlendedInProtobufToo) {
+  Playout playout({.fixed_delay = 100ms});
+  playout.set_schema(protobuf_schema());
+  ASSERT_TRUE(playout.push(protobuf_things({{1, 10}}), {0ms, 1}, player_time(0)));
+  ASSERT_TRUE(playout.push(protobuf_things({{2, 50}}), {0ms, 2}, player_time(0)));
+  ASSERT_TRUE(playout.push(protobuf_things({{2, 60}, {1, 30}}), {100ms, 3}, player_time(100)));
+  EXPECT_EQ(items_of<uint8_t>(playout.sample(player_time(150)).value().frame),
+            protobuf_things({{1, 20}, {2, 55}}));
+}
+
+TEST(Hybrid, StepsAProtobufRecordAsARowOfNumbers) {
+  Playout playout({.strategy = Strategy::hybrid});
+  playout.set_schema(protobuf_schema());
+  playout.set_prediction({.step = [](std::span<uint8_t> snapshot, size_t own_offset_bytes,
+                                     Bytes input) { snapshot[own_offset_bytes + 4] += input[0]; },
+                          .player = 2});
+  ASSERT_TRUE(playout.push(protobuf_things({{1, 10}, {2, 50}}), {0ms, 1}, player_time(0)));
+  playout.add_input(1, Buffer{7});
+  EXPECT_EQ(items_of<uint8_t>(playout.sample(player_time(0)).value().frame),
+            protobuf_things({{1, 10}, {2, 57}}));
+}
+
 }  // namespace
 }  // namespace snaprelay::playout

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -78,21 +79,87 @@ class Server {
 inline std::string schema_text(const Match& match) {
   const std::string clock = match.names_clock ? " clock=60Hz" : "";
   const std::string rate = match.form == Form::floats_without_rates ? "" : " rate=velocity";
+  if (match.form == Form::protobuf) {
+    return "  snapshot:\n    tick: uint32 counter" + clock + R"(
+    players: player[]
+format: protobuf
+types:
+  player:
+    id: uint32 key
+    life: uint32 teleport
+    x: float position rate=vx
+    y: float position rate=vy
+    vx: float velocity
+    vy: float velocity
+)";
+  }
   return "  snapshot:\n    tick: u32 counter" + clock +
          "\n    players[u32]:\n      id: u32 key\n      life: u32 teleport\n"
          "      place: f32[2] position" +
          rate + "\n      velocity: f32[2] velocity\n";
 }
 
-inline Buffer serialise(Form /*form*/, const World& world) {
-  Buffer frame(sizeof world);
-  std::memcpy(frame.data(), &world, sizeof world);
+inline constexpr uint8_t kVarint = 0, kNested = 2, kFixed32 = 5;
+inline constexpr std::array kFloatFields = {&Player::x, &Player::y, &Player::vx, &Player::vy};
+
+/// As proto3 writes it: a field that is 0 is left out, so a record's size changes as it moves.
+inline Buffer as_protobuf(const Player& player) {
+  Buffer bytes;
+  Writer out(bytes);
+  out.u8(1 << 3 | kVarint);
+  out.varint(player.id);
+  out.u8(2 << 3 | kVarint);
+  out.varint(player.life);
+  for (size_t i = 0; i < kFloatFields.size(); ++i) {
+    const auto bits = std::bit_cast<uint32_t>(player.*kFloatFields[i]);
+    if (bits == 0) continue;
+    out.u8((3 + i) << 3 | kFixed32);
+    out.u32(bits);
+  }
+  return bytes;
+}
+
+inline Player from_protobuf(Reader in) {
+  Player player;
+  while (in.remaining() > 0) {
+    const uint8_t field = in.u8() >> 3;
+    if (field <= 2) {
+      (field == 1 ? player.id : player.life) = in.varint();
+    } else {
+      player.*kFloatFields.at(field - 3) = std::bit_cast<float>(in.u32());
+    }
+  }
+  return player;
+}
+
+inline Buffer serialise(Form form, const World& world) {
+  Buffer frame;
+  Writer out(frame);
+  if (form != Form::protobuf) {
+    out.raw({reinterpret_cast<const uint8_t*>(&world), sizeof world});
+    return frame;
+  }
+  out.u8(1 << 3 | kVarint);
+  out.varint(world.tick);
+  for (const Player& player : world.players) {
+    out.u8(2 << 3 | kNested);
+    out.sized(as_protobuf(player));
+  }
   return frame;
 }
 
-inline World deserialise(Form /*form*/, Bytes frame) {
+inline World deserialise(Form form, Bytes frame) {
   World world;
-  std::memcpy(&world, frame.data(), std::min(frame.size(), sizeof world));
+  if (form != Form::protobuf) {
+    std::memcpy(&world, frame.data(), std::min(frame.size(), sizeof world));
+    return world;
+  }
+  Reader in(frame.subspan(1));
+  world.tick = in.varint();
+  for (Player& player : world.players) {
+    in.u8();
+    player = from_protobuf(Reader(in.sized()));
+  }
   return world;
 }
 

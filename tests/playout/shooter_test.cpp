@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "plain_run.hpp"
+
 namespace snaprelay::playout::shooter {
 namespace {
 
@@ -45,9 +47,18 @@ void expect_all_within_limits(Form form) {
 
 TEST(Shooter, IsSmoothAndTrue) { expect_all_within_limits(Form::floats); }
 
-TEST(Shooter, NeedsNoVelocities) { expect_all_within_limits(Form::floats_without_rates); }
+TEST(Shooter, NeedsNoVelocities) {
+  SKIP_IN_PLAIN_RUN("eight more minutes of play");
+  expect_all_within_limits(Form::floats_without_rates);
+}
+
+TEST(Shooter, IsAsSmoothInProtobuf) {
+  SKIP_IN_PLAIN_RUN("eight more minutes of play");
+  expect_all_within_limits(Form::protobuf);
+}
 
 TEST(Shooter, UnevenSendingIsEvenedOutWithoutAClockHint) {
+  SKIP_IN_PLAIN_RUN("six more minutes of play");
   // Without the hint, which tick a moment shows is known only to within the least lateness.
   expect_within("5% loss", {.names_clock = false});
   constexpr Limits kUnhinted = {.jump_percent = 0.02, .error_p99_cm = 1.5};
