@@ -18,7 +18,7 @@ include(cmake/shipped.cmake)
 # In dependency order: a folder may only link those before it.
 set(folders base schema codec link impair playout address session client connect)
 if(SNAPRELAY_DAEMON)
-  list(APPEND folders config log metrics net relay service analyze demo cli)
+  list(APPEND folders config token log metrics net relay service analyze demo cli)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(daemon/${folder})

@@ -3,12 +3,12 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libuv1-dev libyaml-cpp-dev libspdlog-dev
   prometheus-cpp-dev libcli11-dev libsodium-dev libxxhash-dev libzstd-dev zlib1g-dev libpcap-dev
-  nlohmann-json3-dev libsystemd-dev)
+  nlohmann-json3-dev libsystemd-dev libjwt-dev libprotobuf-dev)
 windows_packages=(g++-mingw-w64-x86-64-posix llvm dpkg-dev autoconf automake libtool make)
 package_packages=(debhelper dpkg-dev lintian)
 # For the plain ./dev test: libraries only, so nothing that brings a service.
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-pytest-xdist
-  python3-yaml python3-dissononce python3-xxhash zstd)
+  python3-yaml python3-dissononce python3-xxhash python3-jwt zstd)
 bench_packages=(libbenchmark-dev nginx-light libnginx-mod-stream)
 # For ./dev test --ci and --all.
 full_test_packages=(git curl iproute2 procps prometheus godot3-server systemd chromium

@@ -3,6 +3,7 @@
 
 #include "analyze/report.hpp"
 #include "analyze/text.hpp"
+#include "base/text.hpp"
 
 namespace snaprelay::analyze {
 namespace {
@@ -72,7 +73,7 @@ class TextReport {
   }
 
   void heading() {
-    out_ += analysis_.survey.name + "\n";
+    out_ += printable(analysis_.survey.name) + "\n";
     const double seconds = analysis_.player_seconds / analysis_.survey.players.size();
     paragraph(describe(analysis_.survey) + ", " + format_number(seconds, 1) + " s" +
                   (analysis_.survey.players.size() > 1 ? " each on average" : ""),
@@ -80,7 +81,7 @@ class TextReport {
     const schema::Schema* schema = analysis_.profile ? analysis_.profile->schema() : nullptr;
     std::string given = schema == nullptr      ? "no schema"
                         : schema->name.empty() ? "a schema"
-                                               : "schema " + schema->name;
+                                               : "schema " + printable(schema->name);
     if (analysis_.profile)
       given += ", profile of " + format_count(analysis_.profile->bytes().size(), "byte");
     paragraph(

@@ -14,6 +14,8 @@ namespace {
 
 /// As long as the relay gives a request, since a reload may wait for a name server.
 constexpr int kReplyTimeoutMs = 60'000;
+/// A list of a fleet's routes would bury the message.
+constexpr size_t kLongestHintBytes = 200;
 
 /// Sends the request and reads until the relay hangs up.
 std::string exchange_lines(const std::string& socket, const std::string& request) {
@@ -75,9 +77,12 @@ std::string configured_socket(const Arguments& arguments) {
 }  // namespace
 
 void add_relay_options(Command& command) {
-  command.options.push_back({"-c,--config", "FILE", "Choose the relay that runs this file"});
-  command.options.push_back({"--pid", "PID", "Choose the relay with this process id"});
-  command.options.push_back({"--socket", "PATH", "Choose the relay at this admin socket"});
+  for (Option option : {Option{"-c,--config", "FILE", "The one that runs this file"},
+                        Option{"--pid", "PID", "The one with this process id"},
+                        Option{"--socket", "PATH", "The one at this admin socket"}}) {
+    option.group = "Which relay";
+    command.options.push_back(std::move(option));
+  }
 }
 
 std::vector<RunningRelay> find_relays(const Arguments& arguments) {
@@ -118,17 +123,24 @@ std::vector<RunningRelay> relays_with_route(std::vector<RunningRelay> relays,
   }
   std::erase_if(relays, [](const RunningRelay& relay) { return relay.routes.empty(); });
   if (relays.empty()) {
-    throw std::runtime_error("there is no route " + config::quote(name) +
-                             config::suggest(name, {names.begin(), names.end()}));
+    const std::string hint = config::suggest(name, {names.begin(), names.end()});
+    throw std::runtime_error(
+        "there is no route " + config::quote(name) +
+        (hint.size() <= kLongestHintBytes ? hint : "; snaprelay status lists them"));
   }
   return relays;
+}
+
+std::vector<RunningRelay> find_relays_for_route(const Arguments& arguments) {
+  if (!arguments.has("route")) return find_relays(arguments);
+  return relays_with_route(find_relays(arguments), arguments.text("route"));
 }
 
 RunningRelay only_relay(const std::vector<RunningRelay>& relays) {
   if (relays.size() == 1) return relays.front();
   std::string message = "several relays are running; choose one:";
   for (const RunningRelay& relay : relays) {
-    message += fmt::format("\n  --pid {}", relay.pid);
+    message += fmt::format("{} --pid {}", &relay == &relays.front() ? "" : ";", relay.pid);
     if (!relay.config.empty()) message += " or -c " + relay.config;
   }
   throw std::runtime_error(message);
@@ -144,7 +156,24 @@ nlohmann::json ask_relay(const std::string& socket, const service::AdminRequest&
 }
 
 void tell_relay(const std::string& socket, const service::AdminRequest& request) {
-  fmt::print("{}\n", ask_relay(socket, request).value("message", ""));
+  fmt::print("{}\n", printable(ask_relay(socket, request).value("message", "")));
+}
+
+nlohmann::json relay_entry(nlohmann::json reply, const RunningRelay& relay,
+                           const Arguments& arguments) {
+  reply.erase("sessions");
+  reply.erase("version");
+  reply["socket"] = relay.socket;
+  if (arguments.has("route")) {
+    std::erase_if(
+        reply.at("routes").get_ref<nlohmann::json::array_t&>(),
+        [&](const nlohmann::json& route) { return route.at("name") != arguments.text("route"); });
+  }
+  return reply;
+}
+
+void print_json(const nlohmann::json& value) {
+  fmt::print("{}\n", value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
 }
 
 }  // namespace snaprelay::cli

@@ -34,6 +34,8 @@ std::vector<RunningRelay> find_relays(const Arguments& arguments);
 /// Those that have the route, each with that route alone. At least one.
 std::vector<RunningRelay> relays_with_route(std::vector<RunningRelay> relays,
                                             const std::string& name);
+/// As find_relays(), and with --route only those that have it.
+std::vector<RunningRelay> find_relays_for_route(const Arguments& arguments);
 /// Throws, listing them, if there are several.
 RunningRelay only_relay(const std::vector<RunningRelay>& relays);
 
@@ -41,5 +43,11 @@ RunningRelay only_relay(const std::vector<RunningRelay>& relays);
 nlohmann::json ask_relay(const std::string& socket, const service::AdminRequest& request);
 /// Prints the message in the reply.
 void tell_relay(const std::string& socket, const service::AdminRequest& request);
+
+/// A reply as `relays` lists it in our JSON: without its sessions, and with --route's route alone.
+nlohmann::json relay_entry(nlohmann::json reply, const RunningRelay& relay,
+                           const Arguments& arguments);
+/// One line, in ASCII, since some terminals obey control characters beyond it.
+void print_json(const nlohmann::json& value);
 
 }  // namespace snaprelay::cli

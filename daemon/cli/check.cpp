@@ -11,6 +11,10 @@ void print_checked_route(const config::Route& route) {
   std::cout << "  " << route.name << ": " << name(route.mode) << " " << route.listen.text()
             << " ->";
   for (const config::HostPort& upstream : route.upstreams) std::cout << " " << upstream.text();
+  if (route.tokens) {
+    std::cout << " what " << route.tokens->algorithm << " tokens name in";
+    for (const Cidr& network : route.tokens->upstreams) std::cout << " " << network.text();
+  }
   if (const auto& profile = route.link.profile) {
     std::cout << (profile->schema() != nullptr ? ", with a schema" : ", with a profile");
   }

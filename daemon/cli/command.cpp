@@ -65,12 +65,13 @@ config::Words Arguments::words(std::span<const config::Flag> flags) const {
   return words;
 }
 
-void Command::add(std::span<const config::Flag> flags) {
+void Command::add(std::span<const config::Flag> flags, std::string_view group) {
   for (const config::Flag& flag : flags) {
     options.push_back({.names = "--" + std::string(flag.name),
                        .value_name = std::string(flag.value_name),
                        .help = std::string(flag.help),
-                       .many = flag.many});
+                       .many = flag.many,
+                       .group = std::string(group)});
   }
 }
 

@@ -22,6 +22,8 @@ struct Option {
   bool required = false;
   /// It may be given more than once.
   bool many = false;
+  /// The heading that --help lists it under; empty for "Options".
+  std::string group;
 };
 
 /// What the user gave. Look an option up by its last name without dashes: "config", "file".
@@ -56,7 +58,7 @@ struct Command {
   std::function<int(const Arguments&)> run;
 
   /// Adds an option for each flag.
-  void add(std::span<const config::Flag> flags);
+  void add(std::span<const config::Flag> flags, std::string_view group = "");
 };
 
 /// Parses the command line and runs the subcommand that it names. Bad usage gives status 2.

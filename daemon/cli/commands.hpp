@@ -12,6 +12,8 @@ Command analyze_command();
 Command train_command();
 Command keygen_command();
 Command top_command();
+Command status_command();
+Command kick_command();
 Command why_command();
 Command impair_command();
 Command reload_command();

@@ -37,7 +37,7 @@ Command impair_command() {
           "  snaprelay impair arena --delay 40ms --jitter 10ms --loss 2%\n"
           "  snaprelay impair arena off",
       .run = run_impair};
-  command.add(config::impairment_flags());
+  command.add(config::impairment_flags(), "Impairment");
   add_relay_options(command);
   return command;
 }

@@ -46,7 +46,8 @@ int generate_key(const Arguments& arguments) {
   const link::Key public_key = link::public_key_of(secret_key);
   if (!show) {
     create_secret_file(path, config::format_key_file(secret_key, public_key));
-    std::cerr << "Wrote the secret key to " << path << ". Give clients this public key:\n";
+    std::cerr << "Wrote the secret key to " << printable(path)
+              << ". Give clients this public key:\n";
   }
   std::cout << config::format_key(public_key) << '\n';
   return 0;

@@ -28,7 +28,7 @@ analyze::Recording::Options ProgressLine::options_for(const std::string& file,
                                                       const Arguments& arguments) {
   analyze::Recording::Options options;
   if (const auto port = arguments.integer("port", 1, UINT16_MAX)) options.port = *port;
-  options.progress = [this, name = std::filesystem::path(file).filename().string()](
+  options.progress = [this, name = printable(std::filesystem::path(file).filename().string())](
                          std::string_view activity, double done) { show(name, activity, done); };
   return options;
 }

@@ -22,6 +22,7 @@ void declare(CLI::App& app, const Option& option) {
   }
   CLI::Option* added = app.add_option(option.names)->description(option.help);
   added->type_name(option.value_name)->required(option.required);
+  if (!option.group.empty()) added->group(option.group);
   if (!option.many) return;
   added->take_all();
   if (added->get_positional()) added->expected(1, -1)->allow_extra_args();
@@ -62,9 +63,9 @@ int run_command(const Command& command, const Arguments& arguments) {
     return command.run(arguments);
   } catch (const config::Error& error) {
     // It starts with its place, which editors and scripts look for at the start of the line.
-    std::cerr << error.what() << '\n';
+    std::cerr << printable(error.what()) << '\n';
   } catch (const std::exception& error) {
-    std::cerr << "snaprelay: " << error.what() << '\n';
+    std::cerr << "snaprelay: " << printable(error.what()) << '\n';
   }
   return 1;
 }
@@ -101,7 +102,7 @@ int dispatch(const std::vector<Command>& commands, int argc, char** argv) {
     if (argc > 2 && argv[1][0] == '-') {
       fault = "the command comes before its options, as in `snaprelay run -c FILE`";
     }
-    std::cerr << "snaprelay: " << fault << "\nSee `snaprelay "
+    std::cerr << "snaprelay: " << printable(fault) << "\nSee `snaprelay "
               << (chosen != nullptr ? chosen->name + " " : "") << "--help`.\n";
     return kUsageStatus;
   }

@@ -18,7 +18,7 @@ int run_reload(const Arguments& arguments) {
     if (kill(static_cast<pid_t>(arguments.integer("pid", 1, INT32_MAX).value_or(0)), SIGHUP) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot signal the relay");
     }
-    config::load_settings(arguments.text("config"));
+    config::load_settings(arguments.text("config"), config::Unresolved::retry);
     return 0;
   }
   tell_relay(only_relay(relays).socket, {.command = "reload"});

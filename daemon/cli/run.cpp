@@ -6,15 +6,16 @@ namespace snaprelay::cli {
 namespace {
 
 config::Settings settings_to_run(const Arguments& arguments) {
-  config::Words words = arguments.words(config::route_flags());
-  for (std::string& word : arguments.words(config::impairment_flags())) {
-    words.push_back(std::move(word));
+  config::Words words;
+  for (const config::FlagGroup& group : config::run_flags()) {
+    for (std::string& word : arguments.words(group.flags)) words.push_back(std::move(word));
   }
   if (!arguments.has("config")) {
-    if (!words.empty()) return config::settings_from_words(words);
+    if (!words.empty()) return config::settings_from_words(words, config::Unresolved::retry);
     throw std::runtime_error("give -c FILE, or --listen and --upstream for one route");
   }
-  if (words.empty()) return config::load_settings(arguments.text("config"));
+  if (words.empty())
+    return config::load_settings(arguments.text("config"), config::Unresolved::retry);
   throw std::runtime_error("--" + words[0].substr(0, words[0].find('=')) +
                            " cannot be combined with -c: put the setting in the file");
 }
@@ -35,8 +36,7 @@ Command run_command() {
           "SIGHUP reloads the file, SIGUSR1 drains, and SIGTERM stops with status 0.\n"
           "Example: snaprelay run --listen :7777 --upstream host:27960 --delay 40ms --loss 2%",
       .run = run_routes};
-  command.add(config::route_flags());
-  command.add(config::impairment_flags());
+  for (const config::FlagGroup& group : config::run_flags()) command.add(group.flags, group.title);
   return command;
 }
 

@@ -5,8 +5,18 @@
 #include <algorithm>
 
 #include "base/assert.hpp"
+#include "base/text.hpp"
 
 namespace snaprelay::cli {
+
+std::string clip(const std::string& text, size_t columns) {
+  if (text.size() <= columns) return text;
+  size_t size = std::max<size_t>(columns, 1) - 1;
+  while (size > 0 && (text[size] & 0xc0) == 0x80) --size;
+  return text.substr(0, size) + '~';
+}
+
+void Table::add_cell(std::string_view text) { cells_.push_back(printable(text)); }
 
 void Table::add_column(std::string heading, Align align) {
   SNAPRELAY_ASSERT(cells_.size() == columns_.size());

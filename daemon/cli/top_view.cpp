@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <tuple>
 
-#include "cli/table.hpp"
+#include "cli/routes_view.hpp"
+#include "cli/session_table.hpp"
 
 namespace snaprelay::cli {
 namespace {
@@ -16,8 +16,9 @@ using nlohmann::json;
 
 constexpr std::array<const char*, 2> kDirections = {"to_client", "to_server"};
 
-/// Games send at least once a second, so a longer silence is worth a note.
-constexpr double kIdleNoteMs = 2000;
+/// Routes get at most this share of the screen, and this many lines of a printout.
+constexpr size_t kRowsPerRouteLine = 5;
+constexpr size_t kMostRouteLines = 12;
 
 struct SessionOrder {
   std::string_view name;
@@ -77,97 +78,6 @@ void add_rates_since(json& session, const json* before) {
           : percent_of(both("payload_bytes") - both("wire_bytes"), both("payload_bytes"));
 }
 
-std::string short_age(const json& session) {
-  const auto seconds = static_cast<int64_t>(number_in(session, "age_ms") / 1000);
-  if (seconds < 60) return fmt::format("{}s", seconds);
-  if (seconds < 3600) return fmt::format("{}m{:02}s", seconds / 60, seconds % 60);
-  return fmt::format("{}h{:02}m", seconds / 3600, seconds / 60 % 60);
-}
-
-std::string session_notes(const json& session) {
-  std::string notes;
-  const std::string status = session.at("status");
-  if (status != "connected" && status != "forwarding") notes += status + ' ';
-  if (number_in(session, "idle_ms") >= kIdleNoteMs) notes += "idle ";
-  if (session.at("impaired") == true) notes += "impaired ";
-  if (session.at("encrypted") == true) notes += "encrypted";
-  return notes;
-}
-
-struct SessionColumn {
-  const char* heading;
-  /// A JSON pointer into a session's report. A relay that lacks the member shows "-".
-  const char* member;
-  /// Of a number, which is aligned to the right. Text has none.
-  std::optional<int> decimals;
-  const char* unit = "";
-  /// For a cell that is more than one member as it stands.
-  std::string (*draw)(const json& session) = nullptr;
-  /// Shown only while some session has repair on.
-  bool for_repair = false;
-};
-
-constexpr SessionColumn kSessionColumns[] = {
-    {"ROUTE", "/route"},
-    {"ADDRESS", "/address"},
-    {"RTT", "/rtt_ms", 1, "ms"},
-    {"JITTER", "/jitter_ms", 1, "ms"},
-    {"LOSS DN", "/to_client/loss_percent", 1, "%"},
-    {"LOSS UP", "/to_server/loss_percent", 1, "%"},
-    {"AFTER DN", "/to_client/loss_after_repair_percent", 1, "%", nullptr, true},
-    {"AFTER UP", "/to_server/loss_after_repair_percent", 1, "%", nullptr, true},
-    {"REPAIR", "/repair_percent", 0, "%", nullptr, true},
-    {"REF AGE", "/reference_age_frames", 0},
-    {"SAVING", "/saving_percent", 0, "%"},
-    {"RESENDS", "/resends", 0},
-    {"DROPS", "/drops", 0},
-    {"KBIT DN", "/to_client/kbit_per_second", 0},
-    {.heading = "AGE", .decimals = 0, .draw = short_age},
-    {"SOURCE", "/source"},
-    {.heading = "", .draw = session_notes},
-};
-
-std::string session_cell(const SessionColumn& column, const json& session) {
-  if (column.draw != nullptr) return column.draw(session);
-  const json::json_pointer member(column.member);
-  if (!session.contains(member) || session[member].is_null()) return "-";
-  if (!column.decimals) return session[member].get<std::string>();
-  return fmt::format("{:.{}f}{}", session[member].get<double>(), *column.decimals, column.unit);
-}
-
-void append_table(std::vector<std::string>& lines, const json& sessions, size_t shown) {
-  const bool repair = std::any_of(sessions.begin(), sessions.end(), [](const json& session) {
-    return session.value("repair", false);
-  });
-  std::vector<SessionColumn> columns;
-  for (const SessionColumn& column : kSessionColumns) {
-    if (repair || !column.for_repair) columns.push_back(column);
-  }
-  Table table;
-  for (const SessionColumn& column : columns) {
-    table.add_column(column.heading, column.decimals ? Table::Align::right : Table::Align::left);
-  }
-  for (size_t i = 0; i < shown; ++i) {
-    for (const SessionColumn& column : columns) {
-      table.add_cell(session_cell(column, sessions[i]));
-    }
-  }
-  table.append_to(lines);
-}
-
-void append_heading(std::vector<std::string>& lines, const json& relay) {
-  lines.push_back(fmt::format("snaprelay {}, pid {}  {}{}", relay.value("release", ""),
-                              relay.value("pid", 0), relay.value("config", ""),
-                              relay.at("draining") == true ? "  DRAINING" : ""));
-  for (const json& route : relay.at("routes")) {
-    const std::string impairment = route.at("impairment");
-    lines.push_back(fmt::format("  {}: {} on {}, {} open{}", route.value("name", ""),
-                                route.value("mode", ""), route.value("listen", ""),
-                                route.value("sessions", 0),
-                                impairment == "off" ? "" : ", IMPAIRED: " + impairment));
-  }
-}
-
 }  // namespace
 
 void add_session_rates(json& report, const json* earlier) {
@@ -202,14 +112,18 @@ void sort_sessions(json& report, std::string_view order) {
             [&](const json& a, const json& b) { return rank(a) < rank(b); });
 }
 
-std::vector<std::string> draw_sessions(const json& report, size_t max_lines) {
+std::vector<std::string> draw_sessions(const json& report, std::string_view order,
+                                       ScreenSize room) {
   std::vector<std::string> lines;
-  for (const json& relay : report.at("relays")) append_heading(lines, relay);
+  const json& relays = report.at("relays");
+  const size_t route_lines =
+      std::min(room.rows / kRowsPerRouteLine / relays.size(), kMostRouteLines);
+  for (const json& relay : relays) append_route_summary(lines, relay, route_lines);
   lines.emplace_back();
   const json& sessions = report.at("sessions");
-  const size_t room = std::max(max_lines, lines.size() + 3) - lines.size() - 1;
-  const size_t shown = sessions.size() <= room ? sessions.size() : room - 1;
-  append_table(lines, sessions, shown);
+  const size_t rows = std::max(room.rows, lines.size() + 3) - lines.size() - 1;
+  const size_t shown = sessions.size() <= rows ? sessions.size() : rows - 1;
+  append_session_table(lines, sessions, shown, order, room.columns);
   if (shown < sessions.size()) lines.push_back(fmt::format("and {} more", sessions.size() - shown));
   return lines;
 }

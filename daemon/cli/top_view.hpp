@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/screen.hpp"
+
 // What `snaprelay top` makes of the relays' reports. No I/O.
 namespace snaprelay::cli {
 
@@ -16,7 +18,9 @@ std::vector<std::string_view> session_orders();
 /// Worst first.
 void sort_sessions(nlohmann::json& report, std::string_view order);
 
-/// A heading for each relay and a row for each session, in at most `max_lines` lines.
-std::vector<std::string> draw_sessions(const nlohmann::json& report, size_t max_lines);
+/// A summary of each relay and a row for each session, as far as there is room. The columns that
+/// matter least go first, and the one that the sessions are in `order` of stays.
+std::vector<std::string> draw_sessions(const nlohmann::json& report, std::string_view order,
+                                       ScreenSize room);
 
 }  // namespace snaprelay::cli

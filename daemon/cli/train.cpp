@@ -60,7 +60,7 @@ void save_profile(const std::string& path, Bytes bytes) {
 
 std::string describe_training(const analyze::Survey& survey,
                               const analyze::TrainingCounts& counts) {
-  std::string text = survey.name + ": " + analyze::describe(survey) + ", " +
+  std::string text = printable(survey.name) + ": " + analyze::describe(survey) + ", " +
                      analyze::format_count(counts.frames, "frame") + "\n";
   for (const std::string& note : survey.notes) text += "  " + note + "\n";
   if (counts.schema_misses > 0) {
@@ -96,7 +96,7 @@ int train_profile(const Arguments& arguments) {
   const auto profile = trainer.finish(fault);
   if (!profile) throw std::runtime_error(fault);
   save_profile(output, profile->bytes());
-  print_result(summary + "Wrote " + output + ", " +
+  print_result(summary + "Wrote " + printable(output) + ", " +
                analyze::format_count(profile->bytes().size(), "byte") + ": " +
                (schema ? "the schema and " : "") +
                (with_content ? "statistics, with captured content that every client can read.\n"

@@ -11,21 +11,30 @@ namespace snaprelay::config {
 namespace {
 
 constexpr Flag kRouteFlags[] = {
-    {"listen", "[HOST]:PORT", "Where clients send; :PORT is every address"},
+    {"listen", "[HOST]:PORT",
+     "Where clients send; :PORT is every address, and PORT may be a range"},
     {"upstream", "HOST:PORT", "Where the relay sends; repeat it for several servers", true},
+    {"balance-by", "WHAT", "What picks one of them: address_and_port (the default) or address"},
     {"mode", "MODE", "forward (the default), encode or decode"},
     {"name", "NAME", "The route's name in logs and metrics (default: default)"},
     {"upstream-source", "CIDR", "Give each client its own source address from this network"},
+    {"idle-timeout", "TIME", "End a session after this long without traffic"},
+    {"max-sessions", "N", "Refuse newcomers beyond this many"},
+};
+
+constexpr Flag kLinkFlags[] = {
     {"schema", "FILE", "encode: the game's schema"},
     {"profile", "FILE", "encode: a profile from `snaprelay train`"},
     {"secret-key-file", "FILE", "encode: encrypt the link with this key", true},
-    {"server-key", "KEY", "decode: the encode route's public key"},
+    {"server-key", "KEY", "decode: the encode route's public key; repeat it for a second", true},
+    {"token", "JWT", "decode: the matchmaker's token"},
     {"dejitter", "DELAY", "decode: off, auto or a duration"},
     {"late", "WHAT", "deliver or drop a frame that a newer one overtook"},
     {"repair", "MODE", "encode: auto rebuilds what the network loses, both ways (default: off)"},
     {"mtu", "BYTES", "The largest packet of the coded link"},
-    {"idle-timeout", "TIME", "End a session after this long without traffic"},
-    {"max-sessions", "N", "Refuse newcomers beyond this many"},
+};
+
+constexpr Flag kServiceFlags[] = {
     {"metrics", "[HOST]:PORT", "Serve /metrics, /healthz and /readyz here"},
     {"admin-socket", "PATH", "The socket for top, impair and drain, or off"},
     {"workers", "N", "Threads that relay (default: auto)"},
@@ -162,13 +171,20 @@ MapBuilder take_impairment(FlagValues& values) {
 
 }  // namespace
 
-std::span<const Flag> route_flags() { return kRouteFlags; }
+std::span<const FlagGroup> run_flags() {
+  static constexpr FlagGroup kGroups[] = {{"One route", kRouteFlags},
+                                          {"Coded link", kLinkFlags},
+                                          {"Service", kServiceFlags},
+                                          {"Impairment", kImpairmentFlags}};
+  return kGroups;
+}
 
 std::span<const Flag> impairment_flags() { return kImpairmentFlags; }
 
-Settings settings_from_words(const Words& words) {
-  std::vector<Flag> flags(route_flags().begin(), route_flags().end());
-  flags.insert(flags.end(), impairment_flags().begin(), impairment_flags().end());
+Settings settings_from_words(const Words& words, Unresolved unresolved) {
+  std::vector<Flag> flags;
+  for (const FlagGroup& group : run_flags())
+    flags.insert(flags.end(), group.flags.begin(), group.flags.end());
   FlagValues values = group_by_flag(words, flags);
   if (!values.contains("listen") || !values.contains("upstream")) {
     throw Error({}, "give a config file with -c, or both --listen and --upstream");
@@ -194,7 +210,7 @@ Settings settings_from_words(const Words& words) {
   }
   top.set("routes", std::make_shared<yaml::Tree>(
                         yaml::Tree{.kind = yaml::Tree::Kind::list, .children = {route.build()}}));
-  const Machine machine;
+  const Machine machine{.unresolved = unresolved};
   return read_settings({top.build(), ""}, {machine});
 }
 

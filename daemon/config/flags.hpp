@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/settings.hpp"
+#include "config/load.hpp"
 
 // Settings given on the command line. They pass the same checks as those in a file.
 namespace snaprelay::config {
@@ -17,13 +17,18 @@ struct Flag {
 /// Each is "name=value", such as "delay=40ms".
 using Words = std::vector<std::string>;
 
-/// --listen, --upstream, --mode and the like.
-std::span<const Flag> route_flags();
+struct FlagGroup {
+  std::string_view title;
+  std::span<const Flag> flags;
+};
+
+/// All that describe one route and the relay that runs it, as --help lists them.
+std::span<const FlagGroup> run_flags();
 /// --preset, --delay, --jitter, --loss and the like.
 std::span<const Flag> impairment_flags();
 
-/// One route, from words of both tables. Blocks and throws as load_settings() does.
-Settings settings_from_words(const Words& words);
+/// One route, from words of run_flags(). Blocks and throws as load_settings() does.
+Settings settings_from_words(const Words& words, Unresolved unresolved = Unresolved::refuse);
 
 /// From words of impairment_flags(). The single word "off" gives none. No I/O; throws Error.
 Impairment impairment_from_words(const Words& words);

@@ -15,14 +15,9 @@ constexpr size_t kMaxRoutes = 4096;
 constexpr Duration kMaxDrainTimeout = std::chrono::hours(7 * 24);
 
 yaml::Map top_level_keys(const yaml::Node& root) {
-  if (root.is_empty()) root.fail("the file is empty; it needs at least \"routes\"");
-  // Before the other keys: a later version may have some that this one does not know.
-  for (const yaml::Entry& entry : root.entries()) {
-    if (entry.key.text() != "version") continue;
-    if (entry.value.integer(1, INT32_MAX) > kConfigVersion) {
-      entry.value.reject("this snaprelay reads only version " + std::to_string(kConfigVersion));
-    }
-  }
+  if (root.is_empty())
+    root.fail("the file is empty; for a relay with no routes yet, write \"routes: []\"");
+  check_version(root);
   return root.map(kTopLevelKeys, {{kRouteKeys, "in a route, under \"routes\""},
                                   {{"listen"}, "in a route, or indented under \"metrics\""},
                                   {{"level", "format"}, "indented under \"log\""},
@@ -89,21 +84,35 @@ unsigned read_workers(const yaml::Node& node) {
   return static_cast<unsigned>(node.integer(1, kMaxWorkers));
 }
 
-void resolve_addresses(Settings& settings, const Machine& machine) {
-  std::map<std::string, std::vector<Ip>> known;
-  const auto fill = [&](HostPort& address) {
-    std::vector<Ip>& ips = known[address.host];
-    if (ips.empty()) ips = machine.look_up(address);
-    address.ips = ips;
-  };
-  if (settings.metrics_listen) fill(*settings.metrics_listen);
-  for (Route& route : settings.routes) {
-    fill(route.listen);
-    for (HostPort& upstream : route.upstreams) fill(upstream);
+}  // namespace
+
+void check_version(const yaml::Node& root) {
+  for (const yaml::Entry& entry : root.entries()) {
+    if (entry.key.text() != "version") continue;
+    if (entry.value.integer(1, INT32_MAX) > kConfigVersion) {
+      entry.value.reject("this snaprelay reads only version " + std::to_string(kConfigVersion));
+    }
   }
 }
 
-}  // namespace
+void read_routes(const yaml::Node& list, LoadContext& loading, std::vector<Route>& routes) {
+  if (list.is_empty()) return;
+  for (const yaml::Node& route : list.list()) {
+    if (routes.size() == kMaxRoutes) {
+      route.reject("the limit is " + std::to_string(kMaxRoutes) + " routes");
+    }
+    routes.push_back(read_route(route, loading));
+  }
+}
+
+std::string LoadContext::read(const yaml::Node& name, const std::string& file,
+                              size_t limit_bytes) const {
+  try {
+    return machine.read(file, limit_bytes);
+  } catch (const Error& error) {
+    name.reject(error.what());
+  }
+}
 
 std::string LoadContext::locate(const yaml::Node& name) const {
   if (name.text().empty()) name.reject("the path is empty");
@@ -121,14 +130,11 @@ Settings read_settings(const yaml::Node& root, LoadContext loading) {
     settings.drain_timeout = timeout->duration({}, kMaxDrainTimeout);
   }
 
-  const yaml::Node routes = keys.require("routes");
-  for (const yaml::Node& route : routes.list()) {
-    if (settings.routes.size() == kMaxRoutes) {
-      route.reject("the limit is " + std::to_string(kMaxRoutes) + " routes");
-    }
-    settings.routes.push_back(read_route(route, loading));
+  if (const auto routes = keys.find("routes")) read_routes(*routes, loading, settings.routes);
+  if (const auto include = keys.find("include")) {
+    read_included_routes(*include, loading, settings.routes);
   }
-  if (settings.routes.empty()) routes.reject("there must be at least one route");
+  settings.credentials = std::move(loading.credentials);
 
   // Last, so that a slow name server does not hold up the report of a typo.
   resolve_addresses(settings, loading.machine);
@@ -140,8 +146,8 @@ Settings parse_settings(std::string_view text, const std::string& path, const Ma
   return read_settings(yaml::parse(text, path), {machine, path});
 }
 
-Settings load_settings(const std::string& path) {
-  return parse_settings(read_file(path, yaml::kMaxFileBytes), path);
+Settings load_settings(const std::string& path, Unresolved unresolved) {
+  return parse_settings(read_file(path, yaml::kMaxFileBytes), path, {.unresolved = unresolved});
 }
 
 Admin load_admin(const std::string& path) {

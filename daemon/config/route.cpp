@@ -38,10 +38,21 @@ std::vector<yaml::Node> address_items(const yaml::Node& node) {
   return node.one_or_list();
 }
 
-std::vector<HostPort> read_upstreams(const yaml::Node& node) {
+HostPort read_range(const yaml::Node& node) {
+  HostPort range = node.parse(HostPort::parse_range);
+  range.position = node.position();
+  return range;
+}
+
+std::vector<HostPort> read_upstreams(const yaml::Node& node, const HostPort& listen) {
   std::vector<HostPort> upstreams;
   for (const yaml::Node& item : address_items(node)) {
-    HostPort upstream = read_address(item);
+    HostPort upstream = read_range(item);
+    if (upstream.port_count > 1 && upstream.port_count != listen.port_count) {
+      item.reject(quote(item.text()) + " has " + std::to_string(upstream.port_count) +
+                  " ports and listen has " + std::to_string(listen.port_count) +
+                  "; a range maps port for port");
+    }
     const std::optional<Ip> ip = Ip::parse(upstream.host);
     if (upstream.host.empty() || (ip && ip->is_wildcard())) {
       item.reject(quote(item.text()) + " names no one host; for this machine write 127.0.0.1:" +
@@ -84,6 +95,16 @@ void read_limits(const yaml::Map& keys, Route& route) {
   }
 }
 
+ProxyHeaders read_proxy_headers(const yaml::Node& node) {
+  if (node.is("first") || node.is("once")) return ProxyHeaders::first;
+  if (node.is("every") || node.is("v2")) return ProxyHeaders::every;
+  try {
+    return node.boolean() ? ProxyHeaders::every : ProxyHeaders::none;
+  } catch (const Error&) {
+    node.reject(quote(node.text()) + " is not true, false or first");
+  }
+}
+
 void read_access(const yaml::Map& keys, Route& route) {
   if (const auto allow = keys.find("allow")) {
     route.allow = read_networks(*allow);
@@ -91,7 +112,7 @@ void read_access(const yaml::Map& keys, Route& route) {
   }
   if (const auto deny = keys.find("deny")) route.deny = read_networks(*deny);
   if (const auto send = keys.find("send_proxy_protocol")) {
-    route.send_proxy_protocol = send->is("v2") || send->boolean();
+    route.send_proxy_protocol = read_proxy_headers(*send);
   }
   if (const auto balancers = keys.find("accept_proxy_protocol")) {
     route.accept_proxy_protocol = read_networks(*balancers);
@@ -121,8 +142,17 @@ Route read_route(const yaml::Node& node, LoadContext& loading) {
   route.name = read_route_name(keys.require("name"));
   route.position = keys.require("name").position();
   route.mode = static_cast<Mode>(keys.require("mode").choice({"forward", "encode", "decode"}));
-  route.listen = read_address(keys.require("listen"));
-  route.upstreams = read_upstreams(keys.require("upstream"));
+  route.listen = read_range(keys.require("listen"));
+  if (keys.find("tokens")) {
+    for (const char* key : {"upstream", "balance_by"}) {
+      keys.forbid(key, "cannot go with \"tokens\": each token names its own server");
+    }
+  } else {
+    route.upstreams = read_upstreams(keys.require("upstream"), route.listen);
+  }
+  if (const auto by = keys.find("balance_by")) {
+    route.balance_by = static_cast<BalanceBy>(by->choice({"address_and_port", "address"}));
+  }
   if (const auto source = keys.find("upstream_source")) {
     route.upstream_source = source->parse(Cidr::parse);
     route.upstream_source_position = source->position();
@@ -136,6 +166,7 @@ Route read_route(const yaml::Node& node, LoadContext& loading) {
   read_access(keys, route);
   if (const auto impair = keys.find("impair")) route.impairment = read_impairment(*impair);
   read_link(keys, loading, route);
+  read_credentials(keys, loading, route);
   return route;
 }
 

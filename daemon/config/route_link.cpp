@@ -1,14 +1,9 @@
-#include <cstdlib>
-
-#include "config/keys.hpp"
 #include "config/schema/file.hpp"
 #include "config/sections.hpp"
 
 namespace snaprelay::config {
 namespace {
 
-/// Where systemd looks for `LoadCredential=NAME`, and so where a check outside the service does.
-constexpr const char* kCredentialStore = "/etc/credstore";
 /// No real-time game is playable behind a longer wait.
 constexpr Duration kMaxDejitterDelay = std::chrono::seconds(2);
 
@@ -20,11 +15,13 @@ void refuse_keys_of_other_modes(const yaml::Map& keys, Mode mode) {
     for (const char* key : {"schema", "profile"}) {
       keys.forbid(key, std::string("is for encode routes").append(this_one).append(why));
     }
-    for (const char* key : {"secret_key_file", "secret_key_credential"}) {
+    for (const char* key : {"secret_key_file", "secret_key_credential", "tokens"}) {
       keys.forbid(key, "is for encode routes" + this_one);
     }
   }
-  if (mode != Mode::decode) keys.forbid("server_key", "is for decode routes" + this_one);
+  if (mode == Mode::decode) return;
+  for (const char* key : {"server_key", "token"})
+    keys.forbid(key, "is for decode routes" + this_one);
 }
 
 /// A default that is only spelt out does no harm, so one template can serve every mode.
@@ -88,16 +85,6 @@ Dejitter read_dejitter(const yaml::Node& node) {
   node.reject(quote(node.text()) + " is not off, auto or a duration such as 30ms");
 }
 
-/// A file that cannot be read is the fault of the line that names it.
-std::string read_named_file(const yaml::Node& name, const std::string& path, size_t limit_bytes,
-                            const LoadContext& loading) {
-  try {
-    return loading.machine.read(path, limit_bytes);
-  } catch (const Error& error) {
-    name.reject(error.what());
-  }
-}
-
 std::shared_ptr<const codec::Profile> read_profile(const yaml::Node& name, bool is_schema,
                                                    LoadContext& loading) {
   const std::string path = loading.locate(name);
@@ -105,36 +92,15 @@ std::shared_ptr<const codec::Profile> read_profile(const yaml::Node& name, bool 
   if (profile) return profile;
   std::string fault;
   if (is_schema) {
-    const std::string text = read_named_file(name, path, yaml::kMaxFileBytes, loading);
+    const std::string text = loading.read(name, path, yaml::kMaxFileBytes);
     profile = codec::Profile::from_schema(parse_schema(text, path), fault);
     if (!profile) name.reject(path + ": " + fault);
   } else {
-    const std::string bytes = read_named_file(name, path, codec::kMaxProfileBytes, loading);
+    const std::string bytes = loading.read(name, path, codec::kMaxProfileBytes);
     profile = codec::Profile::parse(as_bytes(bytes), fault);
     if (!profile) name.reject(path + ": " + fault);
   }
   return profile;
-}
-
-std::string locate_credential(const yaml::Node& name) {
-  if (name.text().empty() || name.text().find('/') != std::string::npos) {
-    name.reject("expected the name of a credential; for a path use secret_key_file");
-  }
-  const char* directory = std::getenv("CREDENTIALS_DIRECTORY");
-  return (directory != nullptr ? directory : kCredentialStore) + ("/" + name.text());
-}
-
-void read_secret_keys(const yaml::Node& names, bool credentials, const LoadContext& loading,
-                      std::vector<link::Key>& keys) {
-  const std::vector<yaml::Node> items = names.one_or_list();
-  if (items.empty()) names.reject("the list is empty; leave it out for a plain link");
-  for (const yaml::Node& name : items) {
-    if (keys.size() == 2) name.reject("a route takes two keys at most: the old and the new");
-    const std::string path = credentials ? locate_credential(name) : loading.locate(name);
-    const auto key = parse_key_file(read_named_file(name, path, kMaxKeyFileBytes, loading));
-    if (!key) name.reject(path + ": not a secret key from `snaprelay keygen`");
-    keys.push_back(*key);
-  }
 }
 
 }  // namespace
@@ -150,19 +116,6 @@ void read_link(const yaml::Map& keys, LoadContext& loading, Route& route) {
     route.link.profile = read_profile(*profile, false, loading);
   } else if (const auto schema = keys.find("schema")) {
     route.link.profile = read_profile(*schema, true, loading);
-  }
-
-  if (const auto files = keys.find("secret_key_file")) {
-    read_secret_keys(*files, false, loading, route.secret_keys);
-  }
-  if (const auto credentials = keys.find("secret_key_credential")) {
-    read_secret_keys(*credentials, true, loading, route.secret_keys);
-  }
-  if (const auto key = keys.find("server_key")) {
-    route.link.server_key = parse_key(key->text());
-    if (!route.link.server_key) {
-      key->reject("expected the 64 hexadecimal digits that `snaprelay keygen` printed");
-    }
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,14 +37,36 @@ std::string describe(const Impairment& impairment);
 
 using Dejitter = session::Dejitter;
 
+/// How a route checks the matchmaker's tokens.
+struct Tokens {
+  /// As a JWT's header spells it.
+  std::string algorithm = "HS256";
+  /// Shared secrets, or public keys in PEM.
+  std::vector<std::string> keys;
+  /// Empty if `aud` is not checked.
+  std::string audience;
+  /// The networks that a token may name.
+  std::vector<Cidr> upstreams;
+  /// For one token. A game may use a second socket, and a dead session lingers until it is idle.
+  size_t max_sessions = 4;
+  /// Longer than any match.
+  Duration ticket_lifetime = std::chrono::hours(12);
+};
+
+enum class BalanceBy : uint8_t { address_and_port, address };
+/// Which datagrams to the upstream get a PROXY v2 header.
+enum class ProxyHeaders : uint8_t { none, every, first };
+
 struct Route {
   /// Letters, digits, '_', '-' and '.'.
   std::string name;
   Position position;
   Mode mode = Mode::forward;
   HostPort listen;
-  /// At least one.
+  /// At least one, unless there are `tokens`. A range has as many ports as `listen`.
   std::vector<HostPort> upstreams;
+  std::optional<Tokens> tokens;
+  BalanceBy balance_by = BalanceBy::address_and_port;
   std::optional<Cidr> upstream_source;
   Position upstream_source_position;
   /// How often upstream names are looked up again; 0 for never.
@@ -70,8 +93,7 @@ struct Route {
 
   std::vector<Cidr> allow;
   std::vector<Cidr> deny;
-  /// Put a PROXY v2 header before each datagram to the upstream.
-  bool send_proxy_protocol = false;
+  ProxyHeaders send_proxy_protocol = ProxyHeaders::none;
   /// The balancers whose PROXY v2 headers are believed.
   std::vector<Cidr> accept_proxy_protocol;
 
@@ -113,6 +135,8 @@ struct Settings {
   /// How long a drain waits for the last session.
   Duration drain_timeout = std::chrono::minutes(30);
   std::vector<Route> routes;
+  /// The names of those that were read from systemd, whose copies are as old as this process.
+  std::set<std::string> credentials;
 };
 
 }  // namespace snaprelay::config

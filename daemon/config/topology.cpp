@@ -44,6 +44,7 @@ void check_source(const Route& route, const LocalAddresses& local) {
   const Ip& network = route.upstream_source->network;
   const std::string source = "upstream_source " + route.upstream_source->text();
   for (const HostPort& upstream : route.upstreams) {
+    if (upstream.ips.empty()) continue;
     const auto target = std::find_if(upstream.ips.begin(), upstream.ips.end(),
                                      [&](const Ip& ip) { return ip.is_v4() == network.is_v4(); });
     if (target == upstream.ips.end()) {
@@ -62,9 +63,9 @@ class RouteGraph {
  public:
   explicit RouteGraph(const LocalAddresses& local) : local_(local) {}
 
-  void add(const Route& route) {
+  void add(const Route& route, uint16_t port) {
     const Ip& ip = route.listen.ips.front();
-    std::vector<const Route*>& neighbours = by_port_[route.listen.port];
+    std::vector<const Route*>& neighbours = by_port_[port];
     for (const Route* other : neighbours) {
       const Ip& taken = other->listen.ips.front();
       if (!covers(taken, ip) && !covers(ip, taken)) continue;
@@ -75,7 +76,7 @@ class RouteGraph {
                                              (dual_stack ? "; [::] listens on IPv4 too" : ""));
     }
     neighbours.push_back(&route);
-    by_address_[{route.listen.port, ip}] = &route;
+    by_address_[{port, ip}] = &route;
   }
 
   void refuse_loops_from(const Route& route) {
@@ -83,10 +84,9 @@ class RouteGraph {
     trail_.push_back(&route);
     for (const HostPort& upstream : route.upstreams) {
       for (const Ip& ip : upstream.ips) {
-        const Route* next = listener(ip, upstream.port);
-        if (next == nullptr) continue;
-        if (std::find(trail_.begin(), trail_.end(), next) != trail_.end()) fail(*next, upstream);
-        refuse_loops_from(*next);
+        for (size_t offset = 0; offset < upstream.port_count; ++offset) {
+          follow(upstream, listener(ip, upstream.port_at(offset)));
+        }
       }
     }
     trail_.pop_back();
@@ -94,6 +94,12 @@ class RouteGraph {
   }
 
  private:
+  void follow(const HostPort& upstream, const Route* next) {
+    if (next == nullptr) return;
+    if (std::find(trail_.begin(), trail_.end(), next) != trail_.end()) fail(*next, upstream);
+    refuse_loops_from(*next);
+  }
+
   const Route* listener(const Ip& ip, uint16_t port) const {
     for (const Ip& bound : {ip, any_v4_, Ip{}}) {
       const auto found = by_address_.find({port, bound});
@@ -126,14 +132,20 @@ class RouteGraph {
 void check_topology(const std::vector<Route>& routes) {
   const LocalAddresses local;
   RouteGraph graph(local);
-  std::map<std::string, int> lines;
+  std::map<std::string, const Position*> places;
   for (const Route& route : routes) {
-    if (const auto [first, added] = lines.emplace(lower(route.name), route.position.line); !added) {
-      throw Error(route.position, "duplicate route name " + quote(route.name) +
-                                      "; it is also on line " + std::to_string(first->second));
+    if (const auto [first, added] = places.emplace(lower(route.name), &route.position); !added) {
+      const Position& other = *first->second;
+      throw Error(route.position,
+                  "duplicate route name " + quote(route.name) + "; it is also on line " +
+                      std::to_string(other.line) +
+                      (other.source == route.position.source ? "" : " of " + other.source));
     }
     check_source(route, local);
-    graph.add(route);
+    for (size_t offset = 0; !route.listen.ips.empty() && offset < route.listen.port_count;
+         ++offset) {
+      graph.add(route, route.listen.port_at(offset));
+    }
   }
   for (const Route& route : routes) graph.refuse_loops_from(route);
 }

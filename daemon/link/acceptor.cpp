@@ -2,6 +2,8 @@
 
 #include <sodium.h>
 
+#include <algorithm>
+
 #include "base/assert.hpp"
 #include "link/negotiation.hpp"
 #include "link/transport/noise.hpp"
@@ -26,6 +28,9 @@ Acceptor::Acceptor(const Seed& seed)
       resets_(kResetsPerSecond, kResetsPerSecond) {}
 
 void Acceptor::set_secret_keys(const std::vector<Key>& keys) {
+  // Deriving a public key takes long enough to matter in a reload of a thousand ports.
+  const auto same = [](const Key& key, const auto& known) { return key == known.first; };
+  if (std::equal(keys.begin(), keys.end(), secret_keys_.begin(), secret_keys_.end(), same)) return;
   secret_keys_.clear();
   for (const Key& key : keys) secret_keys_.emplace_back(key, key_id_of(public_key_of(key)));
 }
@@ -94,10 +99,9 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
   }
   Buffer offered(hello.body.begin(), hello.body.end());
   std::optional<noise::Responder> responder;
-  KeyId key_id = 0;
-  for (const auto& [key, its_id] : secret_keys_) {
-    responder = noise::Responder::read(prologue_of(hello), key, hello.body, offered);
-    key_id = its_id;
+  auto key = secret_keys_.begin();
+  for (; key != secret_keys_.end(); ++key) {
+    responder = noise::Responder::read(prologue_of(hello), key->first, hello.body, offered);
     if (responder) break;
   }
   if (hello.encrypted && !responder) return Refusal::wrong_key;
@@ -108,7 +112,7 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
   TokenChecker::Pass pass;
   if (token_checker_ != nullptr) {
     SNAPRELAY_ASSERT(responder.has_value());
-    auto verdict = token_checker_->check(credentials);
+    auto verdict = token_checker_->check(credentials, key->first);
     if (const Refusal* refusal = std::get_if<Refusal>(&verdict)) return *refusal;
     pass = std::get<TokenChecker::Pass>(std::move(verdict));
   }
@@ -128,7 +132,7 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
   const noise::SessionKeys keys = responder->write_reply(secret, payload, message);
   write_welcome(hello.nonce, message, welcome);
   return Agreement{
-      *terms, {true, keys.to_client}, {true, keys.to_server}, key_id, std::move(pass.grant)};
+      *terms, {true, keys.to_client}, {true, keys.to_server}, key->second, std::move(pass.grant)};
 }
 
 }  // namespace snaprelay::link

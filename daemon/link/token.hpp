@@ -43,7 +43,9 @@ class TokenChecker {
     Buffer ticket;
   };
 
-  virtual std::variant<Pass, Refusal> check(const Credentials& credentials) = 0;
+  /// `secret_key` is the one that the client has addressed.
+  virtual std::variant<Pass, Refusal> check(const Credentials& credentials,
+                                            const Key& secret_key) = 0;
 
  protected:
   ~TokenChecker() = default;

@@ -14,6 +14,7 @@
 #include <cctype>
 #include <ctime>
 
+#include "base/text.hpp"
 #include "log/json.hpp"
 
 namespace snaprelay::log {
@@ -40,7 +41,7 @@ std::string on_one_line(std::string_view message) {
   std::string line(message);
   std::replace_if(
       line.begin(), line.end(), [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
-  return line;
+  return printable(line);
 }
 
 void put_on_stderr(std::string_view text) {

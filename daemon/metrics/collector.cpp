@@ -43,6 +43,13 @@ void collect_sessions(RouteMerger& out) {
   out.by_reason("snaprelay_sessions_closed_total", "Sessions closed, by cause.",
                 &M::sessions_closed, kCloseReasonNames);
   out.upstreams("snaprelay_upstream_up", "0 while new sessions avoid this upstream.");
+  const RouteFacts facts = out.facts();
+  out.value("snaprelay_route_draining", "1 while this route alone refuses new sessions.",
+            facts.draining ? 1 : 0);
+  for (const auto& [key, count] : facts.sessions_by_key) {
+    out.value("snaprelay_sessions_by_key", "Encrypted sessions, by the start of the public key.",
+              count, "key", key);
+  }
 }
 
 void collect_lag(RouteMerger& out) {

@@ -18,6 +18,7 @@ enum class DropReason : uint8_t {
   work_limit,
   overload,
   denied,
+  kicked,
   draining,
   no_descriptors,
   no_ports,
@@ -41,6 +42,7 @@ inline constexpr auto kDropReasonNames = std::to_array<std::string_view>({
     "work_limit",
     "overload",
     "denied",
+    "kicked",
     "draining",
     "no_descriptors",
     "no_ports",
@@ -58,9 +60,21 @@ inline constexpr auto kDropReasonNames = std::to_array<std::string_view>({
 });
 static_assert(kDropReasonNames.size() == static_cast<size_t>(DropReason::upstream_unreachable) + 1);
 
-enum class CloseReason : uint8_t { idle, evicted, goodbye, denied, route_removed, shutdown };
-inline constexpr auto kCloseReasonNames = std::to_array<std::string_view>(
-    {"idle", "evicted", "goodbye", "denied", "route_removed", "shutdown"});
+enum class CloseReason : uint8_t {
+  idle,
+  evicted,
+  goodbye,
+  denied,
+  route_removed,
+  kicked,
+  drained,
+  replaced,
+  unreachable,
+  shutdown
+};
+inline constexpr auto kCloseReasonNames =
+    std::to_array<std::string_view>({"idle", "evicted", "goodbye", "denied", "route_removed",
+                                     "kicked", "drained", "replaced", "unreachable", "shutdown"});
 static_assert(kCloseReasonNames.size() == static_cast<size_t>(CloseReason::shutdown) + 1);
 
 }  // namespace snaprelay::metrics

@@ -8,10 +8,14 @@ std::shared_ptr<RouteMetrics> Registry::attach(std::string_view route, std::stri
                                                size_t worker) {
   SNAPRELAY_ASSERT(mode == "forward" || mode == "encode" || mode == "decode");
   const std::lock_guard lock(mutex_);
-  std::erase_if(routes_, [](const auto& entry) {
-    return std::all_of(entry.second.begin(), entry.second.end(),
-                       [](const auto& block) { return block.second.expired(); });
-  });
+  // Sweeping at every call would make a reload's time grow with the square of its routes.
+  if (routes_.size() >= sweep_at_size_) {
+    std::erase_if(routes_, [](const auto& entry) {
+      return std::all_of(entry.second.begin(), entry.second.end(),
+                         [](const auto& block) { return block.second.expired(); });
+    });
+    sweep_at_size_ = 2 * routes_.size() + 1;
+  }
   std::weak_ptr<RouteMetrics>& slot = routes_[RouteKey(route, mode)][worker];
   std::shared_ptr<RouteMetrics> block = slot.lock();
   if (!block) {

@@ -51,6 +51,7 @@ class Registry {
 
   mutable std::mutex mutex_;
   std::map<RouteKey, std::map<size_t, std::weak_ptr<RouteMetrics>>> routes_;
+  size_t sweep_at_size_ = 0;
 };
 
 }  // namespace snaprelay::metrics

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -55,6 +57,12 @@ struct FailedUpstream {
 enum class RefusedFor : uint8_t { version, key, token };
 inline constexpr auto kRefusedForNames =
     std::to_array<std::string_view>({"version", "key", "token"});
+
+/// What a route's workers share, so that a scrape reads it from any one of them.
+struct RouteFacts {
+  bool draining = false;
+  std::map<std::string, size_t> sessions_by_key;
+};
 
 /// What one worker measures on one route. Only that worker writes it. It is also the observer of
 /// all the worker's links on the route.
@@ -140,6 +148,16 @@ class alignas(64) RouteMetrics final : public link::Observer {
     return failed_upstreams_;
   }
 
+  /// Scrapes call it, on their own thread.
+  void set_facts_source(std::function<RouteFacts()> source) {
+    const std::lock_guard lock(upstreams_mutex_);
+    facts_source_ = std::move(source);
+  }
+  RouteFacts facts() const {
+    const std::lock_guard lock(upstreams_mutex_);
+    return facts_source_ ? facts_source_() : RouteFacts{};
+  }
+
   void on_rtt(Duration sample) override { rtt.observe(sample); }
   void on_jitter(Duration change) override { jitter.observe(std::chrono::abs(change)); }
   void on_frame_sent(uint32_t reference_age_frames) override {
@@ -162,6 +180,7 @@ class alignas(64) RouteMetrics final : public link::Observer {
   mutable std::mutex upstreams_mutex_;
   std::vector<UpstreamHealth> upstreams_;
   std::vector<FailedUpstream> failed_upstreams_;
+  std::function<RouteFacts()> facts_source_;
 };
 
 }  // namespace snaprelay::metrics

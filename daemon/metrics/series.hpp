@@ -108,6 +108,13 @@ class RouteMerger {
         buckets.exported(merge([&](const RouteMetrics& block) { return (block.*member).sum(); }));
   }
 
+  RouteFacts facts() const { return route_.workers.front()->facts(); }
+  /// One series of the route, with a further label if one is named.
+  void value(std::string_view name, std::string_view help, size_t number,
+             std::string_view label = {}, std::string_view label_value = {}) {
+    out_.number(name, help, number, labels(label, label_value));
+  }
+
   void upstreams(std::string_view name, std::string_view help) {
     std::map<std::string, bool> down;
     for (const auto& block : route_.workers) {

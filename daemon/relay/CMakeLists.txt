@@ -1,1 +1,1 @@
-snaprelay_library(relay snaprelay_config snaprelay_log snaprelay_net snaprelay_metrics snaprelay_session)
+snaprelay_library(relay snaprelay_config snaprelay_token snaprelay_log snaprelay_net snaprelay_metrics snaprelay_session)

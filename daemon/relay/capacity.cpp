@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "log/log.hpp"
 #include "net/dial.hpp"
@@ -41,13 +42,24 @@ void raise_descriptor_limit() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void check_descriptor_limit(const config::Settings& settings, size_t workers) {
+void CapacityWarnings::check_buffer(const config::Route& route, size_t granted_bytes) {
+  if (granted_bytes >= route.socket_buffer_bytes || std::exchange(of_buffers_, true)) return;
+  log::warning(
+      "the receive buffer is {0} KiB rather than {1} KiB, so bursts may be dropped; run: "
+      "sysctl net.core.rmem_max={2} net.core.wmem_max={2}",
+      granted_bytes >> 10, route.socket_buffer_bytes >> 10, route.socket_buffer_bytes);
+}
+
+void CapacityWarnings::check_descriptors(const std::vector<config::Route>& routes, size_t workers) {
   size_t sessions = 0;
-  for (const config::Route& route : settings.routes) sessions += route.max_sessions;
-  const size_t overhead =
-      net::kSpareDescriptors + workers * (kDescriptorsPerWorker + settings.routes.size());
+  size_t ports = 0;
+  for (const config::Route& route : routes) {
+    sessions += route.max_sessions;
+    ports += route.listen.port_count;
+  }
+  const size_t overhead = net::kSpareDescriptors + workers * (kDescriptorsPerWorker + ports);
   const auto limit = static_cast<size_t>(sysconf(_SC_OPEN_MAX));
-  if (limit >= sessions + overhead) return;
+  if (limit >= sessions + overhead || std::exchange(of_descriptors_, true)) return;
   log::warning(
       "the descriptor limit is {}, but max_sessions needs {}: newcomers will be refused sooner; "
       "raise the limit (ulimit -n, or LimitNOFILE= in the unit) or lower max_sessions",

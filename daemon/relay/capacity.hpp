@@ -10,7 +10,16 @@ size_t count_workers(const config::Settings& settings);
 
 /// As far as allowed.
 void raise_descriptor_limit();
-/// Warns if `max_sessions` needs more descriptors than there are.
-void check_descriptor_limit(const config::Settings& settings, size_t workers);
+
+/// The machine's limits are the same for every route and reload, so each is warned of once.
+class CapacityWarnings {
+ public:
+  void check_buffer(const config::Route& route, size_t granted_bytes);
+  void check_descriptors(const std::vector<config::Route>& routes, size_t workers);
+
+ private:
+  bool of_buffers_ = false;
+  bool of_descriptors_ = false;
+};
 
 }  // namespace snaprelay::relay

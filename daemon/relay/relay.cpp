@@ -1,49 +1,12 @@
 #include "relay/relay.hpp"
 
 #include "metrics/registry.hpp"
+#include "relay/announcements.hpp"
 #include "relay/capacity.hpp"
 #include "relay/shared/resolver.hpp"
 #include "relay/transfer.hpp"
 
 namespace snaprelay::relay {
-namespace {
-
-void announce_route(const Plan& plan) {
-  const config::Route& route = *plan.settings;
-  std::string upstreams;
-  for (const config::HostPort& upstream : route.upstreams) {
-    upstreams += (upstreams.empty() ? "" : ", ") + upstream.text();
-  }
-  log::info("route {}: {} from {} to {}", route.name, name(route.mode),
-            plan.listener->address().text(), upstreams);
-}
-
-void announce_impairment(const config::Route& route, bool was_active) {
-  if (route.impairment.active()) {
-    log::warning("route {}: impairment is active: {}", route.name, describe(route.impairment));
-  } else if (was_active) {
-    log::info("route {}: impairment is off", route.name);
-  }
-}
-
-/// `former` is null for a new route.
-void announce_changes(const Plan& plan, const Plan* former) {
-  const config::Route& route = *plan.settings;
-  if (former == nullptr || former->settings->name != route.name ||
-      former->settings->upstreams != route.upstreams) {
-    announce_route(plan);
-  }
-  announce_impairment(route, former != nullptr && former->settings->impairment.active());
-}
-
-const Plan* same_route(const Plan& plan, const std::vector<Plan>& others) {
-  for (const Plan& other : others) {
-    if (other.shared == plan.shared) return &other;
-  }
-  return nullptr;
-}
-
-}  // namespace
 
 struct Relay::Parts {
   Parts(metrics::Registry& registry, size_t worker_count)
@@ -78,19 +41,75 @@ struct Relay::Parts {
     shared.history.with([&limits](history::Archive& archive) { archive.set_limits(limits); });
   }
 
-  void adopt(std::vector<Plan> next) {
-    resolver.watch(next);
-    for (const Plan& plan : next) commit(plan);
+  void adopt(const std::vector<config::Route>& routes, std::span<const HeldListener> held) {
+    std::vector<Plan> next = make_plans(routes, workers.size(), held, plans);
+    for (const Plan& plan : next) capacity.check_buffer(*plan.settings, commit(plan));
     const std::vector<Plan> former = std::exchange(plans, std::move(next));
+    waiting.clear();
+    std::copy_if(routes.begin(), routes.end(), std::back_inserter(waiting),
+                 [](const config::Route& route) { return count_ports(route) == 0; });
     distribute();
-    for (const Plan& plan : former) {
-      if (same_route(plan, plans) == nullptr) log::info("route {}: removed", plan.settings->name);
+    announce_changes(former, plans);
+    resolver.watch(plans, waiting);
+    capacity.check_descriptors(routes, workers.size());
+  }
+
+  void replace_routes(std::vector<config::Route> routes) {
+    std::vector<HeldListener> held;
+    held.reserve(plans.size());
+    for (const Plan& plan : plans) {
+      held.push_back(
+          {plan.settings->name, wanted_address(*plan.settings, plan.port_offset), plan.listener});
     }
-    for (const Plan& plan : plans) announce_changes(plan, same_route(plan, former));
+    for (config::Route& route : routes) {
+      if (count_ports(route) > 0) continue;
+      // A name that has stopped resolving keeps its address.
+      for (const Plan& plan : plans) {
+        if (plan.settings->listen.host == route.listen.host)
+          route.listen.ips = plan.settings->listen.ips;
+      }
+    }
+    adopt(routes, held);
+  }
+
+  /// One plan for each route.
+  std::vector<const Plan*> first_ports() const {
+    std::vector<const Plan*> firsts;
+    for (const Plan& plan : plans) {
+      if (plan.port_offset == 0) firsts.push_back(&plan);
+    }
+    return firsts;
+  }
+
+  void open_waiting_routes() {
+    std::vector<config::Route> routes = resolver.take_news_of_waiting();
+    if (routes.empty()) return;
+    for (const Plan* plan : first_ports()) routes.push_back(*plan->settings);
+    try {
+      replace_routes(std::move(routes));
+    } catch (const config::Error& error) {
+      log::error("{}; mend that and reload", error.what());
+    }
+  }
+
+  void end_overdue_drains(Instant now) const {
+    for (const Plan* plan : first_ports()) {
+      if (now < plan->shared->drain_deadline.load() || plan->shared->admission.size() == 0)
+        continue;
+      on_workers([plan, now](Worker& worker, size_t) {
+        for (const auto& route : worker.routes()) {
+          if (route->plan().shared == plan->shared)
+            route->close_all(metrics::CloseReason::drained, now);
+        }
+      });
+    }
   }
 
   SharedState shared;
   std::vector<Plan> plans;
+  /// Routes whose `listen` has not resolved.
+  std::vector<config::Route> waiting;
+  CapacityWarnings capacity;
   std::vector<std::unique_ptr<Worker>> workers;
   Resolver resolver;
 };
@@ -100,11 +119,9 @@ Relay::Relay(const config::Settings& settings, metrics::Registry& registry,
   const size_t workers = count_workers(settings);
   raise_descriptor_limit();
   RouteImport importer(std::move(imported), settings, workers);
-  std::vector<Plan> plans = make_plans(settings, workers, importer.listeners(), {});
   parts_ = std::make_unique<Parts>(registry, workers);
-  parts_->adopt(std::move(plans));
+  parts_->adopt(settings.routes, importer.listeners());
   parts_->limit_history(settings.history);
-  check_descriptor_limit(settings, workers);
   registry.service.workers.set(static_cast<int64_t>(workers));
   registry.service.sessions_restored.add(importer.restore(parts_->plans, parts_->workers));
 }
@@ -116,29 +133,55 @@ void Relay::start() {
 }
 
 void Relay::reload(const config::Settings& settings) {
-  std::vector<HeldListener> held;
-  for (const Plan& plan : parts_->plans) {
-    held.push_back({plan.settings->name, wanted_address(*plan.settings), plan.listener});
-  }
-  parts_->adopt(make_plans(settings, worker_count(), held, parts_->plans));
+  parts_->replace_routes(settings.routes);
   parts_->limit_history(settings.history);
-  check_descriptor_limit(settings, worker_count());
   if (const size_t wanted = count_workers(settings); wanted != worker_count()) {
     log::warning("workers stays at {}: changing it to {} needs a restart", worker_count(), wanted);
   }
 }
 
 bool Relay::set_impairment(std::string_view route, const config::Impairment& impairment) {
+  std::shared_ptr<config::Route> changed;
+  bool was_active = false;
   for (Plan& plan : parts_->plans) {
     if (plan.settings->name != route) continue;
-    auto changed = std::make_shared<config::Route>(*plan.settings);
-    const bool was_active = std::exchange(changed->impairment, impairment).active();
+    if (!changed) {
+      changed = std::make_shared<config::Route>(*plan.settings);
+      was_active = std::exchange(changed->impairment, impairment).active();
+    }
     plan.settings = changed;
-    parts_->distribute();
-    announce_impairment(*changed, was_active);
-    return true;
   }
-  return false;
+  if (!changed) return false;
+  parts_->distribute();
+  announce_impairment(*changed, was_active);
+  return true;
+}
+
+std::optional<size_t> Relay::drain_route(std::string_view route, Instant deadline) {
+  for (const Plan* plan : parts_->first_ports()) {
+    if (plan->settings->name != route) continue;
+    plan->shared->drain_deadline = deadline;
+    return plan->shared->admission.size();
+  }
+  return std::nullopt;
+}
+
+size_t Relay::kick(const Who& who, Duration refuse_for) {
+  const Instant until = net::read_clock() + refuse_for;
+  Kicks& kicks = parts_->shared.kicks;
+  kicks.forget_expired(net::read_clock());
+  kicks.refuse(who.text(), until);
+  if (const std::optional<Address> address = who.address()) kicks.refuse(*address, until);
+  std::atomic<size_t> ended = 0;
+  parts_->on_workers([&](Worker& worker, size_t) {
+    for (const auto& route : worker.routes()) ended += route->kick(who, until, net::read_clock());
+  });
+  return ended;
+}
+
+void Relay::housekeep() {
+  parts_->open_waiting_routes();
+  parts_->end_overdue_drains(net::read_clock());
 }
 
 void Relay::set_draining(bool draining) {
@@ -147,16 +190,27 @@ void Relay::set_draining(bool draining) {
 
 std::vector<RouteInfo> Relay::route_info() const {
   std::vector<RouteInfo> routes;
-  for (const Plan& plan : parts_->plans) {
-    routes.push_back({plan.settings->name, plan.settings->mode, plan.listener->address(),
-                      plan.shared->admission.size(), plan.settings->impairment});
+  for (const Plan* plan : parts_->first_ports()) {
+    const config::Route& route = *plan->settings;
+    const SharedRouteState& shared = *plan->shared;
+    routes.push_back({route.name, route.mode, plan->listener->address(), shared.admission.size(),
+                      route.impairment, describe_listen(*plan), describe_upstreams(route),
+                      shared.upstreams.refusing(net::read_clock()), shared.upstreams.unresolved(),
+                      shared.admission.sessions_by_key(), shared.draining()});
+  }
+  for (const config::Route& route : parts_->waiting) {
+    routes.push_back({.name = route.name,
+                      .mode = route.mode,
+                      .ports = route.listen.text(),
+                      .upstreams = describe_upstreams(route),
+                      .unresolved = {route.listen.host}});
   }
   return routes;
 }
 
 size_t Relay::session_count() const {
   size_t count = 0;
-  for (const Plan& plan : parts_->plans) count += plan.shared->admission.size();
+  for (const Plan* plan : parts_->first_ports()) count += plan->shared->admission.size();
   return count;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "config/settings.hpp"
@@ -15,8 +16,9 @@ class Registry;
 
 namespace snaprelay::relay {
 
-/// A stopped route, with all that another relay needs so that every session goes on. It holds link
-/// keys and counters, and must be used at most once. A socket that was lost on the way is empty.
+/// One port of a stopped route, with all that another relay needs so that every session goes on. It
+/// holds link keys and counters, and must be used at most once. A socket that was lost on the way
+/// is empty.
 struct ExportedRoute {
   std::string name;
   config::Mode mode = config::Mode::forward;
@@ -37,6 +39,14 @@ struct RouteInfo {
   size_t sessions = 0;
   /// The one in force, which set_impairment() may have changed.
   config::Impairment impairment;
+  /// `listen` as text, with the end of its range.
+  std::string ports;
+  std::vector<std::string> upstreams;
+  std::vector<net::Address> refusing;
+  /// Host names without an address.
+  std::vector<std::string> unresolved;
+  std::map<std::string, size_t> sessions_by_key;
+  bool draining = false;
 };
 
 /// The data plane: every route, served by worker threads that block all signals.
@@ -55,12 +65,19 @@ class Relay {
   void start();
 
   /// Applies all of the settings, or throws and changes nothing. A route keeps its sessions while
-  /// its `listen` and `mode` stay. `workers` is not changed, and a warning says so.
+  /// its port and `mode` stay. `workers` is not changed, and a warning says so.
   void reload(const config::Settings& settings);
   /// Until the next reload. False if there is no such route.
   bool set_impairment(std::string_view route, const config::Impairment& impairment);
   /// While draining, newcomers are refused.
   void set_draining(bool draining);
+  /// The same for one route, whose sessions end at the deadline; kNever cancels it. Returns how
+  /// many it has, or nothing if there is no such route.
+  std::optional<size_t> drain_route(std::string_view route, Instant deadline);
+  /// Returns how many sessions that ended.
+  size_t kick(const Who& who, Duration refuse_for);
+  /// Call it a few times a second.
+  void housekeep();
 
   std::vector<RouteInfo> route_info() const;
   size_t session_count() const;

@@ -29,7 +29,8 @@ std::vector<ExportedRoute> export_routes(const std::vector<Plan>& plans,
   routes.reserve(plans.size());
   for (size_t i = 0; i < plans.size(); ++i) {
     const config::Route& settings = *plans[i].settings;
-    routes.push_back({settings.name, settings.mode, wanted_address(settings)});
+    routes.push_back(
+        {settings.name, settings.mode, wanted_address(settings, plans[i].port_offset)});
     for (const auto& worker : workers) {
       worker->routes()[i]->export_sessions(routes[i].sessions, routes[i].session_sockets,
                                            net::read_clock());

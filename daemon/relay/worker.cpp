@@ -1,5 +1,7 @@
 #include "relay/worker.hpp"
 
+#include <map>
+
 #include "relay/relay.hpp"
 #include "relay/route/encode_route.hpp"
 #include "relay/route/plain_route.hpp"
@@ -54,7 +56,9 @@ void Worker::on_wake() {
     tasks.swap(tasks_);
   }
   const Instant now = context_.loop.tick();
-  for (const auto& route : routes_) route->close_evicted(now);
+  for (const auto& route : routes_) {
+    if (route->plan().port_offset == 0) route->close_evicted(now);
+  }
   for (auto& task : tasks) task();
 }
 
@@ -70,16 +74,16 @@ void Worker::on_deadline(Instant now) {
 void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) {
   const Instant now = context_.loop.tick();
   std::vector<std::unique_ptr<Route>> next(plans.size());
+  std::map<const net::Listener*, size_t> places;
+  for (size_t i = 0; i < plans.size(); ++i) places[plans[i].listener.get()] = i;
   // Those that go, go first: a new route may have the socket of an old one.
   for (std::unique_ptr<Route>& route : routes_) {
-    const auto kept = std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) {
-      return plan.shared == route->plan().shared;
-    });
-    if (kept == plans.end()) {
+    const auto kept = places.find(route->plan().listener.get());
+    if (kept == places.end() || plans[kept->second].shared != route->plan().shared) {
       route->close_all(reason, now);
       route.reset();
     } else {
-      next[kept - plans.begin()] = std::move(route);
+      next[kept->second] = std::move(route);
     }
   }
   for (size_t i = 0; i < plans.size(); ++i) {

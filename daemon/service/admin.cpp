@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "relay/shared/admission.hpp"
+
 namespace snaprelay::service {
 namespace {
 
@@ -65,6 +67,9 @@ json session_json(const relay::SessionInfo& session) {
               {"address", session.client.text()},
               {"source", session.source.text()},
               {"upstream", session.upstream.text()},
+              {"upstream_refusing", session.upstream_refusing},
+              {"player", session.player.empty() ? json() : json(session.player)},
+              {"key", session.encrypted ? json(relay::key_name(session.key_id)) : json()},
               {"status", session.status},
               {"encrypted", session.encrypted},
               {"repair", stats.repairing},
@@ -91,6 +96,21 @@ json session_json(const relay::SessionInfo& session) {
     out["dejitter_delay_ms"] = rounded_ms(session.dejitter_delay);
   }
   return out;
+}
+
+json route_json(const relay::RouteInfo& route) {
+  json refusing = json::array();
+  for (const Address& address : route.refusing) refusing.push_back(address.text());
+  return {{"name", route.name},
+          {"mode", name(route.mode)},
+          {"listen", route.ports},
+          {"sessions", route.sessions},
+          {"impairment", describe(route.impairment)},
+          {"upstreams", route.upstreams},
+          {"refusing", refusing},
+          {"unresolved", route.unresolved},
+          {"sessions_by_key", route.sessions_by_key},
+          {"draining", route.draining}};
 }
 
 }  // namespace
@@ -120,6 +140,10 @@ std::string AdminRequest::line() const {
   return admin_line(std::move(members));
 }
 
+std::string counted(size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 std::string admin_success(std::string_view message) { return admin_line({{"message", message}}); }
 
 std::string admin_failure(std::string_view message) { return admin_line({{"error", message}}); }
@@ -130,13 +154,7 @@ std::string admin_report(const ServiceStatus& status,
       {"pid", getpid()},           {"release", SNAPRELAY_VERSION}, {"config", status.config_path},
       {"workers", status.workers}, {"draining", status.draining},  {"routes", json::array()},
       {"sessions", json::array()}};
-  for (const relay::RouteInfo& route : status.routes) {
-    report["routes"].push_back({{"name", route.name},
-                                {"mode", name(route.mode)},
-                                {"listen", route.listen.text()},
-                                {"sessions", route.sessions},
-                                {"impairment", describe(route.impairment)}});
-  }
+  for (const relay::RouteInfo& route : status.routes) report["routes"].push_back(route_json(route));
   for (const relay::SessionInfo& session : sessions)
     report["sessions"].push_back(session_json(session));
   return admin_line(std::move(report));

@@ -15,10 +15,10 @@ inline constexpr int kAdminVersion = 1;
 struct AdminRequest {
   /// One of those in admin_commands.cpp.
   std::string command;
-  /// For "impair".
+  /// For "impair"; and for "drain" and "resume", which without it mean the whole relay.
   std::string route;
   std::vector<std::string> words;
-  /// For "drain".
+  /// For "drain"; and for "kick", how long to refuse the player.
   std::optional<Duration> timeout;
   /// For "why": how far to look back.
   std::optional<Duration> since;
@@ -35,6 +35,9 @@ struct ServiceStatus {
   bool draining = false;
   std::vector<relay::RouteInfo> routes;
 };
+
+/// "1 session", "2 sessions".
+std::string counted(size_t count, const std::string& noun);
 
 std::string admin_success(std::string_view message);
 std::string admin_failure(std::string_view message);

@@ -23,7 +23,8 @@ SettingsLoader::SettingsLoader(uv_loop_s* loop, const std::string& path, Done do
     : done_(std::move(done)),
       finished_(make_finished_event()),
       watch_(loop, finished_->get(), *this) {
-  std::packaged_task<config::Settings()> load([path] { return config::load_settings(path); });
+  std::packaged_task<config::Settings()> load(
+      [path] { return config::load_settings(path, config::Unresolved::retry); });
   result_ = load.get_future();
   // Detached, unlike libuv's pool, so that a load which hangs cannot hold up the exit.
   std::thread([task = std::move(load), finished = finished_]() mutable {

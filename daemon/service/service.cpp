@@ -1,5 +1,7 @@
 #include "service/service.hpp"
 
+#include <fmt/format.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -25,6 +27,8 @@ constexpr Duration kWorkerStallLimit = 6 * relay::Relay::kHeartbeatInterval;
 constexpr Duration kHttpTimeout = std::chrono::seconds(10);
 /// A reload may wait for a name server.
 constexpr Duration kAdminTimeout = std::chrono::seconds(60);
+/// For each kind of trouble, so that the status stays a line.
+constexpr size_t kMostRoutesNamed = 4;
 
 void apply_log_settings(const config::Log& settings) {
   static_assert(static_cast<int>(config::LogLevel::off) == static_cast<int>(log::Level::off));
@@ -33,8 +37,12 @@ void apply_log_settings(const config::Log& settings) {
                  static_cast<log::Format>(settings.format));
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+/// The service may not read the files that systemd copied, so it cannot tell if they have changed.
+std::string note_on_credentials(const config::Settings& settings) {
+  if (settings.credentials.empty()) return "";
+  return fmt::format(
+      "; credentials are as they were at the start ({}), and a changed one needs a restart",
+      fmt::join(settings.credentials, ", "));
 }
 
 /// The main thread. It relays nothing itself, so nothing that it does delays a datagram.
@@ -95,9 +103,20 @@ class Service final : private AdminTarget {
     const std::vector<relay::RouteInfo> routes = relay_->route_info();
     std::string line =
         counted(relay_->session_count(), "session") + " on " + counted(routes.size(), "route");
-    for (const relay::RouteInfo& route : routes) {
-      if (route.impairment.active()) line += "; impairing " + route.name;
-    }
+    const auto note = [&](std::string_view what, auto applies) {
+      const auto count = static_cast<size_t>(std::count_if(routes.begin(), routes.end(), applies));
+      if (count > kMostRoutesNamed) {
+        line += fmt::format("; {} {} routes", what, count);
+        return;
+      }
+      for (const relay::RouteInfo& route : routes) {
+        if (applies(route)) line += fmt::format("; {} {}", what, route.name);
+      }
+    };
+    note("impairing", [](const relay::RouteInfo& route) { return route.impairment.active(); });
+    note("draining", [](const relay::RouteInfo& route) { return route.draining; });
+    note("a name does not resolve on",
+         [](const relay::RouteInfo& route) { return !route.unresolved.empty(); });
     if (drain_deadline_) line += "; draining";
     if (registry_.service.last_reload_successful.value() == 0) line += "; the last reload failed";
     return line;
@@ -107,6 +126,7 @@ class Service final : private AdminTarget {
     const bool alive = workers_alive();
     if (!alive && were_alive_) log::error("a worker has stalled");
     were_alive_ = alive;
+    if (alive) relay_->housekeep();
     if (supervisor::present()) {
       supervisor::notify((alive ? "WATCHDOG=1\nSTATUS=" : "STATUS=") + status_line());
     }
@@ -230,7 +250,8 @@ class Service final : private AdminTarget {
     settings_ = std::move(settings);
     apply_log_settings(settings_.log);
     note_settings_loaded();
-    const std::string message = fmt::format("reloaded {}: {}", settings_.path, status_line());
+    const std::string message = fmt::format("reloaded {}: {}{}", settings_.path, status_line(),
+                                            note_on_credentials(settings_));
     log::info("{}", message);
     for (const Respond& respond : waiters) respond(admin_success(message));
     if (admin_moves) admin_ = std::move(admin);

@@ -20,6 +20,7 @@ link::Received CodedSession::open_packet(const Datagram& packet, Instant now) {
   outcome().wire_bytes[inbound()] += packet.bytes.size();
   ++outcome().packets[inbound()];
   const link::Received received = link_.handle_packet(packet.bytes, now, packet.arrived_at);
+  if (received.authentic) outcome().authentic = true;
   for (const link::Frame& frame : received.frames) {
     const Datagram datagram{inbound(), frame.bytes, packet.arrived_at};
     count_frame(datagram, now);

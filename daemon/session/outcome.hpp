@@ -58,6 +58,8 @@ struct Outcome {
   /// The frames that dejitter scheduled.
   std::vector<Paced> paced;
 
+  /// A link packet has passed its check, so the peer holds the keys of the latest handshake.
+  bool authentic = false;
   /// The client has just proved to be a player, and not a server browser's query.
   bool settled = false;
   /// Decode: the server has not answered the handshake for a while.

@@ -12,7 +12,7 @@ void Workspace::reset_outcome() {
   outcome.drops.clear();
   outcome.jitter_samples.clear();
   outcome.paced.clear();
-  outcome.settled = outcome.unanswered = false;
+  outcome.authentic = outcome.settled = outcome.unanswered = false;
   outcome.refusal.reset();
   outcome.end.reset();
   for (Buffer& buffer : kept_) link.give_back(buffer);

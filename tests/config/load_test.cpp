@@ -47,7 +47,7 @@ TEST(Load, ReadsEveryKeyOfARoute) {
   EXPECT_TRUE(route.admits(Cidr::parse("10.2.0.1").network));
   EXPECT_FALSE(route.admits(Cidr::parse("10.1.0.1").network));
   EXPECT_FALSE(route.admits(Cidr::parse("11.0.0.1").network));
-  EXPECT_TRUE(route.send_proxy_protocol);
+  EXPECT_EQ(route.send_proxy_protocol, ProxyHeaders::every);
   EXPECT_EQ(route.accept_proxy_protocol.at(0).text(), "::1/128");
 }
 
@@ -116,7 +116,6 @@ TEST(Errors, PointAtTheValue) {
 
 TEST(Errors, RefuseMissingRepeatedAndMisplacedKeys) {
   EXPECT_TRUE(refused("", "1:1", "empty"));
-  EXPECT_TRUE(refused("routes: []", "1:9", "at least one route"));
   EXPECT_TRUE(refused("routes:\n  - name: a\n", "2:5", "missing key \"mode\""));
   EXPECT_TRUE(
       refused(with_route("mode: decode"), "6:5", "repeated key \"mode\"; it is also on line 3"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fnmatch.h>
 #include <gtest/gtest.h>
 
 #include <map>
@@ -11,7 +12,8 @@ namespace snaprelay::config {
 using Files = std::map<std::string, std::string>;
 
 /// Loads `text` as etc/relay.yaml, on a machine that has only `files` and two host names.
-inline Settings loaded(std::string_view text, const Files& files = {}) {
+inline Settings loaded(std::string_view text, const Files& files = {},
+                       Unresolved unresolved = Unresolved::refuse) {
   const auto read = [&](const std::string& path, size_t /*limit_bytes*/) {
     if (!files.contains(path)) throw Error({path}, "no such file");
     return files.at(path);
@@ -22,7 +24,15 @@ inline Settings loaded(std::string_view text, const Files& files = {}) {
     if (address.is_name()) throw Error(address.position, "cannot resolve");
     return resolve(address);
   };
-  return parse_settings(text, "etc/relay.yaml", {read, look_up});
+  const auto glob = [&](const std::string& pattern) {
+    std::vector<std::string> paths;
+    for (const auto& file : files) {
+      if (fnmatch(pattern.c_str(), file.first.c_str(), FNM_PATHNAME) == 0)
+        paths.push_back(file.first);
+    }
+    return paths;
+  };
+  return parse_settings(text, "etc/relay.yaml", {read, look_up, glob, unresolved});
 }
 
 /// A file of one route, with `more` as its sixth line.

@@ -29,7 +29,8 @@ void read_as_file(const std::string& text) {
       .look_up =
           [](const HostPort& address) {
             return std::vector{Ip::parse(address.host).value_or(Ip{})};
-          }};
+          },
+      .glob = [](const std::string&) { return std::vector<std::string>{"included"}; }};
   try {
     for (const Route& route : parse_settings(text.substr(0, split), "f", machine).routes) {
       exercise(route.impairment);

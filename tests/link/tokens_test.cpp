@@ -19,7 +19,8 @@ struct Door : TokenChecker {
   }
   virtual ~Door() = default;
 
-  std::variant<Pass, Refusal> check(const Credentials& credentials) override {
+  std::variant<Pass, Refusal> check(const Credentials& credentials,
+                                    const Key& /*secret_key*/) override {
     seen = credentials;
     if (refusal) return *refusal;
     return Pass{credentials.token, Buffer(kMaxTicketBytes, 't')};

@@ -119,7 +119,7 @@ TEST(Resolver, NewSessionsGetANamesNewAddressAndAFailedLookupChangesNothing) {
   config::Route route{.name = "game", .resolve_interval = 1ms};
   route.listen = {{"127.0.0.1", 0}, {}, {ip("127.0.0.1")}};
   route.upstreams = {{{"server.example", 7000}, {}, {ip("127.0.0.2")}}};
-  const std::vector<Plan> plans = make_plans({.routes = {route}}, 1, {}, {});
+  const std::vector<Plan> plans = make_plans({route}, 1, {}, {});
   commit(plans[0]);
 
   const auto lookups = std::make_shared<std::atomic<int>>();

@@ -1,11 +1,16 @@
 #include "config/input/files.hpp"
 
+#include <fcntl.h>
+#include <glob.h>
 #include <iconv.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <memory>
+#include <span>
 #include <system_error>
 
 #include "config/input/error.hpp"
@@ -43,26 +48,70 @@ std::string to_utf8(std::string bytes) {
   return text;
 }
 
+/// A writer that was started along with us has opened the pipe by then.
+constexpr int kWriterPatienceMs = 1000;
+/// Time enough for a program that generates the file.
+constexpr int kSilencePatienceMs = 5000;
+
+/// As read() on a blocking descriptor, but a pipe's wait ends with ETIMEDOUT.
+ssize_t read_patiently(int file, std::span<char> chunk) {
+  struct stat status {};
+  const bool is_pipe = fstat(file, &status) == 0 && S_ISFIFO(status.st_mode);
+  while (true) {
+    const ssize_t size = read(file, chunk.data(), chunk.size());
+    if (size > 0 || (size == 0 ? !is_pipe : errno != EAGAIN)) return size;
+    // A pipe reads as empty both before its first writer and after its last. Only the second hangs
+    // up.
+    pollfd ready{file, POLLIN, 0};
+    if (poll(&ready, 1, !is_pipe ? -1 : size == 0 ? kWriterPatienceMs : kSilencePatienceMs) == 0) {
+      errno = ETIMEDOUT;
+      return -1;
+    }
+    if (ready.revents == POLLHUP) return 0;
+  }
+}
+
 }  // namespace
 
 std::string read_file(const std::string& path, size_t limit_bytes) {
   const auto failure = [&] {
-    return Error({path}, "cannot read the file: " + std::generic_category().message(errno));
+    return Error(
+        {path}, "cannot read the file: " + (errno == ETIMEDOUT
+                                                ? "it is a pipe, and nothing is being written to it"
+                                                : std::generic_category().message(errno)));
   };
   if (path.empty()) throw Error({}, "a file name is empty");
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) throw failure();
+  const int file = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+  if (file < 0) throw failure();
+  const std::unique_ptr<const int, void (*)(const int*)> owner(&file,
+                                                               [](const int* fd) { close(*fd); });
   std::string bytes;
   std::array<char, 16384> chunk{};
-  while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
-    bytes.append(chunk.data(), size);
+  while (const ssize_t size = read_patiently(file, chunk)) {
+    if (size < 0) throw failure();
+    bytes.append(chunk.data(), static_cast<size_t>(size));
     if (bytes.size() > limit_bytes) {
       throw Error({path, 1, 1},
                   "the file is larger than the limit of " + format_bytes(limit_bytes));
     }
   }
-  if (std::ferror(file.get()) != 0) throw failure();
   return bytes;
+}
+
+std::vector<std::string> matching_files(const std::string& pattern) {
+  // Taking an unreadable folder for an empty one would remove its routes.
+  const auto stops_at = [](const char* /*folder*/, int error) {
+    return error == ENOENT || error == ENOTDIR ? 0 : 1;
+  };
+  glob_t found{};
+  const int status = glob(pattern.c_str(), GLOB_MARK, stops_at, &found);
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, globfree);
+  if (status != 0 && status != GLOB_NOMATCH) {
+    throw Error({pattern}, "cannot list the folder: " + std::generic_category().message(errno));
+  }
+  std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  std::erase_if(files, [](const std::string& file) { return file.ends_with('/'); });
+  return files;
 }
 
 std::string normalise_text(std::string_view bytes) {

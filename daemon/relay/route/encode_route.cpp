@@ -6,25 +6,22 @@
 #include "session/encode_session.hpp"
 
 namespace snaprelay::relay {
-namespace {
-
-/// For each worker. A key exchange costs as much as dozens of packets, and even a wrong key needs
-/// one.
-constexpr double kKeyExchangesPerSecond = 1000;
-
-}  // namespace
 
 EncodeRoute::EncodeRoute(WorkerContext& worker, Plan plan)
     : Route(worker, std::move(plan)),
       acceptor_(net::entropy<link::Seed>()),
-      random_(net::entropy<uint64_t>()),
-      key_exchanges_(kKeyExchangesPerSecond, kKeyExchangesPerSecond) {
-  acceptor_.set_secret_keys(settings().secret_keys);
+      random_(net::entropy<uint64_t>()) {
+  set_up_acceptor();
 }
 
 void EncodeRoute::apply(Plan plan, Instant now) {
   Route::apply(std::move(plan), now);
+  set_up_acceptor();
+}
+
+void EncodeRoute::set_up_acceptor() {
   acceptor_.set_secret_keys(settings().secret_keys);
+  acceptor_.set_token_checker(settings().tokens ? &token_gate_ : nullptr);
 }
 
 void EncodeRoute::dispatch(const Arrival& arrival, Instant now) {
@@ -78,21 +75,20 @@ void EncodeRoute::from_new_address(Player& player, const Arrival& arrival, Insta
   }
 }
 
-// The limits come before the handshake's key exchange, which is the costly part.
+// The handshake comes before the limits, so that a wrong key or token evicts nobody.
 void EncodeRoute::open(const Arrival& arrival, Instant now) {
   const Bytes packet = arrival.datagram;
   const net::Path& path = arrival.path;
-  if (!settings().secret_keys.empty() && !key_exchanges_.take(now)) {
+  if (const auto barred = intake().bars(path, now))
+    return reply(acceptor_.refuse(packet, *barred), path);
+  if (!settings().secret_keys.empty() && !context().share().key_exchanges.take(now)) {
     // No refusal: the client's next try comes soon, and may get in.
     return turn_away(context(), path, metrics::DropReason::session_rate, now);
   }
   const std::optional<link::ConnectionId> id = free_id();
-  if (!id) turn_away(context(), path, metrics::DropReason::session_limit, now);
-  std::optional<Opening> opening = id ? intake().reserve(arrival, now) : std::nullopt;
-  if (!id || !opening) {
-    const bool draining = context().worker().draining;
-    return reply(acceptor_.refuse(packet, draining ? link::Refusal::draining : link::Refusal::full),
-                 path);
+  if (!id) {
+    turn_away(context(), path, metrics::DropReason::session_limit, now);
+    return reply(acceptor_.refuse(packet, link::Refusal::full), path);
   }
   const session::Context& shared = context().for_sessions();
   link::Endpoint end =
@@ -102,6 +98,8 @@ void EncodeRoute::open(const Arrival& arrival, Instant now) {
     log_refused_handshake(context(), path, *refusal, now);
     return reply(acceptor_.refuse(packet, *refusal), path);
   }
+  std::optional<Opening> opening = intake().reserve(arrival, now);
+  if (!opening) return reply(acceptor_.refuse(packet, link::Refusal::full), path);
   auto session = std::make_unique<session::EncodeSession>(shared, acceptor_, std::move(end),
                                                           path.bytes(), now);
   Player& player = open_player(std::move(*opening), std::move(session), now, *id);

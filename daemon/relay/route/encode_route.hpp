@@ -5,6 +5,7 @@
 #include "base/random.hpp"
 #include "link/acceptor.hpp"
 #include "relay/route/route.hpp"
+#include "relay/route/token_gate.hpp"
 
 namespace snaprelay::relay {
 
@@ -22,15 +23,16 @@ class EncodeRoute final : public Route {
   void on_added(Player& player) override;
   void on_removed(Player& player) override { by_id_.erase(player.id()); }
 
+  void set_up_acceptor();
   void from_stranger(const Arrival& arrival, Instant now);
   void from_new_address(Player& player, const Arrival& arrival, Instant now);
   void open(const Arrival& arrival, Instant now);
   std::optional<link::ConnectionId> free_id();
   void reply(Bytes packet, const net::Path& path);
 
+  TokenGate token_gate_{context()};
   link::Acceptor acceptor_;
   Random random_;
-  TokenBucket key_exchanges_;
   /// The players whose session is an EncodeSession.
   std::unordered_map<link::ConnectionId, Player*> by_id_;
 };

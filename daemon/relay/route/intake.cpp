@@ -10,13 +10,21 @@ bool Intake::admits(const net::Path& path, Instant now) {
   return false;
 }
 
+std::optional<link::Refusal> Intake::bars(const net::Path& path, Instant now) {
+  const bool draining = route_.draining();
+  if (!draining && !route_.worker().shared.kicks.refuses(path.client, now)) return std::nullopt;
+  turn_away(route_, path, draining ? metrics::DropReason::draining : metrics::DropReason::kicked,
+            now);
+  return draining ? link::Refusal::draining : link::Refusal::kicked;
+}
+
 std::optional<Opening> Intake::reserve(const Arrival& arrival, Instant now) {
   const auto refuse = [&](metrics::DropReason reason, int error = 0) {
     turn_away(route_, arrival.path, reason, now, error);
     return std::nullopt;
   };
   WorkerContext& worker = route_.worker();
-  if (worker.draining) return refuse(metrics::DropReason::draining);
+  if (bars(arrival.path, now)) return std::nullopt;
   const net::Address& client = arrival.path.client;
   Admission::Decision decision = route_.admission().admit(client.ip, worker.index, now);
   if (!decision.slot) return refuse(decision.refusal);
@@ -25,10 +33,16 @@ std::optional<Opening> Intake::reserve(const Arrival& arrival, Instant now) {
   const auto& range = route_.settings().upstream_source;
   SourcePool::Lease source =
       range ? worker.shared.sources.lease(*range, client.ip) : SourcePool::Lease();
-  net::Address upstream = route_.upstreams().choose(client, now);
-  net::Dialled dialled = route_.dial(client, upstream, source);
-  if (!dialled.socket) dialled = dial_again(dialled, decision.slot, client, upstream, source, now);
-  if (!dialled.socket) return refuse(dialled.failure, dialled.error);
+  net::Address upstream;
+  net::Dialled dialled;
+  if (!route_.settings().tokens) {
+    upstream = route_.choose_upstream(client, now);
+    if (upstream.port == 0) return refuse(metrics::DropReason::upstream_unreachable);
+    dialled = route_.dial(client, upstream, source);
+    if (!dialled.socket)
+      dialled = dial_again(dialled, decision.slot, client, upstream, source, now);
+    if (!dialled.socket) return refuse(dialled.failure, dialled.error);
+  }
 
   net::Address destination = route_.plan().listener->address();
   if (arrival.path.local != net::Ip{}) destination.ip = arrival.path.local;
@@ -45,9 +59,9 @@ net::Dialled Intake::dial_again(const net::Dialled& failed, const Admission::Slo
   using metrics::DropReason;
   if (failed.failure == DropReason::upstream_unreachable || failed.failure == DropReason::loop) {
     route_.upstreams().report_refusal(upstream, now);
-    upstream = route_.upstreams().choose(client, now);
+    upstream = route_.choose_upstream(client, now);
   } else if (const std::optional<size_t> worker = route_.admission().evict_for(slot)) {
-    if (route_.log().allows(RouteLog::refusals, now)) {
+    if (is_worth_a_line(route_, failed.failure, now)) {
       route_.log().print(log::Level::warning, "evicting a session for {}: {}", client.text(),
                          explain(failed.failure));
     }
@@ -72,7 +86,7 @@ Opening Intake::reclaim(const SavedSession& saved, net::Descriptor socket) {
   return {saved.path,
           saved.origin,
           route_.admission().readmit(client, worker.index),
-          {std::move(socket), saved.upstream, std::move(source), saved.upstream_answered}};
+          {std::move(socket), saved.upstream, std::move(source), saved.upstream_answered, true}};
 }
 
 }  // namespace snaprelay::relay

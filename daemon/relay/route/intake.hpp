@@ -17,7 +17,9 @@ class Intake {
 
   /// By `allow` and `deny`.
   bool admits(const net::Path& path, Instant now);
-  /// It may evict a session that has not settled.
+  /// Whether a drain or a kick keeps this newcomer out, and what to tell them if so.
+  std::optional<link::Refusal> bars(const net::Path& path, Instant now);
+  /// It may evict a session that has not settled. With `tokens`, it opens no socket yet.
   std::optional<Opening> reserve(const Arrival& arrival, Instant now);
   /// For a session from before a restart, whatever the limits.
   Opening reclaim(const SavedSession& saved, net::Descriptor socket);

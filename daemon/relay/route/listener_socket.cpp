@@ -26,10 +26,12 @@ ListenerSocket::ListenerSocket(RouteContext& route, Receiver& receiver)
 }
 
 void ListenerSocket::count_overflow() {
+  if (!std::exchange(was_read_, false)) return;
   route_.metrics().drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
 }
 
 void ListenerSocket::on_readable() {
+  was_read_ = true;
   WorkerContext& worker = route_.worker();
   net::ReceiveBatch& batch = worker.received;
   const size_t most = kMostReadPerPlayer * receiver_.player_count();
@@ -74,25 +76,42 @@ void ListenerSocket::take_batch(size_t count, Instant now) {
 void ListenerSocket::on_error() { net::take_refusals(socket_); }
 
 void ListenerSocket::take(Arrival arrival, Instant now) {
-  if (route_.settings().accept_proxy_protocol.empty() || unwrap(arrival)) {
+  if (route_.settings().accept_proxy_protocol.empty() || unwrap(arrival, now)) {
     return receiver_.dispatch(arrival, now);
   }
   turn_away(route_, arrival.path, metrics::DropReason::bad_proxy_header, now);
 }
 
-// A balancer must name the client, and nobody else may.
-bool ListenerSocket::unwrap(Arrival& arrival) const {
-  if (!contains(route_.settings().accept_proxy_protocol, arrival.path.remote.ip)) {
-    return !net::has_proxy_signature(arrival.datagram);
+// A balancer must name the client, at least once on each flow, and nobody else may.
+bool ListenerSocket::unwrap(Arrival& arrival, Instant now) {
+  const bool has_header = net::has_proxy_signature(arrival.datagram);
+  if (!contains(route_.settings().accept_proxy_protocol, arrival.path.remote.ip))
+    return !has_header;
+  ProxyFlows& flows = route_.share().proxy_flows;
+  const uint32_t port = route_.plan().listener->address().port;
+  net::Origin origin;
+  if (has_header) {
+    const std::optional<net::ProxyHeader> header = net::read_proxy_header(arrival.datagram);
+    if (!header) return false;
+    arrival.datagram = header->payload;
+    if (!header->origin) return true;
+    origin = *header->origin;
+    flows.remember(arrival.path, port, origin, now);
+  } else if (const net::Origin* known = flows.recall(arrival.path, port, now)) {
+    origin = *known;
+  } else {
+    return false;
   }
-  const std::optional<net::ProxyHeader> header = net::read_proxy_header(arrival.datagram);
-  if (!header) return false;
-  arrival.datagram = header->payload;
-  if (header->origin) {
-    arrival.path.client = header->origin->source;
-    arrival.destination = header->origin->destination;
-  }
+  arrival.path.client = origin.source;
+  arrival.destination = origin.destination;
   return true;
+}
+
+void ListenerSocket::resume_flow(const net::Path& path, const net::Address& destination,
+                                 Instant now) {
+  if (path.client == path.remote) return;
+  route_.share().proxy_flows.remember(path, route_.plan().listener->address().port,
+                                      {path.client, destination}, now);
 }
 
 }  // namespace snaprelay::relay

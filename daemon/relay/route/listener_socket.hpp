@@ -31,19 +31,23 @@ class ListenerSocket final : private net::Watch::Reader {
 
   /// Counts the datagrams that the kernel has had no room for.
   void count_overflow();
+  /// For a session from before a restart, whose balancer will not name the client again.
+  void resume_flow(const net::Path& path, const net::Address& destination, Instant now);
 
  private:
   void on_readable() override;
   void on_error() override;
   void take_batch(size_t count, Instant now);
   void take(Arrival arrival, Instant now);
-  bool unwrap(Arrival& arrival) const;
+  bool unwrap(Arrival& arrival, Instant now);
 
   RouteContext& route_;
   Receiver& receiver_;
   int socket_;
   net::Watch watch_;
   net::OverflowCount overflow_;
+  /// A socket that nothing came to has dropped nothing, and a range has many such.
+  bool was_read_ = false;
 };
 
 }  // namespace snaprelay::relay

@@ -3,6 +3,7 @@
 #include "base/ip_headers.hpp"
 #include "net/entropy.hpp"
 #include "relay/route/reasons.hpp"
+#include "session/coded_session.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -65,6 +66,8 @@ Player::Player(RouteContext& route, Owner& owner, Opening opening,
   slot_.assign(*this);
   if (session_->settled()) slot_.settle();
   start_impairment(now);
+  // A link from before a restart was proved there, and one without a token needs no proof.
+  if (session_->coded() && upstream_.is_open()) identify(now);
   start_history(now);
 }
 
@@ -103,6 +106,7 @@ void Player::conclude(Instant now) {
 }
 
 void Player::apply(const session::Outcome& outcome, Instant now) {
+  if (outcome.authentic) identify(now);
   for (const session::Datagram& datagram : outcome.datagrams) send(datagram);
   count_outcome(outcome, route_.metrics());
   if (session_->coded()) {
@@ -118,10 +122,7 @@ void Player::apply(const session::Outcome& outcome, Instant now) {
 void Player::send(const session::Datagram& datagram) {
   const net::Outgoing outgoing{datagram.bytes, datagram.arrived_at, datagram.segmentable};
   if (datagram.direction == Direction::to_client) return route_.send_to_client(outgoing, path_);
-  Buffer& header = route_.worker().proxy_header;
-  header.clear();
-  if (route_.settings().send_proxy_protocol) net::write_proxy_header(origin_, header);
-  upstream_.send(outgoing, header);
+  upstream_.send(outgoing, origin_);
 }
 
 void Player::report_link_trouble(const session::Outcome& outcome, Instant now) {
@@ -135,9 +136,8 @@ void Player::report_link_trouble(const session::Outcome& outcome, Instant now) {
   if (!outcome.refusal) return;
   if (session_->inbound() == Direction::to_server) {
     log_refused_handshake(route_, path_, *outcome.refusal, now);
-  } else if (route_log.allows(RouteLog::upstreams, now)) {
-    route_log.print(log::Level::warning, "the upstream turns {} away: {}", path_.client.text(),
-                    link::describe(*outcome.refusal));
+  } else {
+    log_turned_away(route_, path_, *outcome.refusal, now);
   }
 }
 
@@ -162,6 +162,16 @@ void Player::start_impairment(Instant now) {
   if (!impairment.applies_to(path_.client.ip)) return session_->set_impairment(std::nullopt, now);
   const std::optional<uint64_t>& seed = impairment.settings.seed;
   session_->set_impairment(seed ? *seed : net::entropy<uint64_t>(), now);
+}
+
+void Player::identify(Instant now) {
+  const link::Endpoint& link = static_cast<const session::CodedSession&>(*session_).link();
+  if (!identity_.is_behind(link)) return;
+  if (history_ && identity_.changes_player(link)) {
+    record_leave(info(now), metrics::CloseReason::replaced, history_->finish(now));
+    history_.reset();
+  }
+  identity_.follow(link, now - session_->report(now).age, now);
 }
 
 void Player::start_history(Instant now) {
@@ -193,7 +203,7 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
   upstream_.flush(now);
   if (history_) {
     record_leave(info(now), reason, history_->finish(now));
-  } else if (route_.log().allows(RouteLog::sessions, now)) {
+  } else if (upstream_.upstream().port != 0 && route_.log().allows(RouteLog::sessions, now)) {
     record_leave(info(now), reason, {});
   }
 }
@@ -225,12 +235,15 @@ SessionInfo Player::info(Instant now) const {
           .upstream = upstream_.upstream(),
           .age = report.age,
           .idle = report.idle,
-          .status = status_name(report.link_status),
+          .status = has_upstream() ? status_name(report.link_status) : "connecting",
           .encrypted = report.encrypted,
           .impaired = report.impaired,
           .stats = report.stats,
           .memory_bytes = report.memory_bytes + reader_.memory_bytes(),
-          .dejitter_delay = report.dejitter_delay};
+          .dejitter_delay = report.dejitter_delay,
+          .player = identity_.player(),
+          .key_id = identity_.key_id(),
+          .upstream_refusing = upstream_.refusing_since() != kNever};
 }
 
 }  // namespace snaprelay::relay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "relay/route/player_history.hpp"
+#include "relay/route/player_identity.hpp"
 #include "relay/route/route_context.hpp"
 #include "relay/route/saved_session.hpp"
 #include "relay/route/session_info.hpp"
@@ -29,6 +30,7 @@ class Player final : private net::Timer,
    public:
     /// Destroys the player.
     virtual void close(Player& player, metrics::CloseReason reason, Instant now) = 0;
+    virtual void evict(Player& player, metrics::CloseReason reason, Instant now) = 0;
     virtual size_t player_count() const = 0;
 
    protected:
@@ -57,6 +59,9 @@ class Player final : private net::Timer,
   /// The last call before the owner destroys it, unless it was exported.
   void finish(metrics::CloseReason reason, Instant now);
 
+  /// It has lost its place. Its owner, which may serve another port than the caller, destroys it.
+  void leave_as_evicted(Instant now) { owner_.evict(*this, slot_.eviction_reason(), now); }
+
   /// For a restart. It sends what waits; nothing may be sent after it.
   SavedSession export_state(Instant now);
   net::Descriptor release_socket() { return upstream_.release(); }
@@ -64,6 +69,9 @@ class Player final : private net::Timer,
   session::Session& session() const { return *session_; }
   SessionInfo info(Instant now) const;
   link::ConnectionId id() const { return id_; }
+  /// False until a token has been proved.
+  bool has_upstream() const { return upstream_.is_open(); }
+  bool has_own_source() const { return upstream_.has_own_source(); }
   const net::Path& path() const { return path_; }
   void set_path(const net::Path& path, Instant now);
 
@@ -75,6 +83,7 @@ class Player final : private net::Timer,
   void conclude(Instant now) override;
   void send(const session::Datagram& datagram);
   void report_link_trouble(const session::Outcome& outcome, Instant now);
+  void identify(Instant now);
   void start_history(Instant now);
   void start_impairment(Instant now);
 
@@ -86,6 +95,7 @@ class Player final : private net::Timer,
   Admission::Slot slot_;
   UpstreamSocket upstream_;
   std::unique_ptr<session::Session> session_;
+  PlayerIdentity identity_{route_, slot_, upstream_, origin_.source};
   /// From when the session has settled.
   std::unique_ptr<PlayerHistory> history_;
   UpstreamReader reader_;

@@ -4,6 +4,14 @@
 #include "relay/route/route_health.hpp"
 
 namespace snaprelay::relay {
+namespace {
+
+bool is_about_keys(link::Refusal refusal) {
+  return refusal == link::Refusal::wrong_key || refusal == link::Refusal::key_required ||
+         refusal == link::Refusal::no_key;
+}
+
+}  // namespace
 
 metrics::DropReason metric_for(session::DropReason reason) {
   using Own = session::DropReason;
@@ -39,10 +47,12 @@ std::string_view explain(metrics::DropReason reason) {
     case DropReason::denied:
       return "allow or deny excludes it";
     case DropReason::draining:
-      return "the relay is draining";
+      return "the relay or this route is draining";
+    case DropReason::kicked:
+      return "it was kicked";
     case DropReason::bad_proxy_header:
-      return "a listed balancer must send a sound PROXY v2 header in every datagram, and nobody "
-             "else may send one";
+      return "a listed balancer must send a sound PROXY v2 header in a flow's first datagram, and "
+             "nobody else may send one";
     case DropReason::loop:
       return "the upstream is this route itself";
     case DropReason::no_descriptors:
@@ -67,16 +77,30 @@ std::string_view explain(metrics::CloseReason reason) {
       return "allow or deny now excludes it";
     case CloseReason::route_removed:
       return "the route was removed";
+    case CloseReason::kicked:
+      return "kicked";
+    case CloseReason::drained:
+      return "the route's drain has reached its deadline";
+    case CloseReason::replaced:
+      return "a newer session has replaced it";
+    case CloseReason::unreachable:
+      return "its token's server could not be dialled";
     case CloseReason::shutdown:
       break;
   }
   return "the relay is stopping";
 }
 
+bool is_worth_a_line(RouteContext& route, metrics::DropReason reason, Instant now) {
+  if (reason != metrics::DropReason::no_descriptors)
+    return route.log().allows(RouteLog::refusals, now);
+  return !route.worker().shared.warned_of_descriptors.test_and_set();
+}
+
 void turn_away(RouteContext& route, const net::Path& path, metrics::DropReason reason, Instant now,
                int error) {
   route.metrics().drop(reason);
-  if (!route.log().allows(RouteLog::refusals, now)) return;
+  if (!is_worth_a_line(route, reason, now)) return;
   route.log().print(log::Level::warning, "refused {}: {}{}", path.client.text(), explain(reason),
                     error == 0 ? "" : " (" + net::error_text(error) + ")");
 }
@@ -84,8 +108,26 @@ void turn_away(RouteContext& route, const net::Path& path, metrics::DropReason r
 void log_refused_handshake(RouteContext& route, const net::Path& path, link::Refusal refusal,
                            Instant now) {
   count_refused_handshake(route, path.client.ip, refusal, now);
-  if (!route.log().allows(RouteLog::refusals, now)) return;
-  route.log().print(log::Level::warning, "refused {}: {}", path.client.text(),
+  std::string detail;
+  if (is_about_keys(refusal)) {
+    if (route.worker().shared.warned_of_client_keys.test_and_set()) return;
+    detail = "from now on only snaprelay_handshakes_refused_total counts these";
+  } else if (!route.log().allows(RouteLog::refusals, now)) {
+    return;
+  } else if (refusal == link::Refusal::token_invalid) {
+    detail = route.token_fault;
+  }
+  route.log().print(log::Level::warning, "refused {}: {}{}{}", path.client.text(),
+                    link::describe(refusal), detail.empty() ? "" : "; ", detail);
+}
+
+void log_turned_away(RouteContext& route, const net::Path& path, link::Refusal refusal,
+                     Instant now) {
+  const bool is_news = is_about_keys(refusal)
+                           ? !route.worker().shared.warned_of_own_key.test_and_set()
+                           : route.log().allows(RouteLog::upstreams, now);
+  if (!is_news) return;
+  route.log().print(log::Level::warning, "the upstream turns {} away: {}", path.client.text(),
                     link::describe(refusal));
 }
 

@@ -18,7 +18,7 @@ void Route::apply(Plan plan, Instant now) {
   // A route that is renamed gets other metrics, and its sessions go with it.
   const auto open = static_cast<int64_t>(players_.size());
   metrics().sessions.add(-open);
-  overload_.update(now);
+  if (context_.plan().port_offset == 0) overload_.update(now);
   overload_.detach();
   context_.apply(std::move(plan));
   overload_.attach();
@@ -35,6 +35,7 @@ void Route::apply(Plan plan, Instant now) {
 
 void Route::housekeep(Instant now) {
   listener_.count_overflow();
+  if (plan().port_offset != 0) return;
   overload_.update(now);
   metrics().set_upstreams(context_.upstreams().health(now));
   publish_route_health(context_, now);
@@ -53,7 +54,7 @@ Player& Route::open_player(Opening opening, std::unique_ptr<session::Session> se
   session->credit_frames(evicted_.recall(opening.path));
   Player& player = add(std::move(opening), std::move(session), id, now);
   metrics().session_opened();
-  if (context_.log().allows(RouteLog::sessions, now)) {
+  if (player.has_upstream() && context_.log().allows(RouteLog::sessions, now)) {
     const SessionInfo info = player.info(now);
     context_.log().print(log::Level::info, "{} connected, as {} to {}", info.client.text(),
                          info.source.text(), info.upstream.text());
@@ -105,16 +106,42 @@ void Route::close_all(metrics::CloseReason reason, Instant now) {
 
 void Route::close_evicted(Instant now) {
   while (Admission::Holder* holder = context_.admission().next_evicted(context_.worker().index)) {
-    auto& player = static_cast<Player&>(*holder);
-    evicted_.remember(player.path(), player.session().frames());
-    close(player, metrics::CloseReason::evicted, now);
+    static_cast<Player&>(*holder).leave_as_evicted(now);
   }
+}
+
+void Route::evict(Player& player, metrics::CloseReason reason, Instant now) {
+  if (reason == metrics::CloseReason::evicted)
+    evicted_.remember(player.path(), player.session().frames());
+  close(player, reason, now);
+}
+
+size_t Route::kick(const Who& who, Instant until, Instant now) {
+  Kicks& kicks = context_.worker().shared.kicks;
+  const bool every_port = who.address().value_or(Address{}).port == 0;
+  size_t ended = 0;
+  for (Player* player : players_.items()) {
+    const SessionInfo session = player->info(now);
+    // Without `upstream_source`, every session has this machine's address.
+    const Address source = player->has_own_source() || !every_port ? session.source : Address{};
+    if (!who.matches(session.client, source, session.player)) continue;
+    if (!session.player.empty()) kicks.refuse(session.player, until);
+    if (who.is_at(source))
+      kicks.refuse(every_port ? Address{session.client.ip} : session.client, until);
+    close(*player, metrics::CloseReason::kicked, now);
+    ++ended;
+  }
+  return ended;
 }
 
 void Route::export_sessions(std::vector<SavedSession>& sessions,
                             std::vector<net::Descriptor>& sockets, Instant now) {
   close_evicted(now);
   for (Player* player : players_.items()) {
+    if (!player->has_upstream()) {
+      close(*player, metrics::CloseReason::shutdown, now);
+      continue;
+    }
     sessions.push_back(player->export_state(now));
     sockets.push_back(player->release_socket());
     sessions.back().socket = net::socket_inode(sockets.back().get());
@@ -128,6 +155,7 @@ bool Route::import_session(const SavedSession& saved, net::Descriptor socket, In
   std::unique_ptr<session::Session> session = revive(saved, now);
   if (!session) return false;
   session->import_state({saved.frames, saved.age, saved.idle}, now);
+  listener_.resume_flow(saved.path, saved.origin.destination, now);
   add(intake_.reclaim(saved, std::move(socket)), std::move(session), saved.connection_id, now);
   metrics().sessions.add(1);
   return true;

@@ -7,8 +7,8 @@
 
 namespace snaprelay::relay {
 
-/// One worker's share of a route: a listening socket and the players whose datagrams come to it.
-/// A subclass says how a datagram finds its player or opens a session.
+/// One worker's share of one port of a route: a listening socket and the players whose datagrams
+/// come to it. A subclass says how a datagram finds its player or opens a session.
 class Route : private ListenerSocket::Receiver, private Player::Owner {
  public:
   Route(WorkerContext& worker, Plan plan);
@@ -23,6 +23,8 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   void housekeep(Instant now);
   void close_evicted(Instant now);
   void close_all(metrics::CloseReason reason, Instant now);
+  /// Ends that player's sessions, and refuses their other names too. Returns how many.
+  size_t kick(const Who& who, Instant until, Instant now);
 
   /// Gives up all the sessions, for a restart.
   void export_sessions(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
@@ -54,6 +56,7 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
 
  private:
   size_t player_count() const final { return players_.size(); }
+  void evict(Player& player, metrics::CloseReason reason, Instant now) final;
   Player& add(Opening opening, std::unique_ptr<session::Session> session, link::ConnectionId id,
               Instant now);
   void remove(Player& player);

@@ -8,6 +8,10 @@
 namespace snaprelay::relay {
 namespace {
 
+/// Longer than balancers keep a silent flow, and room for those that opened no session.
+constexpr Duration kShortestProxyFlow = std::chrono::minutes(5);
+constexpr size_t kFewestProxyFlows = 4096;
+
 session::Settings session_settings_of(const config::Route& route) {
   return {.link = route.link,
           .impairment = route.impairment.settings,
@@ -22,7 +26,7 @@ session::Settings session_settings_of(const config::Route& route) {
 RouteContext::RouteContext(WorkerContext& worker, Plan plan)
     : worker_(worker), plan_(std::move(plan)), session_settings_(session_settings_of(settings())) {
   to_clients_.aim(plan_.listener->socket(worker.index));
-  log_.rename(settings().name);
+  set_up_share();
   attach_metrics();
 }
 
@@ -31,11 +35,17 @@ RouteContext::~RouteContext() { worker_.loop.flush(); }
 void RouteContext::apply(Plan plan) {
   SNAPRELAY_ASSERT(plan.shared == plan_.shared);
   worker_.loop.flush();
-  const Plan before = std::exchange(plan_, std::move(plan));
+  plan_ = std::move(plan);
   session_settings_ = session_settings_of(settings());
-  if (settings().name != before.settings->name) log_.rename(settings().name);
-  log_.renew_hints();
+  set_up_share();
   attach_metrics();
+}
+
+void RouteContext::set_up_share() {
+  log().rename(settings().name);
+  log().renew_hints();
+  share().proxy_flows.set_limits(std::max(2 * settings().max_sessions, kFewestProxyFlows),
+                                 std::max(settings().idle_timeout, kShortestProxyFlow));
 }
 
 void RouteContext::attach_metrics() {
@@ -46,6 +56,9 @@ void RouteContext::attach_metrics() {
     metrics_->impairment_active[direction].set(route.impairment.settings.active(direction) ? 1 : 0);
   }
   metrics_->set_upstreams(upstreams().health(net::read_clock()));
+  metrics_->set_facts_source([shared = plan_.shared] {
+    return metrics::RouteFacts{shared->draining(), shared->admission.sessions_by_key()};
+  });
   observer_.report_to(*metrics_);
   to_clients_.count_in(*metrics_);
   to_upstream_.count_in(*metrics_);
@@ -63,6 +76,7 @@ void RouteContext::flush() {
 
 net::Dialled RouteContext::dial(const net::Address& client, const net::Address& upstream,
                                 const SourcePool::Lease& source) const {
+  if (upstream.port == 0) return {{}, metrics::DropReason::upstream_unreachable};
   const net::Address& own = plan_.listener->address();
   net::Dialled dialled =
       net::dial(upstream, source.source(), hash_bytes(client.bytes(), hash_bytes(own.bytes())));

@@ -4,9 +4,9 @@
 #include "net/dial.hpp"
 #include "net/send_batch.hpp"
 #include "relay/route/link_observer.hpp"
-#include "relay/route/route_log.hpp"
 #include "relay/route/worker_context.hpp"
 #include "relay/shared/plan.hpp"
+#include "relay/shared/route_log.hpp"
 #include "session/session.hpp"
 
 namespace snaprelay::relay {
@@ -29,7 +29,9 @@ class RouteContext final : private net::EventLoop::Flusher {
   UpstreamPool& upstreams() const { return plan_.shared->upstreams; }
   Admission& admission() const { return plan_.shared->admission; }
   metrics::RouteMetrics& metrics() const { return *metrics_; }
-  RouteLog& log() { return log_; }
+  WorkerShare& share() const { return plan_.shared->per_worker[worker_.index]; }
+  RouteLog& log() const { return share().log; }
+  bool draining() const { return worker_.draining || plan_.shared->draining(); }
   /// To make sessions with.
   const session::Context& for_sessions() const { return session_context_; }
 
@@ -40,16 +42,23 @@ class RouteContext final : private net::EventLoop::Flusher {
   /// Opens a socket towards the upstream for this client.
   net::Dialled dial(const net::Address& client, const net::Address& upstream,
                     const SourcePool::Lease& source) const;
+  /// For a newcomer. The port is 0 if the route has no upstream with an address.
+  net::Address choose_upstream(const net::Address& client, Instant now) const {
+    return upstreams().choose(client, now, plan_.port_offset);
+  }
+
+  /// What was wrong with the last token that was refused.
+  std::string_view token_fault;
 
  private:
   void flush() override;
   void attach_metrics();
+  void set_up_share();
 
   WorkerContext& worker_;
   Plan plan_;
   std::shared_ptr<metrics::RouteMetrics> metrics_;
   LinkObserver observer_;
-  RouteLog log_;
   session::Settings session_settings_;
   session::Context session_context_{session_settings_, worker_.workspace, observer_};
   net::SendBatch to_clients_{Direction::to_client};

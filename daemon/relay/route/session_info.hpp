@@ -30,6 +30,8 @@ struct SessionInfo {
   std::string player;
   /// As link::Endpoint::key_id().
   uint32_t key_id = 0;
+  /// The upstream has refused a datagram since it last sent one.
+  bool upstream_refusing = false;
 };
 
 }  // namespace snaprelay::relay

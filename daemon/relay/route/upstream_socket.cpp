@@ -1,8 +1,8 @@
 #include "relay/route/upstream_socket.hpp"
 
-#include "relay/route/route_health.hpp"
-
+#include "base/assert.hpp"
 #include "net/error_queue.hpp"
+#include "relay/route/route_health.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -19,8 +19,6 @@ constexpr size_t kKernelBytesPerDatagram = 1024;
 
 /// The pool has a lock, and refusals come as fast as datagrams go.
 constexpr Duration kRefusalReportInterval = 1s;
-/// Long enough for a game server to restart.
-constexpr Duration kPatience = 5s;
 
 }  // namespace
 
@@ -32,7 +30,9 @@ UpstreamSocket::UpstreamSocket(RouteContext& route, const net::Address& client, 
       socket_(std::move(dialling.socket)),
       upstream_(dialling.upstream),
       source_(std::move(dialling.source)),
-      answered_(dialling.answered) {
+      answered_(dialling.answered),
+      announced_(dialling.inherited) {
+  if (!socket_) return;
   set_up_socket();
   // An earlier process has counted these.
   if (answered_) overflow_.take(socket_.get());
@@ -76,7 +76,16 @@ void UpstreamSocket::look_for_overflow(size_t count) {
   route_.metrics().drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_.get()));
 }
 
-void UpstreamSocket::send(const net::Outgoing& datagram, Bytes prefix) {
+void UpstreamSocket::send(const net::Outgoing& datagram, const net::Origin& origin) {
+  if (!socket_) return route_.metrics().drop(metrics::DropReason::session_closed);
+  Buffer& prefix = route_.worker().proxy_header;
+  prefix.clear();
+  const bool announced = std::exchange(announced_, true);
+  if (const config::ProxyHeaders headers = route_.settings().send_proxy_protocol;
+      headers == config::ProxyHeaders::every ||
+      (headers == config::ProxyHeaders::first && !announced)) {
+    net::write_proxy_header(origin, prefix);
+  }
   net::SendBatch& batch = route_.upstream_batch();
   if (!std::exchange(unflushed_, true)) batch.aim(socket_.get());
   batch.add(datagram, nullptr, prefix);
@@ -106,6 +115,7 @@ void UpstreamSocket::on_answer(Instant now) {
 }
 
 void UpstreamSocket::on_refusal(Instant now) {
+  announced_ = false;
   refusing_since_ = std::min(refusing_since_, now);
   if (now < next_report_) return;
   next_report_ = now + kRefusalReportInterval;
@@ -113,31 +123,44 @@ void UpstreamSocket::on_refusal(Instant now) {
   if (pool.report_refusal(upstream_, now) && route_.log().allows(RouteLog::upstreams, now)) {
     route_.log().print(log::Level::warning, "upstream {} refuses datagrams", upstream_.text());
   }
-  const net::Address other = pool.choose(client_, now);
-  if (other != upstream_ && !stays_rather_than(other, now)) move_to(other, now);
+  if (answered_ || pinned_) return;
+  // A session that was never answered has nothing to lose. If all refuse, it waits at its first
+  // choice.
+  const net::Address other = route_.choose_upstream(client_, now);
+  if (other != upstream_) move_to(other, now);
 }
 
-// A session that was never answered has nothing to lose. If all refuse, it waits at its first
-// choice.
-bool UpstreamSocket::stays_rather_than(const net::Address& other, Instant now) const {
-  const UpstreamPool& pool = route_.upstreams();
-  if (!answered_ || !pool.lists(upstream_)) return false;
-  // Most likely the same server by its other address, where it will not come back.
-  const bool other_family = other.family() != upstream_.family() && other.port == upstream_.port;
-  return now - refusing_since_ < kPatience || pool.avoids(other, now) || other_family;
+net::Dialled UpstreamSocket::pin_to(const net::Address& server) {
+  pinned_ = true;
+  if (socket_ && upstream_ == server) return {};
+  // First, so that the new socket can have the same derived port.
+  close();
+  net::Dialled dialled = route_.dial(client_, server, source_);
+  if (dialled.socket) adopt(std::move(dialled.socket), server);
+  return dialled;
+}
+
+void UpstreamSocket::close() {
+  SNAPRELAY_ASSERT(!unflushed_);
+  watch_.reset();
+  socket_ = {};
+}
+
+void UpstreamSocket::adopt(net::Descriptor socket, const net::Address& upstream) {
+  close();
+  socket_ = std::move(socket);
+  set_up_socket();
+  upstream_ = upstream;
+  overflow_ = {};
+  answered_ = announced_ = false;
+  refusing_since_ = kNever;
+  next_report_ = {};
 }
 
 void UpstreamSocket::move_to(const net::Address& upstream, Instant now) {
   net::Dialled dialled = route_.dial(client_, upstream, source_);
   if (!dialled.socket) return;
-  watch_.reset();
-  socket_ = std::move(dialled.socket);
-  set_up_socket();
-  upstream_ = upstream;
-  overflow_ = {};
-  answered_ = false;
-  refusing_since_ = kNever;
-  next_report_ = {};
+  adopt(std::move(dialled.socket), upstream);
   if (route_.log().allows(RouteLog::sessions, now)) {
     route_.log().print(log::Level::info, "{} goes on as {} to {}", client_.text(), source().text(),
                        upstream.text());

@@ -7,16 +7,19 @@
 
 namespace snaprelay::relay {
 
-/// An open socket towards an upstream.
+/// A socket towards an upstream. It is empty while a token has yet to be proved.
 struct Dialling {
   net::Descriptor socket;
   net::Address upstream;
   SourcePool::Lease source;
   bool answered = false;
+  /// An earlier process has sent on it.
+  bool inherited = false;
 };
 
-/// A session's side towards the server. It stays with its upstream through refusals, since a server
-/// that restarts knows its players by their ports, unless another upstream is the better hope.
+/// A session's side towards the server. Once that has answered, the session stays with it through
+/// any refusal: a server that restarts knows its players by their ports, and another may be running
+/// another match.
 class UpstreamSocket {
  public:
   /// The route, the client's address and the reader must outlive it.
@@ -28,8 +31,14 @@ class UpstreamSocket {
   /// Reads the error queue.
   void read_errors(Instant now);
   /// Gathers until flush(), which must come before another session sends.
-  void send(const net::Outgoing& datagram, Bytes prefix);
+  void send(const net::Outgoing& datagram, const net::Origin& origin);
   void flush(Instant now);
+
+  /// Connects it to the server that a token names, and keeps it there. If it is not open
+  /// afterwards, the result says why.
+  net::Dialled pin_to(const net::Address& server);
+  void close();
+  bool is_open() const { return static_cast<bool>(socket_); }
 
   const net::Address& upstream() const { return upstream_; }
   const net::Address& source() const { return local_; }
@@ -45,7 +54,7 @@ class UpstreamSocket {
   void look_for_overflow(size_t count);
   void on_answer(Instant now);
   void on_refusal(Instant now);
-  bool stays_rather_than(const net::Address& other, Instant now) const;
+  void adopt(net::Descriptor socket, const net::Address& upstream);
   void move_to(const net::Address& upstream, Instant now);
 
   RouteContext& route_;
@@ -64,6 +73,9 @@ class UpstreamSocket {
   bool bursts_ = false;
   bool answered_;
   bool unflushed_ = false;
+  bool pinned_ = false;
+  /// The upstream has been sent a PROXY header, and has refused nothing since.
+  bool announced_;
 };
 
 }  // namespace snaprelay::relay

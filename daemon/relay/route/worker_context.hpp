@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "net/event_loop.hpp"
 #include "net/receive_batch.hpp"
-#include "relay/shared/shared_history.hpp"
 #include "relay/route/scheduler.hpp"
+#include "relay/shared/kicks.hpp"
+#include "relay/shared/shared_history.hpp"
 #include "relay/shared/source_pool.hpp"
 #include "session/workspace.hpp"
 
@@ -23,6 +25,11 @@ struct SharedState {
   std::function<void(size_t worker)> wake;
   SourcePool sources;
   SharedHistory history;
+  Kicks kicks;
+  /// These have one cause, however many routes and clients meet it, so each is logged once.
+  std::atomic_flag warned_of_descriptors;
+  std::atomic_flag warned_of_client_keys;
+  std::atomic_flag warned_of_own_key;
 };
 
 /// What the routes and sessions of one worker share.

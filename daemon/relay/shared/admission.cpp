@@ -1,21 +1,29 @@
 #include "relay/shared/admission.hpp"
 
-namespace snaprelay::relay {
-namespace {
+#include <fmt/core.h>
 
-/// An IPv6 subscriber has a whole /64 to pick addresses from.
+#include <algorithm>
+
+#include "link/acceptor.hpp"
+
+namespace snaprelay::relay {
+
 net::Ip subscriber_network(net::Ip ip) {
   if (!ip.is_v4()) std::fill(ip.bytes.begin() + 8, ip.bytes.end(), 0);
   return ip;
 }
 
-}  // namespace
+std::string key_name(uint32_t key_id) {
+  return key_id == 0 ? "unknown" : fmt::format("{:08x}", key_id);
+}
 
 Admission::Slot::~Slot() {
   if (admission_ == nullptr) return;
   const std::lock_guard lock(admission_->mutex_);
   const auto count = admission_->per_network_.find(entry_->network);
   if (--count->second == 0) admission_->per_network_.erase(count);
+  admission_->forget_token(entry_);
+  admission_->forget_key(*entry_);
   entry_->list->erase(entry_);
 }
 
@@ -27,8 +35,55 @@ void Admission::Slot::settle() {
   if (entry_->list == &admission_->unsettled_) transfer(entry_, admission_->settled_);
 }
 
+std::optional<size_t> Admission::Slot::count_against(uint64_t token_id, size_t limit,
+                                                     Instant opened_at) {
+  const std::lock_guard lock(admission_->mutex_);
+  admission_->forget_token(entry_);
+  // One that is on its way out must not take another with it.
+  if (entry_->list == &admission_->evicted_[entry_->worker]) return std::nullopt;
+  std::optional<size_t> evicted_from;
+  const auto [first, last] = admission_->by_token_.equal_range(token_id);
+  if (static_cast<size_t>(std::distance(first, last)) >= limit) {
+    const Entries::iterator oldest =
+        std::min_element(first, last, [](const auto& a, const auto& b) {
+          return a.second->opened_at < b.second->opened_at;
+        })->second;
+    admission_->evict(oldest, metrics::CloseReason::replaced);
+    evicted_from = oldest->worker;
+  }
+  entry_->token_id = token_id;
+  entry_->opened_at = opened_at;
+  admission_->by_token_.emplace(token_id, entry_);
+  return evicted_from;
+}
+
+void Admission::Slot::use_key(uint32_t key_id) {
+  const std::lock_guard lock(admission_->mutex_);
+  admission_->forget_key(*entry_);
+  entry_->key_id = key_id;
+  ++admission_->per_key_[key_id];
+}
+
+void Admission::Slot::evict(metrics::CloseReason reason) {
+  const std::lock_guard lock(admission_->mutex_);
+  admission_->evict(entry_, reason);
+}
+
+metrics::CloseReason Admission::Slot::eviction_reason() const {
+  const std::lock_guard lock(admission_->mutex_);
+  return entry_->eviction_reason;
+}
+
 void Admission::set_limits(const config::Route& route) {
+  std::vector<uint32_t> keys;
+  keys.reserve(2);
+  for (const link::Key& key : route.secret_keys)
+    keys.push_back(link::key_id_of(link::public_key_of(key)));
+  for (const auto& key : {route.link.server_key, route.link.second_server_key}) {
+    if (key) keys.push_back(link::key_id_of(*key));
+  }
   const std::lock_guard lock(mutex_);
+  configured_keys_ = std::move(keys);
   max_sessions_ = route.max_sessions;
   max_per_network_ = route.max_sessions_per_address;
   if (max_per_second_ != route.max_new_sessions_per_second) {
@@ -83,6 +138,14 @@ size_t Admission::size() const {
   return settled_.size() + unsettled_.size();
 }
 
+std::map<std::string, size_t> Admission::sessions_by_key() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, size_t> counts;
+  for (const uint32_t key_id : configured_keys_) counts[key_name(key_id)] = 0;
+  for (const auto& [key_id, count] : per_key_) counts[key_name(key_id)] = count;
+  return counts;
+}
+
 Admission::Slot Admission::add(const net::Ip& network, size_t worker) {
   ++per_network_[network];
   return {this, unsettled_.insert(unsettled_.end(), {network, worker, &unsettled_})};
@@ -90,8 +153,27 @@ Admission::Slot Admission::add(const net::Ip& network, size_t worker) {
 
 size_t Admission::evict_oldest() {
   const size_t worker = unsettled_.front().worker;
-  transfer(unsettled_.begin(), evicted_[worker]);
+  evict(unsettled_.begin(), metrics::CloseReason::evicted);
   return worker;
+}
+
+void Admission::evict(Entries::iterator entry, metrics::CloseReason reason) {
+  forget_token(entry);
+  entry->eviction_reason = reason;
+  transfer(entry, evicted_[entry->worker]);
+}
+
+void Admission::forget_token(Entries::iterator entry) {
+  const std::optional<uint64_t> token_id = std::exchange(entry->token_id, std::nullopt);
+  if (!token_id) return;
+  const auto [first, last] = by_token_.equal_range(*token_id);
+  by_token_.erase(
+      std::find_if(first, last, [&](const auto& each) { return each.second == entry; }));
+}
+
+void Admission::forget_key(Entry& entry) {
+  const std::optional<uint32_t> key_id = std::exchange(entry.key_id, std::nullopt);
+  if (key_id && --per_key_[*key_id] == 0) per_key_.erase(*key_id);
 }
 
 void Admission::transfer(Entries::iterator entry, Entries& to) {

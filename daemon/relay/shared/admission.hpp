@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +12,11 @@
 #include "net/address.hpp"
 
 namespace snaprelay::relay {
+
+/// An IPv4 address as it is. An IPv6 subscriber has a whole /64 to pick addresses from.
+net::Ip subscriber_network(net::Ip ip);
+/// The public key's first eight digits. The first release did not record a session's key.
+std::string key_name(uint32_t key_id);
 
 /// Holds one route's session limits across all workers. It is locked when a session opens, settles
 /// or closes, and never for a packet in between.
@@ -33,6 +39,14 @@ class Admission {
     explicit operator bool() const { return admission_ != nullptr; }
     void assign(Holder& holder);
     void settle();
+    /// Counts it against a token. Past the limit, the token's oldest session is evicted, and its
+    /// worker is returned.
+    std::optional<size_t> count_against(uint64_t token_id, size_t limit, Instant opened_at);
+    /// Counts it among the users of a key.
+    void use_key(uint32_t key_id);
+    /// Leaves it to next_evicted(), for a session that cannot be closed just now.
+    void evict(metrics::CloseReason reason);
+    metrics::CloseReason eviction_reason() const;
 
    private:
     friend class Admission;
@@ -65,6 +79,8 @@ class Admission {
   Holder* next_evicted(size_t worker);
 
   size_t size() const;
+  /// By key_name(), with 0 for a key of the route that none uses.
+  std::map<std::string, size_t> sessions_by_key() const;
 
  private:
   struct Entry {
@@ -72,10 +88,17 @@ class Admission {
     size_t worker;
     Entries* list;
     Holder* holder = nullptr;
+    std::optional<uint64_t> token_id;
+    std::optional<uint32_t> key_id;
+    Instant opened_at;
+    metrics::CloseReason eviction_reason = metrics::CloseReason::evicted;
   };
 
   Slot add(const net::Ip& network, size_t worker);
   size_t evict_oldest();
+  void evict(Entries::iterator entry, metrics::CloseReason reason);
+  void forget_token(Entries::iterator entry);
+  void forget_key(Entry& entry);
   static void transfer(Entries::iterator entry, Entries& to);
 
   mutable std::mutex mutex_;
@@ -88,6 +111,9 @@ class Admission {
   Entries settled_;
   std::vector<Entries> evicted_;
   std::unordered_map<net::Ip, size_t, net::SecretHash> per_network_;
+  std::multimap<uint64_t, Entries::iterator> by_token_;
+  std::map<uint32_t, size_t> per_key_;
+  std::vector<uint32_t> configured_keys_;
 };
 
 }  // namespace snaprelay::relay

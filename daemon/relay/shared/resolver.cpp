@@ -9,17 +9,29 @@
 #include "relay/shared/quiet_thread.hpp"
 
 namespace snaprelay::relay {
+namespace {
+
+/// A server whose name has just been published is wanted within seconds.
+constexpr Duration kUnresolvedRetry = std::chrono::seconds(1);
+
+}  // namespace
 
 struct Resolver::Shared {
   struct Job {
     size_t route;
     size_t upstream;
+    /// Null if the name is that of a waiting route's `listen`.
     std::shared_ptr<SharedRouteState> shared;
     Instant due;
     bool failing = false;
   };
 
   void run();
+  config::HostPort& name_of(const Job& job) {
+    return job.shared ? routes[job.route].upstreams[job.upstream] : routes[job.route].listen;
+  }
+  void add_job(Job job);
+  void schedule(Job& job);
   void look_up(size_t index, std::unique_lock<std::mutex>& lock);
   /// Returns why the addresses cannot be used; empty if they now are.
   std::string accept(const Job& job, const config::HostPort& upstream);
@@ -29,6 +41,9 @@ struct Resolver::Shared {
   std::condition_variable changed;
   /// With the latest addresses, so that a change which closes a loop can be seen.
   std::vector<config::Route> routes;
+  /// Where in `routes` the waiting ones begin.
+  size_t first_waiting = 0;
+  bool news_of_waiting = false;
   std::vector<Job> jobs;
   /// Rises when the jobs are replaced, which voids a lookup in progress.
   uint64_t generation = 0;
@@ -36,13 +51,32 @@ struct Resolver::Shared {
   bool stopping = false;
 };
 
+void Resolver::Shared::add_job(Job job) {
+  const config::HostPort& name = name_of(job);
+  if (!name.is_name()) return;
+  job.failing = name.ips.empty();
+  if (job.failing) {
+    log::warning("route {}: {}; trying again until it does", routes[job.route].name, name.fault);
+  }
+  schedule(job);
+  if (job.due != kNever) jobs.push_back(std::move(job));
+}
+
+void Resolver::Shared::schedule(Job& job) {
+  Duration wait = job.shared ? routes[job.route].resolve_interval : Duration::zero();
+  if (name_of(job).ips.empty() && (wait == Duration::zero() || wait > kUnresolvedRetry)) {
+    wait = kUnresolvedRetry;
+  }
+  job.due = wait == Duration::zero() ? kNever : net::read_clock() + wait;
+}
+
 void Resolver::Shared::run() {
   std::unique_lock lock(mutex);
   while (!stopping) {
     const auto next =
         std::min_element(jobs.begin(), jobs.end(),
                          [](const Job& one, const Job& other) { return one.due < other.due; });
-    if (next == jobs.end()) {
+    if (next == jobs.end() || next->due == kNever) {
       changed.wait(lock);
     } else if (const Instant due = next->due; due > net::read_clock()) {
       changed.wait_until(lock, due);
@@ -53,7 +87,7 @@ void Resolver::Shared::run() {
 }
 
 void Resolver::Shared::look_up(size_t index, std::unique_lock<std::mutex>& lock) {
-  config::HostPort upstream = routes[jobs[index].route].upstreams[jobs[index].upstream];
+  config::HostPort upstream = name_of(jobs[index]);
   const uint64_t started_in = generation;
   std::string fault;
   looking_up = true;
@@ -69,15 +103,15 @@ void Resolver::Shared::look_up(size_t index, std::unique_lock<std::mutex>& lock)
 
   Job& job = jobs[index];
   const config::Route& route = routes[job.route];
-  job.due = net::read_clock() + route.resolve_interval;
   if (fault.empty()) fault = accept(job, upstream);
+  schedule(job);
   if (!std::exchange(job.failing, !fault.empty()) && job.failing) {
     log::warning("route {}: {}; the earlier addresses stay in use", route.name, fault);
   }
 }
 
 std::string Resolver::Shared::accept(const Job& job, const config::HostPort& upstream) {
-  std::vector<net::Ip>& known = routes[job.route].upstreams[job.upstream].ips;
+  std::vector<net::Ip>& known = name_of(job).ips;
   if (known == upstream.ips) return "";
   const std::vector<net::Ip> former = std::exchange(known, upstream.ips);
   try {
@@ -86,7 +120,9 @@ std::string Resolver::Shared::accept(const Job& job, const config::HostPort& ups
     known = former;
     return error.what();
   }
-  if (job.shared->upstreams.refresh(upstream)) {
+  if (!job.shared) {
+    news_of_waiting = true;
+  } else if (job.shared->upstreams.refresh(upstream) || former.empty()) {
     std::string addresses;
     for (const net::Ip& ip : known) addresses += " " + ip.text();
     log::info("route {}: upstream {} is now at{}", routes[job.route].name, upstream.text(),
@@ -113,19 +149,31 @@ Resolver::~Resolver() {
   }
 }
 
-void Resolver::watch(const std::vector<Plan>& plans) {
+std::vector<config::Route> Resolver::take_news_of_waiting() {
+  const std::lock_guard lock(shared_->mutex);
+  if (!std::exchange(shared_->news_of_waiting, false)) return {};
+  const auto waiting = std::span(shared_->routes).subspan(shared_->first_waiting);
+  return {waiting.begin(), waiting.end()};
+}
+
+void Resolver::watch(const std::vector<Plan>& plans, const std::vector<config::Route>& waiting) {
   const std::lock_guard lock(shared_->mutex);
   ++shared_->generation;
   shared_->jobs.clear();
   shared_->routes.clear();
+  shared_->news_of_waiting = false;
   for (const Plan& plan : plans) {
+    if (plan.port_offset != 0) continue;
     config::Route& route = shared_->routes.emplace_back(*plan.settings);
     route.listen.port = plan.listener->address().port;
     for (size_t i = 0; i < route.upstreams.size(); ++i) {
-      if (!route.upstreams[i].is_name() || route.resolve_interval == Duration::zero()) continue;
-      shared_->jobs.push_back(
-          {shared_->routes.size() - 1, i, plan.shared, net::read_clock() + route.resolve_interval});
+      shared_->add_job({shared_->routes.size() - 1, i, plan.shared});
     }
+  }
+  shared_->first_waiting = shared_->routes.size();
+  for (const config::Route& route : waiting) {
+    shared_->routes.push_back(route);
+    shared_->add_job({shared_->routes.size() - 1});
   }
   shared_->changed.notify_one();
   if (!shared_->jobs.empty() && !thread_.joinable()) {

@@ -22,6 +22,10 @@ class Who {
   bool is_at(const Address& address) const {
     return ip_ == address.ip && (port_ == 0 || port_ == address.port);
   }
+  /// With port 0 if it names every port.
+  std::optional<Address> address() const {
+    return ip_ ? std::optional(Address{*ip_, port_}) : std::nullopt;
+  }
   bool is_address() const { return ip_.has_value(); }
 
  private:

@@ -29,8 +29,10 @@ bool takes_in(const net::Ip& wide, const net::Ip& other) {
 void close_sockets_in_the_way(Handover& handover, const config::Settings& settings) {
   std::map<uint32_t, std::vector<net::Ip>> wanted_by_port;
   for (const config::Route& route : settings.routes) {
-    const net::Address wanted = relay::wanted_address(route);
-    if (wanted.port != 0) wanted_by_port[wanted.port].push_back(wanted.ip);
+    for (size_t offset = 0; offset < relay::count_ports(route); ++offset) {
+      const net::Address wanted = relay::wanted_address(route, offset);
+      if (wanted.port != 0) wanted_by_port[wanted.port].push_back(wanted.ip);
+    }
   }
   std::erase_if(handover.sockets, [&](const net::Descriptor& socket) {
     const net::Address held = net::local_address(socket.get());

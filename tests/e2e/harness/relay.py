@@ -16,9 +16,11 @@ from .waiting import PATIENCE_SECONDS, wait_until
 
 def route(mode, upstream, listen=None, name=None, **settings):
     """A route's settings. It is named after its mode and listens on a free loopback port."""
-    several = isinstance(upstream, list)
+    if isinstance(upstream, list):
+        settings = {"upstream": list(map(host_port, upstream)), **settings}
+    elif upstream:
+        settings = {"upstream": host_port(upstream), **settings}
     return {"name": name or mode, "mode": mode, "listen": host_port(listen or free_address()),
-            "upstream": list(map(host_port, upstream)) if several else host_port(upstream),
             **settings}
 
 
@@ -126,6 +128,16 @@ class Relay:
                 self.kill()
             print(f"--- {self.config_path}\n{self.log()[-6000:]}")  # shown if the test fails
         assert not re.search(r"Sanitizer|runtime error:", self.log())
+
+    def command(self, *words, status=0):
+        """What a command such as "top" prints for this relay: its error, if it is to fail."""
+        done = subprocess.run([BINARY, *map(str, words), "--socket", self.admin_socket],
+                              capture_output=True, text=True, timeout=60)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stderr if status else done.stdout
+
+    def players(self):
+        return json.loads(self.command("top", "--json"))["sessions"]
 
     def log(self):
         return self.log_path.read_text(errors="replace")

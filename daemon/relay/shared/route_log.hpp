@@ -19,6 +19,7 @@ class RouteLog {
   enum Hint : uint8_t { plain_client, no_handshake, schema_miss, kHints };
 
   void rename(const std::string& route) {
+    if (route == route_ && !limiters_.empty()) return;
     route_ = route;
     limiters_ = {{"the sessions of route " + route, log::Level::info},
                  {"clients that route " + route + " refused", log::Level::warning, 0.2, 5},
