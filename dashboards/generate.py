@@ -2,11 +2,14 @@
 """Prints the Grafana dashboard: dashboards/generate.py > dashboards/snaprelay.json"""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 Json = dict[str, Any]
 # A legend, and its PromQL.
 Queries = dict[str, str]
+# Makes a query of a metric's name and label matchers.
+Reader = Callable[..., str]
 
 SOURCE = {"type": "prometheus", "uid": "${datasource}"}
 INSTANCE = 'instance=~"$instance"'
@@ -23,9 +26,14 @@ def rate(name: str, *matchers: str) -> str:
     return f"rate({series(name, *matchers)}[$__rate_interval])"
 
 
-def once(name: str, *matchers: str) -> str:
-    """A gauge or a counter's rate that both ends of a link report, from one end only."""
-    read = rate if name.endswith(("_total", "_bucket")) else series
+def total(name: str, *matchers: str) -> str:
+    """A counter's growth over the period that the dashboard shows."""
+    return f"increase({series(name, *matchers)}[$__range])"
+
+
+def once(name: str, *matchers: str, counter: Reader = rate) -> str:
+    """A gauge or a counter that both ends of a link report, from one end only."""
+    read = counter if name.endswith(("_total", "_bucket")) else series
     server = read(name, *matchers, 'mode!="decode"')
     client = read(name, *matchers, 'mode="decode"')
     encoders = series("sessions", 'mode="encode"')
@@ -45,9 +53,19 @@ def process(expression: str) -> str:
     return f"{expression} and on (job, instance) snaprelay_build_info"
 
 
+def with_headers(kind: str, by: str = "", counter: Reader = rate) -> str:
+    """The coded routes' payload or wire bytes, with their IP and UDP headers."""
+    return "(" + " + ".join(f"sum {by}({once(kind + part, CODED, counter=counter)})"
+                            for part in ("_bytes_total", "_header_bytes_total")) + ")"
+
+
 def saved(by: str = "") -> str:
-    wire, payload = once("wire_bytes_total", CODED), once("payload_bytes_total", CODED)
-    return f"1 - sum {by}({wire}) / (sum {by}({payload}) > 0)"
+    return f"1 - {with_headers('wire', by)} / ({with_headers('payload', by)} > 0)"
+
+
+def share_of(part: str, whole: str, by: str, counter: Reader = rate) -> str:
+    return (f"sum by ({by}) ({once(part, counter=counter)}) / "
+            f"(sum by ({by}) ({once(whole, counter=counter)}) > 0)")
 
 
 def panel(kind: str, title: str, unit: str, description: str, queries: Queries) -> Json:
@@ -90,21 +108,71 @@ def heat_map(title: str, unit: str, description: str, buckets: str) -> Json:
     return made
 
 
+def at_the_end(made: Json) -> Json:
+    """For queries over the whole period, which need no graph."""
+    for target in made["targets"]:
+        target["instant"] = True
+    return made
+
+
+def table(title: str, unit: str, description: str, columns: Queries) -> Json:
+    """A row for each set of labels, with the highest in the first column on top."""
+    made = at_the_end(panel("table", title, unit, description, columns))
+    for target in made["targets"]:
+        target["format"] = "table"
+    names = {f"Value #{target['refId']}": target["legendFormat"] for target in made["targets"]}
+    made["options"] = {"showHeader": True,
+                       "sortBy": [{"displayName": next(iter(columns)), "desc": True}]}
+    made["transformations"] = [
+        {"id": "merge", "options": {}},
+        {"id": "organize", "options": {"excludeByName": {"Time": True}, "renameByName": names}}]
+    return made
+
+
 RTT = once("rtt_seconds_bucket")
-LOSS = (f"sum by (direction) ({rate('frames_lost_total')}) / "
-        f"(sum by (direction) ({rate('frames_sent_total', CODED)}) > 0)")
+LOSS = share_of("packets_lost_total", "packets_expected_total", "direction")
+WORST_ROUTES = "topk(10, {})".format(
+    share_of("lagging_seconds_total", "player_seconds_total", "instance, route", total))
+ROUTE_LOSS = share_of("packets_lost_total", "packets_expected_total", "instance, route, direction",
+                      total)
+FRAMES_SENT = f"(sum by (direction) ({rate('frames_sent_total', CODED)}) > 0)"
+FRAMES_LOST = f"sum by (direction) ({rate('frames_lost_total')})"
+# Both ends count a repaired frame, and only its sender counts it as sent.
+FRAMES_REPAIRED = " or ".join(
+    rate("frames_repaired_total", f'mode="{mode}"', f'direction="{direction}"')
+    for mode, direction in [("encode", "to_client"), ("decode", "to_server")])
 DROPS = rate("dropped_total")
 
 TOP = [
     stat("Players", "short", "Open sessions." + ONCE, f"sum({once('sessions')})", {"blue": None}),
     stat("p99 RTT", "s", "99% of the coded links' round trips were faster." + ONCE,
          quantile(0.99, RTT), {"green": None, "orange": 0.15, "red": 0.25}),
-    stat("Loss", "percentunit", "Frames that the peer never got, in the worse direction.",
+    stat("Loss", "percentunit", "Packets that the network lost, in the worse direction." + ONCE,
          f"max({LOSS})", {"green": None, "orange": 0.01, "red": 0.05}),
+    stat("Lagging", "percentunit", "The share of the players' time that was within an episode."
+         + ONCE, share_of("lagging_seconds_total", "player_seconds_total", ""),
+         {"green": None, "orange": 0.05, "red": 0.25}),
     stat("Bandwidth saved", "percentunit",
-         "How much smaller the coded links are than the game's own bytes, with ACKs and resends."
-         " Below 0, this game is better off on a forward route." + ONCE,
-         saved(), {"red": None, "green": 0}),
+         "How much smaller the coded links are than the game's own datagrams, with ACKs, resends "
+         "and the IP and UDP headers of both. Below 0, this game is better off on a forward route."
+         + ONCE, saved(), {"red": None, "green": 0}),
+    at_the_end(stat(
+        "Gigabytes saved", "decgbytes", "The same saving, added up over the chosen period." + ONCE,
+        f"({with_headers('payload', counter=total)} - {with_headers('wire', counter=total)}) / 1e9",
+        {"red": None, "green": 0})),
+]
+
+LAG = [
+    graph("Lagging player-seconds by cause", "short", "Seconds of lag in each second, which is how "
+          "many players lag at once. `snaprelay why WHO` tells one player's story." + ONCE,
+          {"{{cause}}": f"sum by (cause) ({once('lagging_seconds_total')})"}),
+    table("Worst routes", "percentunit", "The ten routes whose players lagged for the largest "
+          "share of their time in the chosen period, and their worse direction's loss." + ONCE,
+          {"lagging": WORST_ROUTES,
+           "loss": f"max by (instance, route) ({ROUTE_LOSS}) and {WORST_ROUTES}"}),
+    heat_map("Gaps in the servers' sending", "s", "From one tick of a game server to its next. A "
+             "healthy server is one band, and its stalls lie above that." + ONCE,
+             once("server_gap_seconds_bucket")),
 ]
 
 NETWORK = [
@@ -116,8 +184,15 @@ NETWORK = [
           "On forward routes it is the change in the gap between arrivals.",
           {f"{{{{mode}}}} p{percent}": quantile(percent / 100, rate("jitter_seconds_bucket"),
                                                 "le, mode") for percent in (50, 99)}),
-    graph("Loss by direction", "percentunit", "Frames that the peer never got. The sender counts "
-          "them, so to_server needs the decode end to be scraped.", {"{{direction}}": LOSS}),
+    graph("Loss by direction", "percentunit", "Packets that the network lost, before any repair. "
+          "Either end measures both directions." + ONCE, {"{{direction}}": LOSS}),
+    graph("Frames lost, before and after repair", "percentunit", "The sender counts them, so "
+          "to_server needs the decode end to be scraped. With repair off the two are the same.",
+          {"{{direction}} before": f"(sum by (direction) ({FRAMES_REPAIRED}) + {FRAMES_LOST}) / "
+                                   + FRAMES_SENT,
+           "{{direction}} after": f"{FRAMES_LOST} / {FRAMES_SENT}"}),
+    graph("Repair's share of the bytes", "percentunit", "What repair costs." + ONCE,
+          {"{{direction}}": share_of("repair_bytes_total", "wire_bytes_total", "direction")}),
     graph("Resends by reason", "pps", "tail and fragment follow loss. full_state means that the "
           "ends lost their common reference, and handshake that a connection is slow to open.",
           {"{{reason}}": f"sum by (reason) ({rate('resends_total')})"}),
@@ -161,7 +236,9 @@ HEALTH = [
     graph("Uptime", "s", "Time since the process started.",
           {"{{instance}}": process(f"time() - process_start_time_seconds{{{INSTANCE}}}")}),
     graph("Needs attention", "short", "How many relays or upstreams are in each state.",
-          {"upstreams down": f"sum(1 - {series('upstream_up')})",
+          {"servers down": f"sum({series('server_down')}) or vector(0)",
+           "servers silent": f"sum({series('server_silent')}) or vector(0)",
+           "upstreams refusing": f"sum(1 - {series('upstream_up')})",
            "reload refused": f"sum(1 - snaprelay_config_last_reload_successful{{{INSTANCE}}})",
            "draining": f"sum(snaprelay_draining{{{INSTANCE}}})"}),
 ]
@@ -169,10 +246,11 @@ HEALTH = [
 
 def laid_out() -> list[Json]:
     """The top row, then titled rows of three panels abreast on Grafana's 24 columns."""
-    panels = [made | {"gridPos": {"x": 6 * index, "y": 0, "w": 6, "h": 4}}
+    panels = [made | {"gridPos": {"x": 4 * index, "y": 0, "w": 4, "h": 4}}
               for index, made in enumerate(TOP)]
     top = 4
-    for title, row in [("Network", NETWORK), ("Traffic", TRAFFIC), ("Process health", HEALTH)]:
+    for title, row in [("Lag", LAG), ("Network", NETWORK), ("Traffic", TRAFFIC),
+                       ("Process health", HEALTH)]:
         panels.append({"type": "row", "title": title, "collapsed": False, "panels": [],
                        "gridPos": {"x": 0, "y": top, "w": 24, "h": 1}})
         panels += [made | {"gridPos": {"x": index % 3 * 8, "y": top + 1 + index // 3 * 8,

@@ -35,12 +35,45 @@ groups:
   - name: snaprelay-routes
     rules:
       - alert: SnaprelayUpstreamDown
-        expr: min_over_time(snaprelay_upstream_up[1m]) == 0
+        expr: snaprelay_server_down == 1
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.upstream }} refuses datagrams from {{ $labels.route }} on {{ $labels.instance }}."
-          runbook: Start the game server, or take it out of the route's upstream and reload.
+          summary: "{{ $labels.upstream }} went down under the players of {{ $labels.route }} on {{ $labels.instance }}."
+          runbook: Start the game server. The alert ends when it answers a client, or 15 minutes after the last player gave up.
+
+      - alert: SnaprelayServerSilent
+        expr: snaprelay_server_silent == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.upstream }} sends nothing to the players of {{ $labels.route }} on {{ $labels.instance }}."
+          runbook: The game server holds its port but has hung, or its host is cut off; restart it.
+
+      - alert: SnaprelayServerStalling
+        expr: |
+          rate(snaprelay_lagging_seconds_total{cause="server_stall", mode!="decode"}[5m])
+            / ignoring (cause) rate(snaprelay_player_seconds_total[5m]) > 0.34
+          unless on (job, instance, route) (snaprelay_server_silent or snaprelay_server_down)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The players of {{ $labels.route }} on {{ $labels.instance }} spend {{ $value | humanizePercentage }} of their time on a stalling server."
+          runbook: "`snaprelay why ADDRESS` names the server and the length of its stalls; look at its CPU, disk and garbage collector."
+
+      # One player with a wrong key, beside others who play, is not the route's fault.
+      - alert: SnaprelayRefusingEveryone
+        expr: |
+          rate(snaprelay_handshakes_refused_total[2m]) > 0
+          and ignoring (reason) (
+            snaprelay_refused_addresses >= 3
+            or (snaprelay_refused_addresses > 0 and rate(snaprelay_player_seconds_total[1m]) == 0)
+          )
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.route }} on {{ $labels.instance }} refuses every newcomer for their {{ $labels.reason }}."
+          runbook: Compare the route's secret_key_file or token key with what clients and the matchmaker were given; the log has each reason.
 
       - alert: SnaprelayRefusingPlayers
         expr: rate(snaprelay_dropped_total{reason=~"session_limit|no_descriptors|no_ports"}[2m]) > 0
@@ -78,27 +111,30 @@ groups:
   - name: snaprelay-links
     rules:
       - alert: SnaprelayHighRtt
-        expr: histogram_quantile(0.9, rate(snaprelay_rtt_seconds_bucket{mode="encode"}[5m])) > 0.25
+        expr: histogram_quantile(0.5, rate(snaprelay_rtt_seconds_bucket{mode="encode"}[5m])) > 0.25
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "A tenth of the round trips of {{ $labels.route }} on {{ $labels.instance }} exceed 250 ms."
-          runbook: See in `snaprelay top` whether a few players are slow (their path) or all are (this host's).
+          summary: "Most round trips of {{ $labels.route }} on {{ $labels.instance }} exceed 250 ms."
+          runbook: Look at this host's uplink, and in `snaprelay top` at whether the slow players share a network.
 
+      # It counts players, since one bad line can outweigh many good ones in a count of packets.
       - alert: SnaprelayHighLoss
         expr: |
-          rate(snaprelay_frames_lost_total{mode="encode"}[5m])
-            / (rate(snaprelay_frames_sent_total[5m]) > 5) > 0.05
+          rate(snaprelay_lagging_seconds_total{mode="encode", cause=~"downlink_loss|uplink_loss"}[5m])
+            / ignoring (cause) group_left rate(snaprelay_player_seconds_total[5m]) > 0.34
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.route }} on {{ $labels.instance }} loses {{ $value | humanizePercentage }} of its frames."
-          runbook: Rule out impairment and the relay's own drops, then lower mtu in case the path drops large packets.
+          summary: "{{ $value | humanizePercentage }} of the players of {{ $labels.route }} on {{ $labels.instance }} lag from {{ $labels.cause }}."
+          runbook: Look at this host's uplink, and in `snaprelay top --sort loss` at whether the players share a network.
 
       - alert: SnaprelayCodingDoesNotPay
         expr: |
-          sum without (direction) (rate(snaprelay_wire_bytes_total{mode="encode"}[15m]))
-            / (sum without (direction) (rate(snaprelay_payload_bytes_total[15m])) > 10000) > 1
+          sum without (direction) (rate(snaprelay_wire_bytes_total{mode="encode"}[15m])
+            + rate(snaprelay_wire_header_bytes_total[15m]))
+          / (sum without (direction) (rate(snaprelay_payload_bytes_total[15m])
+            + rate(snaprelay_payload_header_bytes_total[15m])) > 10000) > 1
         for: 1h
         labels: {severity: info}
         annotations:

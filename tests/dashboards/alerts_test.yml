@@ -55,15 +55,61 @@ tests:
         eval_time: 6m
         exp_samples: [{labels: '{alertname="SnaprelayDescriptorsLow", instance="bad"}', value: 1}]
 
-  - name: an upstream that stays down, but not one that restarts
+  - name: a server that stays down, but not one that restarts or an empty slot
     interval: 1m
     input_series:
-      - {series: 'snaprelay_upstream_up{instance="bad"}', values: 1 0x4}
-      - {series: 'snaprelay_upstream_up{instance="restarted"}', values: 1 1 1 1 0 1}
+      - {series: 'snaprelay_server_down{instance="bad"}', values: _ 1x4}
+      - {series: 'snaprelay_server_down{instance="restarted"}', values: _ _ _ 1 stale}
+      - {series: 'snaprelay_upstream_up{instance="empty"}', values: 0x5}
     promql_expr_test:
       - expr: *firing
         eval_time: 5m
-        exp_samples: [{labels: '{alertname="SnaprelayUpstreamDown", instance="bad"}', value: 1}]
+        exp_samples:
+          - {labels: '{alertname="SnaprelayUpstreamDown", instance="bad"}', value: 1}
+
+  - name: a silent server, which is not also called stalling
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_server_silent{instance="bad"}', values: 1x10}
+      - {series: 'snaprelay_lagging_seconds_total{instance="bad", mode="encode", cause="server_stall"}', values: 0+240x10}
+      - {series: 'snaprelay_player_seconds_total{instance="bad", mode="encode"}', values: 0+240x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="SnaprelayServerSilent", instance="bad"}', value: 1}
+
+  - name: stalls for the match, but not for one player of four
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_lagging_seconds_total{instance="bad", mode="encode", cause="server_stall"}', values: 0+200x10}
+      - {series: 'snaprelay_player_seconds_total{instance="bad", mode="encode"}', values: 0+240x10}
+      - {series: 'snaprelay_lagging_seconds_total{instance="one", mode="encode", cause="server_stall"}', values: 0+60x10}
+      - {series: 'snaprelay_player_seconds_total{instance="one", mode="encode"}', values: 0+240x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="SnaprelayServerStalling", instance="bad"}', value: 1}
+
+  - name: everyone refused, but not one player beside three who play
+    interval: 1m
+    input_series:
+      - {series: 'snaprelay_handshakes_refused_total{instance="empty", reason="key"}', values: 0+20x6}
+      - {series: 'snaprelay_refused_addresses{instance="empty"}', values: 1x6}
+      - {series: 'snaprelay_player_seconds_total{instance="empty"}', values: 0+0x6}
+      - {series: 'snaprelay_handshakes_refused_total{instance="rotated", reason="key"}', values: 0+20x6}
+      - {series: 'snaprelay_refused_addresses{instance="rotated"}', values: 5x6}
+      - {series: 'snaprelay_player_seconds_total{instance="rotated"}', values: 0+600x6}
+      - {series: 'snaprelay_handshakes_refused_total{instance="one", reason="key"}', values: 0+20x6}
+      - {series: 'snaprelay_refused_addresses{instance="one"}', values: 1x6}
+      - {series: 'snaprelay_player_seconds_total{instance="one"}', values: 0+180x6}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="SnaprelayRefusingEveryone", instance="empty"}', value: 1}
+          - {labels: '{alertname="SnaprelayRefusingEveryone", instance="rotated"}', value: 1}
 
   - name: newcomers refused for want of room, but not by a list
     interval: 1m
@@ -112,16 +158,16 @@ tests:
         eval_time: 65m
         exp_samples: [{labels: '{alertname="SnaprelayImpairmentLeftOn", instance="bad"}', value: 1}]
 
-  - name: slow round trips, from one end only
+  - name: slow round trips, from one end only and not for one player of four
     interval: 1m
     input_series:
-      - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="0.25"}', values: 0+70x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="0.25"}', values: 0+30x15}
       - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="0.5"}', values: 0+100x15}
       - {series: 'snaprelay_rtt_seconds_bucket{instance="bad", mode="encode", le="+Inf"}', values: 0+100x15}
-      - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="0.25"}', values: 0+70x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="0.25"}', values: 0+30x15}
       - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="0.5"}', values: 0+100x15}
       - {series: 'snaprelay_rtt_seconds_bucket{instance="far-end", mode="decode", le="+Inf"}', values: 0+100x15}
-      - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="0.25"}', values: 0+95x15}
+      - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="0.25"}', values: 0+75x15}
       - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="0.5"}', values: 0+100x15}
       - {series: 'snaprelay_rtt_seconds_bucket{instance="fine", mode="encode", le="+Inf"}', values: 0+100x15}
     promql_expr_test:
@@ -129,23 +175,28 @@ tests:
         eval_time: 15m
         exp_samples: [{labels: '{alertname="SnaprelayHighRtt", instance="bad"}', value: 1}]
 
-  - name: loss, but not among a handful of frames
+  - name: loss for half the players, but not for one of four
     interval: 1m
     input_series:
-      - {series: 'snaprelay_frames_lost_total{instance="bad", mode="encode"}', values: 0+360x15}
-      - {series: 'snaprelay_frames_sent_total{instance="bad", mode="encode"}', values: 0+3600x15}
-      - {series: 'snaprelay_frames_lost_total{instance="fine", mode="encode"}', values: 0+72x15}
-      - {series: 'snaprelay_frames_sent_total{instance="fine", mode="encode"}', values: 0+3600x15}
-      - {series: 'snaprelay_frames_lost_total{instance="quiet", mode="encode"}', values: 0+5x15}
-      - {series: 'snaprelay_frames_sent_total{instance="quiet", mode="encode"}', values: 0+10x15}
+      - {series: 'snaprelay_lagging_seconds_total{instance="bad", mode="encode", cause="uplink_loss"}', values: 0+120x15}
+      - {series: 'snaprelay_player_seconds_total{instance="bad", mode="encode"}', values: 0+240x15}
+      - {series: 'snaprelay_lagging_seconds_total{instance="one", mode="encode", cause="downlink_loss"}', values: 0+60x15}
+      - {series: 'snaprelay_player_seconds_total{instance="one", mode="encode"}', values: 0+240x15}
     promql_expr_test:
       - expr: *firing
         eval_time: 15m
-        exp_samples: [{labels: '{alertname="SnaprelayHighLoss", instance="bad"}', value: 1}]
+        exp_samples:
+          - {labels: '{alertname="SnaprelayHighLoss", instance="bad"}', value: 1}
 
   - name: a link that adds bytes, but not an idle one
     interval: 1m
     input_series:
+      - {series: 'snaprelay_wire_header_bytes_total{instance="bad", mode="encode"}', values: 0+100000x70}
+      - {series: 'snaprelay_payload_header_bytes_total{instance="bad", mode="encode"}', values: 0+100000x70}
+      - {series: 'snaprelay_wire_header_bytes_total{instance="fine", mode="encode"}', values: 0+100000x70}
+      - {series: 'snaprelay_payload_header_bytes_total{instance="fine", mode="encode"}', values: 0+100000x70}
+      - {series: 'snaprelay_wire_header_bytes_total{instance="idle", mode="encode"}', values: 0+900x70}
+      - {series: 'snaprelay_payload_header_bytes_total{instance="idle", mode="encode"}', values: 0+900x70}
       - {series: 'snaprelay_wire_bytes_total{instance="bad", mode="encode"}', values: 0+7000000x70}
       - {series: 'snaprelay_payload_bytes_total{instance="bad", mode="encode"}', values: 0+6000000x70}
       - {series: 'snaprelay_wire_bytes_total{instance="fine", mode="encode"}', values: 0+900000x70}

@@ -2,6 +2,7 @@
 import type {Dashboard, Panel, RowPanel, FieldConfig, DataQuery} from '@grafana/schema';
 import type * as heatmap from '@grafana/schema/dist/esm/raw/composable/heatmap/panelcfg/x/HeatmapPanelCfg_types.gen';
 import type * as stat from '@grafana/schema/dist/esm/raw/composable/stat/panelcfg/x/StatPanelCfg_types.gen';
+import type * as table from '@grafana/schema/dist/esm/raw/composable/table/panelcfg/x/TablePanelCfg_types.gen';
 import type * as timeseries from '@grafana/schema/dist/esm/raw/composable/timeseries/panelcfg/x/TimeSeriesPanelCfg_types.gen';
 
 /** JSON has strings where the types have enums. */
@@ -10,7 +11,7 @@ type Json<T> = T extends string ? `${T}` : T extends object ? {[K in keyof T]: J
 type Sparse<T> = T extends object ? {[K in keyof T]?: Sparse<T[K]>} : T;
 
 /** The package has no type for a Prometheus query. */
-type Query = DataQuery & {expr: string; legendFormat: string; format?: 'heatmap'};
+type Query = DataQuery & {expr: string; legendFormat: string; instant?: true; format?: 'heatmap' | 'table'};
 
 /** Panel leaves `options`, `custom` and `targets` open; this closes them. */
 type PanelOf<Type, Options, Custom> = Omit<Panel, 'type' | 'options' | 'targets' | 'fieldConfig'> & {
@@ -25,5 +26,6 @@ export type Checked = Json<Omit<Dashboard, 'panels'> & {
     | RowPanel
     | PanelOf<'heatmap', heatmap.Options, heatmap.FieldConfig>
     | PanelOf<'stat', stat.Options, never>
+    | PanelOf<'table', table.Options, never>
     | PanelOf<'timeseries', timeseries.Options, timeseries.FieldConfig>>;
 }>;

@@ -1,66 +1,18 @@
 """The dashboard's own queries, put to a real Prometheus that scrapes live, impaired relays."""
 
 import contextlib
-import json
-import math
 import os
 import re
-import subprocess
 import threading
-import urllib.parse
 
-import pytest
-
-from harness import ROOT, free_address, host_port, http_get, need_program, route, wait_until
+from harness import ROOT, free_address, host_port, route, wait_until
 from harness.dashboard import DASHBOARD, PANELS, RULES, metric_names, queries
+from harness.prometheus import Prometheus
 from harness.traffic import snapshot, ticks
 
 PLAYERS = 10
 RATE_HZ = 120
 FRAME_BYTES = len(snapshot(0, 20))
-
-
-class Prometheus:
-    def __init__(self, folder, relays, cleanup):
-        self.address = free_address()
-        # It scrapes itself too, as a stranger whose process_* metrics must stay off the dashboard.
-        targets = {"snaprelay": [each.metrics_address for each in relays], "other": [self.address]}
-        (folder / "prometheus.yml").write_text(json.dumps({
-            "global": {"scrape_interval": "500ms"},
-            "scrape_configs": [
-                {"job_name": job, "static_configs": [{"targets": list(map(host_port, addresses))}]}
-                for job, addresses in targets.items()]}))
-        process = cleanup.enter_context(subprocess.Popen(
-            [need_program("prometheus"), "--config.file=prometheus.yml", "--log.level=error",
-             "--storage.tsdb.path=data", f"--web.listen-address={host_port(self.address)}"],
-            cwd=folder))
-        cleanup.callback(process.kill)
-        wait_until(self._ready, "Prometheus")
-
-    def _ready(self):
-        with contextlib.suppress(ConnectionError):
-            return http_get(self.address, "/-/ready")[0] == 200
-
-    def values(self, query, seconds=60, instance=".*", route=".*"):
-        """The numbers that a query gives, with the dashboard's variables filled in."""
-        query = query.replace("$__rate_interval", f"{seconds}s")
-        query = query.replace("$instance", instance).replace("$route", route)
-        status, body = http_get(self.address, "/api/v1/query?query=" + urllib.parse.quote(query))
-        assert status == 200, f"{query}: {body}"
-        values = [float(sample["value"][1]) for sample in json.loads(body)["data"]["result"]]
-        return [value for value in values if math.isfinite(value)]
-
-    def expect(self, title, value, index=0, **variables):
-        """Waits until a panel shows `value`, within 10%."""
-        shown = []
-
-        def agrees():
-            shown[:] = self.values(queries(title)[index], **variables)
-            return shown and shown == pytest.approx([value] * len(shown), rel=0.1)
-        try:
-            wait_until(agrees, f"{title} to show {value}", timeout=40, interval=0.5)
-        finally:
-            print(f"{title} {variables}: expected {value:g}, shown {shown}")
 
 
 def favour(relay):
@@ -115,9 +67,6 @@ def test_every_panel_has_data_and_the_numbers_are_true(relay, echo, peer, cleanu
     # A busy machine really does delay one packet in a hundred, so look for a calm moment.
     prometheus.expect("p99 RTT", 0.040, seconds=1)
     prometheus.expect("Active impairment", 1, route="encode")
-    wire, payload = (near.metric(f"snaprelay_{kind}_bytes_total", mode="encode")
-                     for kind in ("wire", "payload"))
-    prometheus.expect("Bandwidth saved", 1 - wire / payload)
 
     # A link counts once, whichever of its ends are chosen.
     assert prometheus.values(queries("Players")[0]) == [PLAYERS + 1]

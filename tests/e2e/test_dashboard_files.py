@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,7 @@ from harness.dashboard import DASHBOARD, FOLDER, PANELS, RULES, TEXT
 
 CASES = ROOT / "tests" / "dashboards"
 # Grafana's types take any string for a unit. These are ids from its list of value formats.
-UNITS = {"short", "s", "percentunit", "pps", "ops", "Bps", "bytes", "bool_on_off"}
+UNITS = {"short", "s", "percentunit", "pps", "ops", "Bps", "bytes", "bool_on_off", "decgbytes"}
 
 
 def run(*command, **options):
@@ -27,7 +28,7 @@ def test_the_json_is_what_its_generator_prints():
 
 def test_every_panel_has_a_known_type_and_unit_and_a_description():
     for title, panel in PANELS.items():
-        assert panel["type"] in {"stat", "timeseries", "heatmap"}, title
+        assert panel["type"] in {"stat", "timeseries", "heatmap", "table"}, title
         assert panel["fieldConfig"]["defaults"]["unit"] in UNITS, title
         assert panel["description"], title
     assert set(re.findall(r'"unit": "(.*?)"', TEXT)) <= UNITS
@@ -36,7 +37,8 @@ def test_every_panel_has_a_known_type_and_unit_and_a_description():
 def test_every_variable_is_declared_and_every_query_obeys_them():
     declared = {variable["name"] for variable in DASHBOARD["templating"]["list"]}
     assert declared == {"datasource", "instance", "route"}
-    assert set(re.findall(r"\$\{?(\w+)", TEXT)) == declared | {"__rate_interval", "__all"}
+    assert set(re.findall(r"\$\{?(\w+)", TEXT)) == declared | {
+        "__rate_interval", "__range", "__all"}
     for title, panel in PANELS.items():
         for target in panel["targets"]:
             assert target["datasource"]["uid"] == "${datasource}", title
@@ -90,3 +92,29 @@ def test_every_alert_has_a_runbook_line_a_case_and_a_row_in_the_docs():
     assert all("runbook: " in rule and "summary: " in rule for rule in alerts.values())
     for text in page, (CASES / "alerts_test.yml").read_text():
         assert set(re.findall(r"\bSnaprelay[A-Z]\w+", text)) == alerts.keys()
+
+
+def test_the_install_page_keeps_debians_own_prometheus_settings(tmp_path):
+    promtool = need_program("promtool", "prometheus")
+    config = tmp_path / "prometheus.yml"
+    before = Path(shutil.copy("/etc/prometheus/prometheus.yml", config)).read_text()
+    if "snaprelay" in before:
+        pytest.skip("this machine's Prometheus has been set up for snaprelay already")
+    page = (ROOT / "docs" / "install.md").read_text()
+    steps = re.search(r"apt install prometheus\n(.*?)systemctl", page, re.DOTALL)[1]
+    steps = steps.replace("/usr/share/snaprelay", str(ROOT)).replace("promtool", str(promtool))
+    for _ in range(2):
+        result = run("sh", "-ec", steps.replace("/etc/prometheus", str(tmp_path)))
+        assert result.returncode == 0 and "1 rule files found" in result.stdout, result.stdout
+    after = iter(config.read_text().splitlines())
+    assert all(line in after for line in before.splitlines())
+    assert config.read_text().count("job_name: snaprelay") == 1
+
+
+@pytest.mark.full
+def test_an_install_under_any_prefix_provisions_a_dashboard_that_exists(tmp_path):
+    result = run("cmake", "--install", BINARY.parent / "packaging", "--prefix", tmp_path)
+    assert result.returncode == 0, result.stdout
+    provider = tmp_path / "share/snaprelay/dashboards/provisioning/dashboards/snaprelay.yaml"
+    folder = Path(re.search(r"path: (.*)", provider.read_text())[1])
+    assert folder.is_relative_to(tmp_path) and (folder / "snaprelay.json").read_text() == TEXT

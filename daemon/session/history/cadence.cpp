@@ -22,6 +22,7 @@ constexpr int kMostSecondsNeeded = 60;
 /// What a long steady run earns outlasts half a minute of irregular seconds.
 constexpr int kMostSteadySeconds = 120;
 constexpr int kIrregularSecondCost = 2;
+constexpr int kMostBrokenPatterns = 20;
 /// The weight of each second in the usual figures.
 constexpr float kCadenceSmoothing = 0.25F;
 
@@ -41,10 +42,13 @@ void Cadence::note_pause(Duration gap, Instant end) {
   const Duration period = end - std::exchange(pause_end_, end);
   // A sender that is quiet for most of each period is sending in bursts.
   const bool like = alike(gap, pause_length_) && gap <= period * 2 / 3;
-  if (!like) {
-    like_pauses_ = 1;
+  if (like && (like_pauses_ == 1 || alike(period, pause_period_))) {
+    like_pauses_ = std::min<int>(like_pauses_ + 1, UINT8_MAX);
   } else {
-    like_pauses_ = alike(period, pause_period_) ? std::min<int>(like_pauses_ + 1, UINT8_MAX) : 2;
+    if (like_pauses_ > 0) broken_patterns_ = std::min(broken_patterns_ + 1, kMostBrokenPatterns);
+    // Pauses of all lengths suggest a sender that only seemed steady.
+    if (like_pauses_ > 0 && !like && steady_) credit(-1);
+    like_pauses_ = like ? 2 : 1;
   }
   pause_length_ = gap;
   pause_period_ = period;
@@ -55,22 +59,26 @@ void Cadence::note_pause(Duration gap, Instant end) {
 }
 
 Duration Cadence::close_second(Instant now) {
-  const Duration longest = std::max(std::exchange(longest_, {}), open_gap(now));
+  const Duration ended = std::exchange(longest_, {});
+  const Duration longest = std::max(ended, open_gap(now));
   const uint32_t ticks = std::exchange(ticks_, 0);
-  if (ticks_per_second_ == 0 || !steady()) smooth(ticks_per_second_, ticks);
+  if (!steady_) smooth(ticks_per_second_, ticks);
   const bool regular =
-      ticks >= kFewestTicksPerSecond && longest <= 2 * Duration(1s) / ticks + kRegularSlack;
-  // A regular second with long gaps is a slow tick, unless a faster one is known.
-  if (longest >= pause_ && (steady() || !regular)) return longest;
-  if (regular) {
-    steady_seconds_ = std::min(steady_seconds_ + 1, kMostSteadySeconds);
-  } else {
-    steady_seconds_ = std::max(steady_seconds_ - kIrregularSecondCost, 0);
-  }
-  smooth(ticks_per_second_, ticks);
-  smooth(usual_longest_seconds_, to_seconds(longest));
+      ticks >= kFewestTicksPerSecond && ended <= 2 * Duration(1s) / ticks + kRegularSlack;
+  // Long gaps are a slow tick if they are regular, and no faster tick is known.
+  const bool slow_tick = !steady_ && regular && longest <= ended;
+  if (longest >= pause_ && !slow_tick) return longest;
+  if (steady_) smooth(ticks_per_second_, ticks);
+  credit(regular ? 1 : -kIrregularSecondCost);
+  smooth(usual_longest_seconds_, to_seconds(ended));
   pause_ = std::max(kShortestPause, from_seconds(1.5 * usual_longest_seconds_) + kPauseMargin);
   return longest;
+}
+
+// A sender that is believed may lose some credit before it is doubted.
+void Cadence::credit(int seconds) {
+  steady_seconds_ = std::clamp(steady_seconds_ + seconds, 0, kMostSteadySeconds);
+  steady_ = steady_seconds_ >= (steady_ ? seconds_needed_ / 2 : seconds_needed_);
 }
 
 }  // namespace snaprelay::history

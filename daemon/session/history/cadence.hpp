@@ -30,10 +30,10 @@ class Cadence {
 
   /// The shortest gap that breaks the rhythm.
   Duration pause() const { return pause_; }
-  bool steady() const { return steady_seconds_ >= seconds_needed_; }
+  bool steady() const { return steady_; }
   /// The latest pauses were alike and evenly spaced, as those of a garbage collector or an
   /// autosave are. That shows a tick even in a server that never ran steadily for long.
-  bool pauses_periodically() const { return like_pauses_ >= kLikePausesNeeded; }
+  bool pauses_periodically() const { return like_pauses_ >= kLikePausesNeeded + broken_patterns_; }
   /// In the seconds without a pause.
   double ticks_per_second() const { return ticks_per_second_; }
   /// So far in this second.
@@ -47,9 +47,12 @@ class Cadence {
   /// Below the 200 ms that players notice, and above what a busy host's scheduler adds.
   static constexpr Duration kShortestPause = std::chrono::milliseconds(150);
   /// A sender that has ticked from its first datagram is believed soon.
-  static constexpr uint8_t kFirstSecondsNeeded = 2;
-  /// Two random pauses are often alike; three, at like distances, seldom.
+  static constexpr uint8_t kFirstSecondsNeeded = 3;
+  /// Two random pauses are often alike; three, at like distances, seldom. Among many it happens, so
+  /// each broken pattern asks for one more.
   static constexpr uint8_t kLikePausesNeeded = 3;
+
+  void credit(int seconds);
 
   Instant last_ = kNever;
   Duration last_gap_{};
@@ -58,9 +61,11 @@ class Cadence {
   uint32_t ticks_ = 0;
   float ticks_per_second_ = 0;
   float usual_longest_seconds_ = 0;
+  bool steady_ = false;
   uint8_t steady_seconds_ = 0;
   uint8_t seconds_needed_ = kFirstSecondsNeeded;
   uint8_t like_pauses_ = 0;
+  uint8_t broken_patterns_ = 0;
   Instant pause_end_{};
   Duration pause_length_{};
   Duration pause_period_{};

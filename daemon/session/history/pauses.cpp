@@ -29,7 +29,8 @@ bool plays_on(const Cadence& side, uint32_t ticks, Duration during) {
 void Pauses::end_pause(Direction direction, Duration gap, Instant at) {
   cadence_[direction].note_pause(gap, at);
   if (direction == Direction::to_server) return;
-  if (is_stall(gap, at)) ++stalls_;
+  // Where only the pattern shows that it is a stall, the pause before it was one too.
+  if (is_stall(gap, at)) stalls_ += server().steady() ? 1 : 2;
   if (gap >= kLongPause) server_resumed_at_ = at;
 }
 

@@ -40,12 +40,13 @@ constexpr double kAlwaysHighRttMs = 250;
 /// Jitter delays packets by about this many times its own size, which is no second fault.
 constexpr double kDelayPerJitter = 3;
 
-/// Jitter is high at this factor of the usual, within these bounds.
+/// Jitter is high at this factor of the usual, within these bounds. The lower is just above what
+/// a transit of 5 to 26 ms each way gives.
 constexpr double kJitterRise = 1.35;
-constexpr double kLeastHighJitterMs = 9;
+constexpr double kLeastHighJitterMs = 11;
 constexpr double kAlwaysHighJitterMs = 25;
 /// The standard errors above that threshold which prove it.
-constexpr double kProvingJitterErrors = 5;
+constexpr double kProvingJitterErrors = 4;
 /// A step in latency is one large change as it begins and one as it ends, so jitter needs three
 /// seconds.
 constexpr double kJitterySecond = 0.4;
