@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "schema/protobuf.hpp"
 
 namespace snaprelay::schema::protobuf {
@@ -5,14 +7,17 @@ namespace {
 
 class MessageSplitter {
  public:
-  explicit MessageSplitter(RecordWriter& tables) : tables_(tables) {}
+  MessageSplitter(const uint8_t* end, RecordWriter& tables)
+      : outermost_end_(end), tables_(tables) {}
 
   /// Children are met in their order. A field that none of those still to come has is unknown.
   bool message(const Node& node, const uint8_t* at, const uint8_t* end, uint8_t* record) {
     const Node* next = node.children.data();
     const Node* const last = next + node.children.size();
     UnknownRun unknown;
-    while (at != end) {
+    while (true) {
+      if (unknown.count == 0) at = usual_numbers(next, last, at, end, record);
+      if (at == end) break;
       const uint8_t* start = at;
       WireField field;
       if (!take_field(at, end, field)) {
@@ -45,6 +50,49 @@ class MessageSplitter {
   }
 
  private:
+  /// A short cut with the same result, for fields that have a tag of one byte, a column of four,
+  /// and nothing to mark. It does not branch on a varint's length, which no CPU can predict.
+  const uint8_t* usual_numbers(const Node*& next, const Node* last, const uint8_t* at,
+                               const uint8_t* end, uint8_t* record) const {
+    const Node* taken_to = next;
+    const uint8_t* const safe_end = outermost_end_;
+    for (const Node* node = next; node != last && at != end && safe_end - at >= 8; ++node) {
+      const Place& place = node->place;
+      uint64_t word = 0;
+      std::memcpy(&word, at, sizeof word);
+      const auto tag = static_cast<uint8_t>(word);
+      if (tag >= 0x80 || place.size_bytes != 4) break;
+      if (tag != place.wire_tag) {
+        if (node->writes_zero || tag >> 3 == node->number) break;
+        continue;
+      }
+      word >>= 8;
+      uint64_t raw = static_cast<uint32_t>(word);
+      ptrdiff_t size_bytes = 5;
+      if (is_varint(*node)) {
+        const uint64_t stops = ~word & 0x8080808080;
+        if (stops == 0) break;
+        const int top = std::countr_zero(stops);
+        word &= stops ^ (stops - 1);
+        // A last byte of 0 is padding, or a zero.
+        if (word >> (top - 7) == 0) break;
+        raw = (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
+              (word >> 3 & 0xfe00000) | (word >> 4 & 0x7f0000000);
+        if (node->encoding == Encoding::zigzag) raw = (raw >> 1) ^ (0 - (raw & 1));
+        if (!in_range(place, raw)) break;
+        size_bytes = 2 + top / 8;
+      } else if (raw == 0) {
+        break;
+      }
+      if (size_bytes > end - at) break;
+      store_word(record + place.offset_bytes, raw);
+      at += size_bytes;
+      taken_to = node + 1;
+    }
+    next = taken_to;
+    return at;
+  }
+
   static void mark_absent(const Node& node, uint8_t* record) {
     if (node.writes_zero) add_marks(node.place, record, kUnusualZero);
   }
@@ -104,6 +152,7 @@ class MessageSplitter {
     }
   }
 
+  const uint8_t* outermost_end_;
   RecordWriter& tables_;
 };
 
@@ -112,8 +161,8 @@ class MessageSplitter {
 bool split(const Node& message, Bytes bytes, uint8_t* record, RecordWriter& tables) {
   const size_t unknown_before = tables.unknown_bytes();
   add_marks(message.place, record, kPresent);
-  if (!MessageSplitter(tables).message(message, bytes.data(), bytes.data() + bytes.size(),
-                                       record)) {
+  if (!MessageSplitter(bytes.data() + bytes.size(), tables)
+           .message(message, bytes.data(), bytes.data() + bytes.size(), record)) {
     return false;
   }
   return bytes.empty() || tables.unknown_bytes() - unknown_before < bytes.size() ||

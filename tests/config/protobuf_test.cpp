@@ -83,6 +83,22 @@ TEST(Protobuf, AMapIsATableKeyedByItsKeys) {
   EXPECT_TRUE(schema.kinds[0].tables[1].key);
 }
 
+TEST(Protobuf, TheSpecificationsWorkedFrameGivesItsTables) {
+  const auto schema =
+      protobuf_of({"tick: uint32", "ships[]:", "  id: uint32", "  x: sint32 field=3"});
+  schema::Tables tables;
+  ASSERT_TRUE(
+      schema::split_as(schema.kinds[0], bytes_of("0807 1206 0801 1009 1803 1202 0800"), tables));
+  std::vector<Buffer> records;
+  for (const Bytes table : tables.records) records.emplace_back(table.begin(), table.end());
+  EXPECT_THAT(
+      records,
+      testing::ElementsAre(
+          bytes_of("07000000 02000000"),
+          bytes_of("01000000 feffffff 20000000 06000000  00000000 00000000 10000000 00000000"),
+          Buffer{}, bytes_of("0200 0100 1009")));
+}
+
 /// The team's own descriptor set, and the real library to write frames by it.
 class Descriptors : public testing::Test {
  protected:

@@ -1,3 +1,6 @@
+#include <fstream>
+#include <sstream>
+
 #include "config/transforms.hpp"
 #include "schema/versions.hpp"
 
@@ -139,6 +142,19 @@ TEST(Streams, MistakesAreNamedWhereTheyAre) {
   for (const auto& [line, expected] : cases) {
     EXPECT_THAT(schema_error(message_of({"type: u8", line})), HasSubstr(expected));
   }
+}
+
+TEST(Streams, TheGuidesExamplesLoad) {
+  std::stringstream guide;
+  guide << std::ifstream(SNAPRELAY_SOURCE_DIR "/docs/schema-formats.md").rdbuf();
+  const std::string text = guide.str();
+  const std::string fence = "```yaml\n";
+  int examples = 0;
+  for (size_t at = 0; (at = text.find(fence + "version", at)) != text.npos; ++examples) {
+    at += fence.size();
+    EXPECT_EQ(schema_error(text.substr(at, text.find("```", at) - at)), "accepted");
+  }
+  EXPECT_GT(examples, 0);
 }
 
 TEST(Streams, ACountWithNoBytesBehindItIsRefusedAtALimit) {
