@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyze/prediction.hpp"
 #include "analyze/recording.hpp"
 #include "codec/format/profile.hpp"
 
@@ -70,6 +71,8 @@ struct Analysis {
   double player_seconds = 0;
   Traffic to_client;
   Traffic to_server;
+  /// If a lossy path was asked about.
+  std::optional<Prediction> prediction;
 
   /// Per player; 0 if the recording has no duration.
   double kbit_per_second(const Cost& cost) const;

@@ -40,6 +40,32 @@ void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
   }
 }
 
+Json prediction_json(const Prediction& prediction) {
+  Json out;
+  out["rtt_ms"] = to_thousandths(1000 * to_seconds(prediction.path.round_trip));
+  out["loss_percent"] = to_thousandths(100 * prediction.path.loss);
+  out["burst_length"] = prediction.path.burst_length;
+  for (const bool repair : {false, true}) {
+    const auto add = [&](Json& to, Direction direction) {
+      const Delivery& delivery = prediction.of(repair, direction);
+      const auto within = [&](int ticks) {
+        return to_thousandths(100 * prediction.share_within_ticks(repair, direction, ticks));
+      };
+      to["frames"] = delivery.frames;
+      to["delivered_percent"] = to_thousandths(100 * delivery.delivered_share());
+      to["within_1_tick_percent"] = within(1);
+      to["within_4_ticks_percent"] = within(4);
+      to["wire_bytes_per_frame"] = to_thousandths(delivery.per_frame(delivery.wire_bytes));
+      to["packets_per_frame"] = to_thousandths(delivery.per_frame(delivery.packets));
+      to["kbit_per_second"] = to_thousandths(prediction.kbit_per_second(delivery));
+    };
+    Json& mode = out[repair ? "repair_auto" : "repair_off"];
+    add(mode, Direction::to_client);
+    add(mode["to_server"], Direction::to_server);
+  }
+  return out;
+}
+
 }  // namespace
 
 std::string report_as_json(const Analysis& analysis) {
@@ -59,6 +85,7 @@ std::string report_as_json(const Analysis& analysis) {
   out["notes"] = survey.notes;
   add_traffic(out, analysis, analysis.to_client);
   add_traffic(out["to_server"], analysis, analysis.to_server);
+  if (analysis.prediction) out["prediction"] = prediction_json(*analysis.prediction);
   // File and field names need not be UTF-8.
   return out.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

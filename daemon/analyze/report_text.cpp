@@ -45,6 +45,7 @@ class TextReport {
     heading();
     direction("Server to client", analysis_.to_client);
     if (!analysis_.survey.is_trace) direction("Client to server", analysis_.to_server);
+    if (analysis_.prediction) out_ += prediction_as_text(*analysis_.prediction);
     out_ += "\n";
     for (const std::string& note : analysis_.survey.notes) paragraph(note);
     if (!analysis_.survey.notes.empty()) out_ += "\n";

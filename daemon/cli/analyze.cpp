@@ -38,16 +38,36 @@ std::shared_ptr<const codec::Profile> profile_to_analyze(const Arguments& argume
   return trained;
 }
 
+std::optional<analyze::LossyPath> path_to_predict(const Arguments& arguments) {
+  // Past these no real-time game is playable.
+  constexpr Duration kLongestRoundTrip = std::chrono::seconds(2);
+  constexpr double kMostLoss = 0.5;
+  constexpr double kLongestBurstPackets = 1000;
+  if (arguments.has("burst-length") && !arguments.has("loss")) {
+    throw config::Error({"--burst-length"}, "only groups the losses; give --loss too");
+  }
+  if (!arguments.has("rtt") && !arguments.has("loss")) return std::nullopt;
+  const analyze::LossyPath usual;
+  const analyze::LossyPath path{
+      arguments.duration("rtt").value_or(usual.round_trip),
+      arguments.percentage("loss", kMostLoss).value_or(usual.loss),
+      arguments.number("burst-length", 1, kLongestBurstPackets).value_or(usual.burst_length)};
+  if (path.round_trip > kLongestRoundTrip) throw config::Error({"--rtt"}, "must be at most 2s");
+  return path;
+}
+
 int analyze_file(const Arguments& arguments) {
   std::optional<uint32_t> ack_distance;
   if (const auto given = arguments.integer("ack-distance", 0, analyze::kMaxAckDistance)) {
     ack_distance = *given;
   }
-  auto profile = profile_to_analyze(arguments);
+  const std::optional<analyze::LossyPath> path = path_to_predict(arguments);
+  const auto profile = profile_to_analyze(arguments);
   const std::string file = arguments.text("file");
   ProgressLine progress;
   const analyze::Recording recording(file, progress.options_for(file, arguments));
-  const analyze::Analysis analysis = analyze::analyze(recording, std::move(profile), ack_distance);
+  analyze::Analysis analysis = analyze::analyze(recording, profile, ack_distance);
+  if (path) analysis.prediction = analyze::predict(recording, profile, *path);
   progress.clear();
   print_result(arguments.has("json") ? analyze::report_as_json(analysis)
                                      : analyze::report_as_text(analysis, locale_is_utf8()));
@@ -57,20 +77,25 @@ int analyze_file(const Arguments& arguments) {
 }  // namespace
 
 Command analyze_command() {
-  return {.name = "analyze",
-          .summary = "Measure what the relay would save on a capture or a trace",
-          .options = {{"file", "FILE", "A pcap, pcapng or .trace file; plain, zstd or gzip", true},
-                      {"--schema", "FILE", "Code by this schema, and show what each field costs"},
-                      {"--profile", "FILE", "Start from this profile, made by `snaprelay train`"},
-                      {"--port", "N", "The game server's UDP port (default: found from the flows)"},
-                      {"--ack-distance", "N",
-                       "Frames per round trip (default: a trace's own, or 3 for a capture)"},
-                      {"--json", "", "Print one JSON object"}},
-          .footer =
-              "Record a minute of play, then see what the relay would make of it:\n"
-              "  tcpdump -i any -w game.pcap udp\n"
-              "  snaprelay analyze game.pcap",
-          .run = analyze_file};
+  return {
+      .name = "analyze",
+      .summary = "Measure what the relay would save on a capture or a trace",
+      .options = {{"file", "FILE", "A pcap, pcapng or .trace file; plain, zstd or gzip", true},
+                  {"--schema", "FILE", "Code by this schema, and show what each field costs"},
+                  {"--profile", "FILE", "Start from this profile, made by `snaprelay train`"},
+                  {"--port", "N", "The game server's UDP port (default: found from the flows)"},
+                  {"--ack-distance", "N",
+                   "Frames per round trip (default: a trace's own, or 3 for a capture)"},
+                  {"--rtt", "TIME",
+                   "Predict repair off and auto at this round trip (default: 100ms)"},
+                  {"--loss", "PERCENT", "The same, at this loss each way (default: 0)"},
+                  {"--burst-length", "PACKETS", "Group that loss into bursts of this mean length"},
+                  {"--json", "", "Print one JSON object"}},
+      .footer =
+          "Record a minute of play, then see what the relay would make of it:\n"
+          "  tcpdump -i any -w game.pcap udp\n"
+          "  snaprelay analyze game.pcap",
+      .run = analyze_file};
 }
 
 }  // namespace snaprelay::cli

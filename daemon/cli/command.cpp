@@ -55,6 +55,14 @@ std::optional<Duration> Arguments::duration(std::string_view name) const {
   return parse_option(*this, name, config::parse_duration);
 }
 
+std::optional<double> Arguments::percentage(std::string_view name, double max) const {
+  const std::optional<double> share = parse_option(*this, name, config::parse_percentage);
+  if (share <= max) return share;
+  std::ostringstream cause;
+  cause << "must be at most " << 100 * max << "%";
+  throw option_error(name, cause.str());
+}
+
 config::Words Arguments::words(std::span<const config::Flag> flags) const {
   config::Words words;
   for (const config::Flag& flag : flags) {

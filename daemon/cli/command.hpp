@@ -40,6 +40,8 @@ class Arguments {
   std::optional<int64_t> integer(std::string_view name, int64_t min, int64_t max) const;
   std::optional<double> number(std::string_view name, double min, double max) const;
   std::optional<Duration> duration(std::string_view name) const;
+  /// From 0 to `max`, such as 0.02 for "2%".
+  std::optional<double> percentage(std::string_view name, double max) const;
   /// Those of `flags` that were given, as "name=value".
   config::Words words(std::span<const config::Flag> flags) const;
 

@@ -33,9 +33,11 @@ demo::Options demo_options(const Arguments& arguments) {
     options.length = from_seconds(*seconds);
   if (const auto rate = arguments.number("fps", 60, 500)) options.frames_per_second = *rate;
   if (arguments.has("html")) options.replay_length = kDemoReplayLength;
-  if (arguments.has("loss"))
-    options.loss = parse_demo_option(arguments, "loss", config::parse_percentage);
-  if (options.loss > 0.5) throw config::Error({"--loss"}, "must be at most 50%");
+  options.loss = arguments.percentage("loss", 0.5).value_or(options.loss);
+  const std::string repair = config::lower(arguments.text("repair", "off"));
+  if (repair != "off" && repair != "auto")
+    throw config::Error({"--repair"}, "expected off or auto");
+  if (repair == "auto") options.repair = link::Repair::automatic;
   if (arguments.has("metrics")) {
     options.metrics = parse_demo_option(arguments, "metrics", config::HostPort::parse);
     options.metrics->position = {"--metrics"};
@@ -45,7 +47,7 @@ demo::Options demo_options(const Arguments& arguments) {
 }
 
 int simulate_demo(const Arguments& arguments, const demo::Options& options) {
-  for (const std::string name : {"json", "html", "fps", "loss", "seed", "metrics"}) {
+  for (const std::string name : {"json", "html", "fps", "loss", "repair", "seed", "metrics"}) {
     if (arguments.has(name))
       throw config::Error({"--" + name}, "cannot be combined with --simulate");
   }
@@ -82,6 +84,7 @@ Command demo_command() {
            {"--json", "", "Print the results as JSON, at the end"},
            {"--html", "FILE", "Write a page that replays the last minute"},
            {"--loss", "PERCENT", "Packets lost each way (default: 2%)"},
+           {"--repair", "MODE", "auto rebuilds what is lost (default: off)"},
            {"--fps", "N", "Frames that the players draw a second (default: 60)"},
            {"--seed", "N", "Repeat the network's dice"},
            {"--metrics", "HOST:PORT", "Where to serve /metrics (default: 127.0.0.1:9777, if free)"},

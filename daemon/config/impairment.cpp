@@ -35,7 +35,6 @@ class ConditionLayers {
   impair::Conditions result() const {
     impair::Conditions result = conditions_;
     if (!burst_length_) return result;
-    // All of `loss` comes in bursts of this mean length.
     const double length = burst_length_->number();
     if (length < 1 || length > kMaxBurstPackets)
       burst_length_->reject("expected 1 to 1000000 packets");
@@ -43,7 +42,7 @@ class ConditionLayers {
     if (result.loss > length / (length + 1)) {
       burst_length_->reject("bursts this short cannot add up to so much loss");
     }
-    result.burst = {.enter = result.loss / (1 - result.loss) / length, .leave = 1 / length};
+    result.burst = impair::Burst::of_mean(result.loss, length);
     result.loss = 0;
     return result;
   }

@@ -40,6 +40,7 @@ config::Settings beside_server(const Options& options, const net::Address& serve
   config::Settings settings = one_route(config::Mode::encode, server);
   std::string fault;
   settings.routes[0].link.profile = codec::Profile::from_schema(*pong_schema(), fault);
+  settings.routes[0].link.repair = options.repair;
   const impair::Conditions network = jittery_network(options.loss);
   settings.routes[0].impairment.settings = {.seed = options.seed,
                                             .steps = {{{}, network, network}}};

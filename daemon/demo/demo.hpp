@@ -10,6 +10,7 @@ struct Options {
   std::optional<Duration> length;
   double frames_per_second = 60;
   double loss = 0.02;
+  link::Repair repair = link::Repair::off;
   std::optional<uint64_t> seed;
   /// Without it, 127.0.0.1:9777, or a free port if that one is taken.
   std::optional<config::HostPort> metrics;

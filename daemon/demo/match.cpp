@@ -204,12 +204,16 @@ Results Match::results(bool with_pictures) const {
   };
   const uint64_t missing = since(&link::Stats::packets_missing);
   const uint64_t packets = missing + since(&link::Stats::packets_received);
+  const uint64_t still_missing = missing - std::min(missing, since(&link::Stats::frames_rebuilt));
   Results results{
       .played = parts_->played,
       .frames = since(&link::Stats::frames_received),
       .payload_bytes = since(&link::Stats::payload_bytes_received),
       .wire_bytes = since(&link::Stats::wire_bytes_received),
       .loss_percent = 100.0 * missing / std::max<uint64_t>(packets, 1),
+      .repair = stats.repairing,
+      .loss_after_repair_percent = 100.0 * still_missing / std::max<uint64_t>(packets, 1),
+      .repair_bytes = since(&link::Stats::repair_bytes_received),
       .rtt = stats.rtt,
       .resends = std::accumulate(stats.resends.begin(), stats.resends.end(), uint64_t{0})};
   for (const Bot* bot : {&parts_->left, &parts_->right}) {

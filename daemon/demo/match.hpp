@@ -24,6 +24,10 @@ struct Results {
   uint64_t payload_bytes = 0;
   uint64_t wire_bytes = 0;
   double loss_percent = 0;
+  bool repair = false;
+  double loss_after_repair_percent = 0;
+  /// Part of the wire bytes.
+  uint64_t repair_bytes = 0;
   Duration rtt{};
   /// On both links, in both directions, since the start.
   uint64_t resends = 0;

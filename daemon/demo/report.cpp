@@ -11,6 +11,12 @@ double per_frame(uint64_t bytes, const Results& results) {
   return static_cast<double>(bytes) / std::max<uint64_t>(results.frames, 1);
 }
 
+std::string repair_text(const Results& results) {
+  if (!results.repair) return "repair off; `--repair auto` rebuilds what is lost";
+  return fmt::format("repair auto: {:.1f}% lost after it, for {:.1f} of those bytes",
+                     results.loss_after_repair_percent, per_frame(results.repair_bytes, results));
+}
+
 std::string scores_json(std::span<const Standing> courts) {
   std::vector<std::string> members;
   for (const Standing& court : courts) {
@@ -44,11 +50,11 @@ std::string summary_text(const Results& results) {
   const double after = per_frame(results.wire_bytes, results);
   std::string text = fmt::format(
       "after {:.0f} s: {} snapshots of {:.0f} bytes took {:.1f} bytes each on the wire ({:.0f}%)\n"
-      "RTT {:.1f} ms, loss {:.1f}%, resends {}\n\n"
+      "RTT {:.1f} ms, loss {:.1f}%, resends {}\n{}\n\n"
       "strategy          delay    frozen     jumps   out of field   own paddle lag\n",
       to_seconds(results.played), results.frames, before, after,
       before > 0 ? 100 * after / before : 0, 1000 * to_seconds(results.rtt), results.loss_percent,
-      results.resends);
+      results.resends, repair_text(results));
   for (const Standing& court : results.courts) {
     const Score& score = court.score;
     text += fmt::format("{:<13} {:6.1f} ms {:8.2f}% {:8.2f}% {:13.2f}% {:13.1f} px\n", court.name,
@@ -63,7 +69,8 @@ std::string summary_text(const Results& results) {
 std::string summary_json(const Results& results) {
   const std::span courts(results.courts);
   const size_t strategies = strategy_styles().size();
-  return fmt::format(R"({{
+  return fmt::format(
+      R"({{
   "version": 1,
   "seconds": {:.2f},
   "frames": {},
@@ -71,16 +78,19 @@ std::string summary_json(const Results& results) {
   "wire_bytes_per_frame": {:.2f},
   "rtt_ms": {:.2f},
   "loss_percent": {:.2f},
+  "repair": {},
+  "loss_after_repair_percent": {:.2f},
+  "repair_bytes_per_frame": {:.2f},
   "resends": {},
   "strategies": {},
   "variants": {}
 }}
 )",
-                     to_seconds(results.played), results.frames,
-                     per_frame(results.payload_bytes, results),
-                     per_frame(results.wire_bytes, results), 1000 * to_seconds(results.rtt),
-                     results.loss_percent, results.resends, scores_json(courts.first(strategies)),
-                     scores_json(courts.subspan(strategies)));
+      to_seconds(results.played), results.frames, per_frame(results.payload_bytes, results),
+      per_frame(results.wire_bytes, results), 1000 * to_seconds(results.rtt), results.loss_percent,
+      results.repair, results.loss_after_repair_percent, per_frame(results.repair_bytes, results),
+      results.resends, scores_json(courts.first(strategies)),
+      scores_json(courts.subspan(strategies)));
 }
 
 std::string replay_page(const Results& results) {

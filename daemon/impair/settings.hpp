@@ -20,6 +20,10 @@ struct Burst {
   /// The chance of loss inside a burst.
   double loss = 1;
 
+  /// All of that loss comes in bursts of this mean length.
+  static constexpr Burst of_mean(double loss, double length) {
+    return {.enter = loss / (1 - loss) / length, .leave = 1 / length};
+  }
   bool operator==(const Burst&) const = default;
 };
 

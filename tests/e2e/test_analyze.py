@@ -117,6 +117,34 @@ def test_the_manual_names_every_key(analyze, capture, schema):
         assert f"`{key}`" in manual or f"`{general}`" in manual
 
 
+def test_both_modes_of_repair_are_predicted(analyze, cli, capture, schema):
+    path = "--schema", schema, "--rtt", "100ms", "--loss", "10%"
+    prediction = analyze(capture, *path)["prediction"]
+    assert (prediction["rtt_ms"], prediction["loss_percent"]) == (100, 10)
+    off, auto = prediction["repair_off"], prediction["repair_auto"]
+    for without, repaired in (off, auto), (off["to_server"], auto["to_server"]):
+        assert without["frames"] == repaired["frames"] == 600
+        assert 85 < without["delivered_percent"] < 95 < repaired["within_1_tick_percent"] < 100
+        assert repaired["delivered_percent"] == 100
+    manual = (ROOT / "docs" / "analyze.md").read_text()
+    assert all(f"`{key}`" in manual for key in ["prediction", *prediction, *auto])
+    assert re.search(r"auto +100.00% +9\d", cli("analyze", capture, *path).stdout)
+
+
+def test_without_loss_the_prediction_agrees_with_the_analysis(analyze, capture):
+    report = analyze(capture, "--rtt", "70ms")
+    off = report["prediction"]["repair_off"]
+    assert off["within_1_tick_percent"] == 100
+    assert off["kbit_per_second"] == pytest.approx(report["coded_kbit_per_second"], rel=0.05)
+
+
+@pytest.mark.parametrize("options", [["--rtt", "100"], ["--rtt", "3s"], ["--loss", "5"],
+                                     ["--loss", "60%"], ["--burst-length", "3"]])
+def test_a_path_that_makes_no_sense_is_refused(cli, capture, options):
+    result = cli("analyze", capture, *options)
+    assert result.returncode == 1 and options[0] in result.stderr
+
+
 def test_a_schema_shows_which_fields_cost_the_bits(analyze, capture, schema):
     report = analyze(capture, "--schema", schema)
     assert report["schema_misses"] == report["to_server"]["schema_misses"] == 0

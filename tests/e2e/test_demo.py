@@ -50,6 +50,14 @@ def run(binary, tmp_path_factory):
     return json.loads(done.stdout), folder / "pong.html"
 
 
+@pytest.mark.full
+def test_repair_is_shown(cli):
+    report = json.loads(cli("demo", "--seconds", "2", "--loss", "10%", "--repair", "auto", "--json",
+                            *anywhere(), timeout=60).stdout)
+    assert report["repair"] and report["repair_bytes_per_frame"] > 5
+    assert report["loss_after_repair_percent"] < report["loss_percent"] / 2
+
+
 def test_the_json_compares_the_strategies(run):
     report, _ = run
     strategies = report["strategies"]
