@@ -71,7 +71,7 @@ void write_node(const Node& node, Writer& out) {
 /// Checks every length before it allocates; make_kind() then checks the sense.
 class NodeReader {
  public:
-  explicit NodeReader(Reader& in) : in_(in) {}
+  NodeReader(Reader& in, size_t max_children) : in_(in), nodes_left_(max_children) {}
 
   void read(Node& node, size_t depth) {
     if (depth > kMaxNodeDepth) return in_.fail();
@@ -112,7 +112,7 @@ class NodeReader {
   }
 
   Reader& in_;
-  size_t nodes_left_ = kMaxNodes;
+  size_t nodes_left_;
 };
 
 }  // namespace
@@ -123,11 +123,11 @@ void write_kind(const Kind& kind, Writer& out) {
   write_node(kind.serialisation->root, out);
 }
 
-std::optional<Kind> read_kind(Reader& in) {
+std::optional<Kind> read_kind(Reader& in, size_t max_nodes) {
   const uint8_t first = in.u8();
-  if ((first & ~kMsbFirstFlag) != kTreeVersion) in.fail();
+  if ((first & ~kMsbFirstFlag) != kTreeVersion || max_nodes == 0) in.fail();
   Node root;
-  NodeReader(in).read(root, 1);
+  NodeReader(in, max_nodes - 1).read(root, 1);
   std::string fault;
   return in.ok() ? make_kind(std::move(root), (first & kMsbFirstFlag) != 0, fault) : std::nullopt;
 }

@@ -8,6 +8,8 @@
 namespace snaprelay::schema {
 
 inline constexpr size_t kMaxNodes = 4 * kMaxFieldsPerSchema;
+/// For a tree that comes with a frame, and not in a schema.
+inline constexpr size_t kMaxRecognisedNodes = 512;
 inline constexpr size_t kMaxNodeDepth = 48;
 inline constexpr size_t kMaxVariables = 255;
 inline constexpr size_t kMaxConditionValues = 64;
@@ -180,6 +182,8 @@ constexpr Format format_inside(const Node& node, Format outside) {
 /// A serialised kind's tree alone, with no names or hints.
 void write_kind(const Kind& kind, Writer& out);
 /// Nothing unless the bytes hold a sound one.
-std::optional<Kind> read_kind(Reader& in);
+std::optional<Kind> read_kind(Reader& in, size_t max_nodes = kMaxRecognisedNodes);
+/// About what a serialised kind takes, for whoever keeps one that a peer sent.
+size_t memory_bytes(const Kind& kind);
 
 }  // namespace snaprelay::schema

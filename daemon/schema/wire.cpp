@@ -149,8 +149,8 @@ class SchemaReader {
 
   /// The tree gives the tables, so only their names and hints follow it.
   void read_serialised(Kind& kind) {
-    std::optional<Kind> made = read_kind(in_);
-    if (!made || made->serialisation->nodes > nodes_left_) return in_.fail();
+    std::optional<Kind> made = read_kind(in_, nodes_left_);
+    if (!made) return in_.fail();
     nodes_left_ -= made->serialisation->nodes;
     kind.tables = std::move(made->tables);
     kind.serialisation = std::move(made->serialisation);

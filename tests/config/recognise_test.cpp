@@ -120,6 +120,19 @@ TEST(Recognition, KeepsWhatIsPastItsLimitsAsBytes) {
   EXPECT_THAT(found_in({arrays}), testing::StartsWith("Protobuf: 1, 2 | 1, 2"));
 }
 
+TEST(Recognition, APeersTreeIsBoundedAndItsMemoryCounted) {
+  const auto read_with = [](size_t numbers) {
+    Buffer wire = bytes_of("01 41 02");
+    Writer(wire).varint(numbers);
+    wire.resize(wire.size() + numbers);
+    Reader in(wire);
+    return schema::read_kind(in);
+  };
+  EXPECT_FALSE(read_with(schema::kMaxRecognisedNodes));
+  const schema::Kind largest = read_with(schema::kMaxRecognisedNodes - 1).value_or(schema::Kind{});
+  EXPECT_GT(schema::memory_bytes(largest), schema::kMaxRecognisedNodes * sizeof(schema::Node));
+}
+
 TEST(SchemaText, GivesBackAFixedLayoutWithItsHints) {
   const std::initializer_list<std::string> lines = {
       "type: u3be tag=2",

@@ -88,7 +88,9 @@ std::optional<Kind> recognise(std::span<const Bytes> frames) {
       root.children.push_back({.op = candidate.format});
       root.children.back().children.push_back(std::move(body));
       std::string fault;
-      return make_kind(std::move(root), false, fault);
+      std::optional<Kind> kind = make_kind(std::move(root), false, fault);
+      if (kind && kind->serialisation->nodes <= kMaxRecognisedNodes) return kind;
+      return std::nullopt;
     }
   }
   return std::nullopt;

@@ -14,12 +14,14 @@ inline constexpr size_t kMaxSurveyDepth = 12;
 /// their entity and a nested array's records do not.
 inline constexpr size_t kMaxSurveyedTuple = 32;
 
+/// A string takes two columns, and marks take more, so this leaves room in one record.
+inline constexpr size_t kMaxSurveyedValues = kMaxFieldsPerTable / 4;
+
 /// What is left of a kind's limits. Whatever does not fit stays unknown, or is kept as bytes.
 struct SurveyBudget {
   /// Each array may need a spill table too, and so may the message.
   size_t arrays = kMaxTablesPerKind / 2 - 1;
-  /// A string takes two columns, and marks take more.
-  size_t values = kMaxFieldsPerTable / 4;
+  size_t values = kMaxSurveyedValues;
 };
 
 /// A text with room in its record for the samples, unless they are long.

@@ -14,6 +14,8 @@ using msgpack::Item;
 /// So many like values in a row are entities; fewer may be the fields of one, as a position, a
 /// velocity and a spin are.
 constexpr size_t kMinRecords = 4;
+/// So many arrays or maps in a row are entities, even if their layouts differ.
+constexpr size_t kMinUnlikeRecords = 8;
 /// With more keys than this, a map of numbers is no struct.
 constexpr size_t kMaxStructKeys = 64;
 /// A struct whose members are all alike has fewer than this.
@@ -136,7 +138,7 @@ class MsgpackSurvey {
     std::vector<Samples> by_place;
     for (const Bytes array : arrays) {
       const Samples contents = contents_of(array);
-      by_place.resize(std::max(by_place.size(), std::min(contents.size(), kMaxFieldsPerTable)));
+      by_place.resize(std::max(by_place.size(), std::min(contents.size(), kMaxSurveyedValues)));
       for (size_t i = 0; i < std::min(contents.size(), by_place.size()); ++i)
         by_place[i].push_back(contents[i]);
       std::copy_if(contents.begin(), contents.end(), std::back_inserter(elements),
@@ -169,7 +171,7 @@ class MsgpackSurvey {
     }
     if (family < Family::array)
       return longest > kMaxSurveyedTuple || (!same_length && family == Family::string);
-    if (!same_length || longest > kMaxSurveyedTuple) return true;
+    if (!same_length || longest >= kMinUnlikeRecords) return true;
     const bool are_vectors =
         family == Family::array && item_of(elements[0]).value <= kMaxComponents;
     return are_like_records(elements) && (longest >= kMinRecords || !are_vectors);

@@ -37,7 +37,7 @@ std::vector<SeenField> gather_fields(const Samples& messages) {
       auto found = std::find_if(fields.begin() + static_cast<ptrdiff_t>(place), fields.end(), same);
       if (found == fields.end()) found = std::find_if(fields.begin(), fields.end(), same);
       if (found == fields.end()) {
-        if (fields.size() == kMaxFieldsPerTable) break;
+        if (fields.size() == kMaxSurveyedValues) break;
         if (place < fields.size() && fields[place].latest_message == index) ++place;
         while (place < fields.size() && fields[place].tag < field.tag) ++place;
         found = fields.insert(fields.begin() + static_cast<ptrdiff_t>(place), {field.tag});
