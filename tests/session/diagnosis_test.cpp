@@ -29,6 +29,7 @@ void choose_healthy_setting(Match& match, Random& dice) {
     const Duration transit = between(dice, 5ms, 26ms);
     line = worst ? Match::Line{0.01, 5ms, 21ms}
                  : Match::Line{0.01 * dice.unit(), transit, between(dice, 0ms, 26ms - transit)};
+    line.mtu = dice.chance(0.3) ? 1392 : 1472;
   }
 }
 

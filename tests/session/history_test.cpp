@@ -98,6 +98,26 @@ TEST(History, ADeadDownlinkIsNotBlamedOnTheClient) {
   }
 }
 
+TEST(History, TheProbesThatANarrowPathLosesAreNoLoss) {
+  for (const size_t mtu : {576, 1100, 1392}) {
+    Match match(1);
+    for (Match::Line& line : match.lines.values) line.mtu = mtu;
+    match.client.rate_hz = 20;
+    match.run(15s);
+    EXPECT_THAT(causes_in(match), IsEmpty()) << mtu;
+  }
+}
+
+TEST(History, FramesLeftOutForASlowLineAreNotTheRelaysOverload) {
+  Match match(1);
+  match.server.frame_bytes = 200;
+  match.run(5s);
+  match.lines[Direction::to_client].bytes_per_second = 8000;
+  match.run(10s);
+  EXPECT_THAT(causes_in(match), testing::Contains("downlink_loss"));
+  EXPECT_THAT(causes_in(match), testing::Not(testing::Contains("relay_overload")));
+}
+
 TEST(History, TwoFaultsAtOnceAreBothNamed) {
   Match match(1);
   match.run(10s);

@@ -15,6 +15,7 @@ Instant deadline_of(const std::unique_ptr<session::Session>& session) {
 }  // namespace
 
 Match::Match(uint64_t seed, Watched watched) : dice_(seed), watched_(watched) {
+  relay_.settings.link.mtu = player_.settings.link.mtu = link::kAutoMtu;
   if (watched == Watched::forward) {
     relay_.session = std::make_unique<session::ForwardSession>(relay_.context, now_);
   } else {
@@ -55,7 +56,8 @@ void Match::tick(Direction direction) {
   // A game's ticks wobble by a millisecond or so.
   next_tick_[direction] += Duration(1s) / sender.rate_hz - 1ms + Duration(dice_.below(2'000'000));
   if (!sender.sends(elapsed())) return;
-  const Buffer frame(sender.frame_bytes);
+  Buffer frame(sender.frame_bytes);
+  for (uint8_t& byte : frame) byte = static_cast<uint8_t>(dice_.next());
   for (int i = 0; i < sender.datagrams_per_tick; ++i) {
     if (direction == kToPlayer) {
       reach_relay(direction, frame, now_);
@@ -74,8 +76,14 @@ void Match::reach_relay(Direction direction, Bytes bytes, Instant at) {
 
 void Match::cross(Direction direction, Bytes bytes) {
   const Line& line = lines[direction];
-  if (dice_.chance(line.loss)) return;
-  const Instant at = now_ + line.transit + from_seconds(dice_.unit() * to_seconds(line.spread));
+  if (dice_.chance(line.loss) || bytes.size() > line.mtu) return;
+  Instant& free_at = line_free_at_[direction];
+  free_at = std::max(free_at, now_);
+  if (free_at > now_ + 100ms) return;
+  if (line.bytes_per_second > 0) {
+    free_at += from_seconds(static_cast<double>(bytes.size()) / line.bytes_per_second);
+  }
+  const Instant at = free_at + line.transit + from_seconds(dice_.unit() * to_seconds(line.spread));
   if (direction == kToGame) return reach_relay(direction, bytes, at);
   if (!player_.session) return;
   flights_.push({at, flights_begun_++, at, direction, false, {bytes.begin(), bytes.end()}});

@@ -28,6 +28,10 @@ class Match {
     Duration transit = 10ms;
     /// Each packet takes up to this much longer.
     Duration spread{};
+    /// Larger packets vanish.
+    size_t mtu = 1472;
+    /// 0 for no limit. What would wait for over 100 ms is lost.
+    double bytes_per_second = 0;
   };
 
   /// Where the history is kept.
@@ -92,6 +96,7 @@ class Match {
   std::priority_queue<Flight> flights_;
   uint64_t flights_begun_ = 0;
   PerDirection<Instant> next_tick_{};
+  PerDirection<Instant> line_free_at_{};
   Instant second_ends_at_ = kNever;
   Archive archive_;
   TrackId track_ = 0;

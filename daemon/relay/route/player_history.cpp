@@ -115,7 +115,8 @@ void PlayerHistory::watch_server(const history::Second& second, Instant now) {
     }
   } else if (std::exchange(server_heard_at_, server.last()) != server.last()) {
     report_server_answer(route_, identity_.upstream, now);
-  } else if (beside_server && second.stalls > 0 && second.wait.get() < kHistoryStep) {
+  } else if (beside_server && second.stalls > 0 && second.shed == 0 &&
+             second.wait.get() < kHistoryStep) {
     watch.report_failure(identity_.upstream, ServerWatch::Failure::silent, now);
   }
 }

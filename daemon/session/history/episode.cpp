@@ -24,6 +24,11 @@ std::string describe_rise(const std::string& what, double usual_ms, double ms) {
 
 std::string describe_loss(const Summary& summary, Direction direction) {
   const std::string line = direction == Direction::to_client ? "downlink" : "uplink";
+  if (summary.shed_for_line > 0) {
+    return "the player's " + line + " could not carry the game: it lost " +
+           whole(summary.loss_percent(direction)) + "% of its packets, and " +
+           std::to_string(summary.shed_for_line) + " frames were left out for it";
+  }
   if (summary.lost[direction] == 0) return "nothing got through the player's " + line;
   return "the player's " + line + " lost " + whole(summary.loss_percent(direction)) +
          "% of its packets";
@@ -43,6 +48,7 @@ void Summary::add(const Second& second) {
   }
   keep_longer(longest_wait, second.wait);
   shed += second.shed;
+  if (second.line_full) shed_for_line += second.shed;
   ++seconds;
 }
 

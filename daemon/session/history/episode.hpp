@@ -24,6 +24,8 @@ struct Summary {
   PerDirection<uint32_t> packets{};
   PerDirection<uint32_t> lost{};
   uint32_t shed = 0;
+  /// Those of them that a slow line had no room for.
+  uint32_t shed_for_line = 0;
   uint32_t seconds = 0;
   PerDirection<Span> longest_gap{};
   Span longest_wait;

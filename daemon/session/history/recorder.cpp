@@ -76,6 +76,9 @@ void Recorder::close_link(Second& second, const link::Stats& stats) {
       losses_of(judged, growth(before_.packets_lost, stats.packets_lost));
   if (judged > 0) before_.frames_sent = stats.frames_sent;
   second.unacked = received > 0 && stats.frames_sent >= before_.frames_sent + kFewestUnackedFrames;
+  const uint64_t left_out = growth(before_.congestion_drops, stats.congestion_drops);
+  second.line_full = left_out > 0 && second.shed == 0;
+  second.shed = saturated(static_cast<int64_t>(second.shed + left_out));
   // A client sends at least every 500 ms, and its server answers.
   second.link_silent = received == 0;
 }

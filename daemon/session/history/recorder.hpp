@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "link/types.hpp"
 #include "session/history/pauses.hpp"
 
@@ -19,6 +21,8 @@ class Recorder {
     if (!coded_ && direction == inbound_ && gap > Duration{} && before > Duration{}) {
       gap_changes_ += std::chrono::abs(gap - before);
     }
+    // The server's ticks in this gap may be the ones that the relay left out.
+    if (direction == Direction::to_client && std::exchange(shed_in_gap_, false)) return {};
     return gap;
   }
   /// How long any datagram waited before the session saw it.
@@ -27,7 +31,10 @@ class Recorder {
     total_wait_ += wait;
     longest_wait_ = std::max(longest_wait_, wait);
   }
-  void note_shed() { ++shed_; }
+  void note_shed() {
+    ++shed_;
+    shed_in_gap_ = true;
+  }
 
   /// Ends the second. `stats` are the session's totals. `late` is how long after the second's end
   /// the relay got round to it.
@@ -49,6 +56,7 @@ class Recorder {
     uint64_t packets_missing = 0;
     uint64_t packets_judged = 0;
     uint64_t packets_lost = 0;
+    uint64_t congestion_drops = 0;
     /// As of the last second in which something was ACKed.
     uint64_t frames_sent = 0;
   };
@@ -64,6 +72,7 @@ class Recorder {
   uint32_t shed_ = 0;
   Direction inbound_;
   bool coded_;
+  bool shed_in_gap_ = false;
   Totals before_;
 };
 

@@ -67,7 +67,8 @@ double score_loss(const Losses& losses) {
 
 double score_overload(const Second& second) {
   if (second.wait.ms() >= kProvingWaitMs) return 1;
-  const bool bad = second.shed > 0 || second.queueing || second.wait.ms() >= kFeltWaitMs;
+  const bool bad =
+      (second.shed > 0 && !second.line_full) || second.queueing || second.wait.ms() >= kFeltWaitMs;
   return bad ? kBadSecond : kGoodSecond;
 }
 
@@ -114,8 +115,10 @@ Scores Scorer::score(const Second& second) {
   if (!network_hidden) {
     scores[Cause::downlink_loss] = score_loss(second.losses[Direction::to_client]);
     scores[Cause::uplink_loss] = score_loss(second.losses[Direction::to_server]);
-    if (second.unacked)
-      scores[beside_server ? Cause::downlink_loss : Cause::uplink_loss] = kBadSecond;
+    double& outbound_loss = scores[beside_server ? Cause::downlink_loss : Cause::uplink_loss];
+    if (second.unacked) outbound_loss = kBadSecond;
+    // A line that is a little too slow loses nothing, because the link leaves frames out.
+    if (second.line_full) outbound_loss = std::max(outbound_loss, kBadSecond);
     scores[Cause::jitter] = score_jitter(second);
     scores[Cause::high_latency] = score_latency(second, scores[Cause::jitter] > 0);
   }

@@ -67,6 +67,8 @@ struct Second {
   bool link_silent : 1 = false;
   /// The peer is heard, but ACKs nothing of what was sent to it.
   bool unacked : 1 = false;
+  /// What was shed was left out for a line that is too slow, and not for the relay's own load.
+  bool line_full : 1 = false;
   /// Datagrams queued in the relay all along, and not only one or two.
   bool queueing : 1 = false;
   bool impaired : 1 = false;
