@@ -11,7 +11,7 @@
 namespace snaprelay::metrics {
 namespace {
 
-// Not from /proc/stat, which the service's sandbox hides.
+// Not from /proc/stat, which a sandbox may hide.
 const std::time_t kStartTime = std::time(nullptr);
 
 double count_descriptors() {

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "base/random.hpp"
+#include "net/event_loop.hpp"
 #include "net/socket.hpp"
 
 namespace snaprelay::net {
@@ -13,17 +14,22 @@ constexpr int kDerivedPortTries = 4;
 /// Room for a burst of the largest frames. The kernel only charges for what is queued.
 constexpr int kUpstreamBufferBytes = 2 << 20;
 
+/// An operator may reserve a port for a new game server while the relay runs.
+constexpr Duration kPortSettingsLife = std::chrono::seconds(1);
+
 /// The ports that the kernel itself would hand out.
 class EphemeralPorts {
  public:
-  EphemeralPorts() {
+  void refresh(Instant now) {
+    if (now < fresh_until_) return;
+    fresh_until_ = now + kPortSettingsLife;
     std::ifstream range("/proc/sys/net/ipv4/ip_local_port_range");
-    if (uint16_t first = 0, last = 0; range >> first >> last && first <= last) {
-      first_ = first;
-      last_ = last;
-    }
-    // Such as "8080,27960-27970".
     std::ifstream list("/proc/sys/net/ipv4/ip_local_reserved_ports");
+    // Descriptors may have run out, and then the last reading is the best there is.
+    if (!range || !list) return;
+    known_ = range >> first_ >> last_ && first_ <= last_;
+    reserved_.reset();
+    // Such as "8080,27960-27970".
     for (uint16_t first = 0; list >> first; list.ignore()) {
       uint16_t last = first;
       if (list.peek() == '-') list.ignore() >> last;
@@ -31,15 +37,18 @@ class EphemeralPorts {
     }
   }
 
+  /// Nothing if the port is reserved, or if a sandbox hides which are.
   std::optional<uint16_t> pick(Random& dice) const {
+    if (!known_) return std::nullopt;
     const uint16_t port = first_ + dice.below(last_ - first_ + 1);
     return reserved_[port] ? std::nullopt : std::optional(port);
   }
 
  private:
-  // Linux's default, for a sandbox that hides /proc/sys.
-  uint16_t first_ = 32768;
-  uint16_t last_ = 60999;
+  Instant fresh_until_{};
+  bool known_ = false;
+  uint16_t first_ = 0;
+  uint16_t last_ = 0;
   std::bitset<65536> reserved_;
 };
 
@@ -59,7 +68,8 @@ Descriptor source_socket(const Ip& source) {
 }
 
 bool bind_source(int socket, const Ip& source, uint16_t upstream_port, uint64_t port_seed) {
-  static const EphemeralPorts ports;
+  thread_local EphemeralPorts ports;
+  ports.refresh(read_clock());
   Random dice(port_seed);
   for (int i = 0; i < kDerivedPortTries; ++i) {
     // Taking the port of a local server that is down would keep it from coming back.

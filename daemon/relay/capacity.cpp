@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
 #include "log/log.hpp"
 #include "net/dial.hpp"
+#include "relay/cpu_quota.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -32,7 +34,9 @@ size_t count_workers(const config::Settings& settings) {
   const long count = sched_getaffinity(0, sizeof cores, &cores) == 0
                          ? CPU_COUNT(&cores)
                          : sysconf(_SC_NPROCESSORS_ONLN);
-  return std::clamp<long>(count, 1, config::kMaxWorkers);
+  // More workers than the quota has cores would use it up early, and then all stall together.
+  const double allowed = std::ceil(cpu_quota().value_or(config::kMaxWorkers));
+  return std::clamp<long>(std::min(count, std::lround(allowed)), 1, config::kMaxWorkers);
 }
 
 void raise_descriptor_limit() {

@@ -61,6 +61,15 @@ const Outcome& Session::count_drop(DropReason reason, size_t count) {
   return outcome();
 }
 
+const Outcome& Session::count_shed(std::span<const Shed> frames, Instant now) {
+  count_drop(DropReason::overload, frames.size());
+  for (const Shed& frame : frames) {
+    record_frame(Direction::to_client, frame.size_bytes, frame.arrived_at);
+  }
+  keep_alive(now);
+  return outcome();
+}
+
 const Outcome& Session::close(Goodbye goodbye, Instant now) {
   workspace().reset_outcome();
   if (goodbye == Goodbye::send && !peer_has_left()) say_goodbye(now);
@@ -120,14 +129,15 @@ void Session::pass_on(const Datagram& datagram, Next next, Instant now) {
 void Session::count_frame(const Datagram& frame, Instant now) {
   outcome().payload_bytes[frame.direction] += frame.bytes.size();
   if (coded()) outcome().frame_sizes.emplace_back(frame.direction, frame.bytes.size());
-  if (recorder_ != nullptr) {
-    const Duration gap =
-        recorder_->note_frame(frame.direction, frame.bytes.size(), frame.arrived_at);
-    if (frame.direction == Direction::to_client)
-      outcome().server_gap = std::max(outcome().server_gap, gap);
-  }
+  record_frame(frame.direction, frame.bytes.size(), frame.arrived_at);
   keep_alive(now);
   if (++frames_ == kSettlingFrames) outcome().settled = true;
+}
+
+void Session::record_frame(Direction direction, size_t size_bytes, Instant arrived_at) {
+  if (recorder_ == nullptr) return;
+  const Duration gap = recorder_->note_frame(direction, size_bytes, arrived_at);
+  if (direction == Direction::to_client) outcome().server_gap = std::max(outcome().server_gap, gap);
 }
 
 void Session::keep_alive(Instant now) {

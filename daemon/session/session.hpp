@@ -7,6 +7,7 @@
 #include "session/delay_queue.hpp"
 #include "session/history/recorder.hpp"
 #include "session/impairer.hpp"
+#include "session/overload/shed.hpp"
 #include "session/settings.hpp"
 
 namespace snaprelay::session {
@@ -71,6 +72,8 @@ class Session {
   Instant next_deadline() const;
   /// Counts datagrams that the owner discarded before the session saw them.
   const Outcome& count_drop(DropReason reason, size_t count = 1);
+  /// The same for the server's frames that overload left out. The server has still sent them.
+  const Outcome& count_shed(std::span<const Shed> frames, Instant now);
   /// The last call, unless the session was exported.
   const Outcome& close(Goodbye goodbye, Instant now);
 
@@ -138,6 +141,7 @@ class Session {
   void impair(const Datagram& datagram, DelayQueue::Next next, Instant now);
   void pass_on(const Datagram& datagram, DelayQueue::Next next, Instant now);
   void release_next(Instant now);
+  void record_frame(Direction direction, size_t size_bytes, Instant arrived_at);
   void keep_alive(Instant now);
   std::optional<End> check_end(Instant now);
   Instant idle_deadline() const;

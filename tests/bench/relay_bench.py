@@ -17,11 +17,12 @@ from pathlib import Path
 
 import coded
 import forward
+import overload
 from processes import Bench
 from tables import Comparisons, print_capacity
 
 ROOT = Path(__file__).resolve().parents[2]
-SCENARIOS = [*forward.SCENARIOS, *coded.TRACES, "workers", "release"]
+SCENARIOS = [*forward.SCENARIOS, *coded.TRACES, "workers", "overload", "release"]
 GROUPS = {"forward": list(forward.SCENARIOS), "coded": list(coded.TRACES)}
 
 
@@ -64,7 +65,7 @@ def main() -> None:
     chosen, rounds = arguments.scenarios, arguments.rounds
     if not arguments.traces.is_dir():
         print(f"{arguments.traces} is missing: leaving out what needs a trace", file=sys.stderr)
-        chosen = [name for name in chosen if name not in [*coded.TRACES, "workers"]]
+        chosen = [name for name in chosen if name not in [*coded.TRACES, "workers", "overload"]]
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
@@ -80,6 +81,8 @@ def main() -> None:
             costs |= coded.compare(bench, arguments.traces, names, rounds or 3, comparisons)
         if "workers" in chosen:
             coded.scale(bench, arguments.traces, rounds or 3)
+        if "overload" in chosen:
+            overload.show(bench, arguments.traces, rounds or 3)
         if "release" in chosen:
             forward.release_error(bench, rounds or 3)
     print_capacity(costs)

@@ -1,6 +1,8 @@
 // The server plays a trace to every client, each from a place of its own, and each client sends
 // one input per frame. Every frame that arrives is compared with what was sent.
 #include <algorithm>
+#include <cmath>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 
@@ -34,6 +36,9 @@ class TraceLoad : public Load {
     size_t next_to_send = 0;
     size_t next_to_arrive = 0;
     size_t sent_by_last_tick = 0;
+    /// Of the frames from `next_to_arrive` on.
+    std::deque<Duration> sent_at;
+    uint64_t carried = 0;
   };
 
   /// Past its end the trace runs backwards, since a jump to its start is no game's traffic.
@@ -44,6 +49,7 @@ class TraceLoad : public Load {
 
   void send_next(uint32_t client) {
     const size_t position = players_[client].next_to_send++;
+    players_[client].sent_at.push_back(wall_clock());
     send_down(client, frame(position));
     ++sent_;
     if (!options().inputs) return;
@@ -63,17 +69,23 @@ class TraceLoad : public Load {
     player.sent_by_last_tick = player.next_to_send;
   }
 
-  void on_server(const Arrival& /*arrival*/) override {}
+  void on_server(const Arrival& /*arrival*/) override { ++inputs_delivered_; }
 
   void on_client(uint32_t client, const Arrival& arrival) override {
     Player& player = players_[client];
+    Duration sent_at{};
     do {
       if (player.next_to_arrive == player.next_to_send) {
         throw std::runtime_error("a frame arrived changed, repeated or out of order");
       }
+      sent_at = player.sent_at.front();
+      player.sent_at.pop_front();
     } while (as_text(frame(player.next_to_arrive++)) != as_text(arrival.bytes));
     ++delivered_;
-    carried_ += measuring() ? 1 : 0;
+    if (measuring()) {
+      ++player.carried;
+      ages_.push_back(arrival.at - sent_at);
+    }
     const bool caught_up = player.next_to_arrive == player.next_to_send;
     if (options().pattern == Pattern::saturate && caught_up && !finished()) send_next(client);
   }
@@ -81,7 +93,17 @@ class TraceLoad : public Load {
   void fill(Report& report) override {
     report["sent"] = static_cast<double>(sent_);
     report["delivered"] = static_cast<double>(delivered_);
-    report["carried"] = static_cast<double>(carried_);
+    report["carried"] = static_cast<double>(ages_.size());
+    report["inputs_percent"] = 100 * static_cast<double>(inputs_delivered_) / report["sent"];
+    if (ages_.empty()) return;
+    std::sort(ages_.begin(), ages_.end());
+    report["p99_ms"] = 1000 * to_seconds(ages_[ages_.size() * 99 / 100]);
+    report["oldest_ms"] = 1000 * to_seconds(ages_.back());
+    const double mean = report["carried"] / static_cast<double>(players_.size());
+    double& uneven = report["uneven_percent"];
+    for (const Player& player : players_) {
+      uneven = std::max(uneven, 100 * std::abs(static_cast<double>(player.carried) / mean - 1));
+    }
   }
 
   Buffer file_;
@@ -90,7 +112,9 @@ class TraceLoad : public Load {
   Buffer input_;
   uint64_t sent_ = 0;
   uint64_t delivered_ = 0;
-  uint64_t carried_ = 0;
+  uint64_t inputs_delivered_ = 0;
+  /// Of the frames that arrived in the measuring window.
+  std::vector<Duration> ages_;
 };
 
 }  // namespace

@@ -50,6 +50,11 @@ void Workspace::give_back(Buffer& buffer) {
   spares_[index].push_back(std::move(spare));
 }
 
+void Workspace::release_spares() {
+  spares_ = {};
+  spare_bytes_ = 0;
+}
+
 void Workspace::trim(Buffer& buffer) {
   if (buffer.capacity() <= buffer.size() + buffer.size() / 2 + kSmallestBufferBytes) return;
   Buffer fitted = take_buffer(buffer.size());

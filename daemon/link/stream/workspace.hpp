@@ -18,6 +18,8 @@ class Workspace {
   void give_back(Buffer& buffer);
   /// Moves the contents to a smaller buffer if much of this one is unused.
   void trim(Buffer& buffer);
+  /// Frees the spare buffers.
+  void release_spares();
 
   /// Adds the bytes in `frame` to the frames that the packet in hand yields.
   void deliver(Frame described);

@@ -11,6 +11,9 @@ namespace {
 /// A deadline this far off is the idle timeout, which moves on with every frame. Letting its timer
 /// ring early is cheaper than moving it each time.
 constexpr Duration kDistantDeadline = std::chrono::seconds(1);
+/// A deadline that rings this late shows that the worker has stalled.
+constexpr Duration kLateDeadline = std::chrono::milliseconds(20);
+constexpr Duration kLateDeadlineRetry = std::chrono::milliseconds(1);
 
 void count_outcome(const session::Outcome& outcome, metrics::RouteMetrics& metrics) {
   for (const Direction direction : kDirections) {
@@ -84,7 +87,23 @@ void Player::from_client(Bytes datagram, Instant arrived_at, Instant now) {
   charge_work(began);
 }
 
+// After a stall the link would resend, and count as lost, what has ACKs waiting in a socket. So a
+// deadline that is late waits for a whole turn of the loop.
+bool Player::awaits_acks(Instant now) {
+  const uint32_t turn = route_.worker().loop.turn();
+  if (!late_in_turn_ && session_->coded() && now - scheduled_for_ >= kLateDeadline &&
+      scheduled_for_ >= route_.worker().scheduler.started_at()) {
+    late_in_turn_ = turn;
+  }
+  if (late_in_turn_ && turn - *late_in_turn_ > 1) late_in_turn_.reset();
+  return late_in_turn_.has_value();
+}
+
 void Player::on_deadline(Instant now) {
+  if (awaits_acks(now)) {
+    scheduled_for_ = now + kLateDeadlineRetry;
+    return route_.worker().loop.timers().set(*this, scheduled_for_);
+  }
   scheduled_for_ = kNever;
   const session::Outcome& outcome = session_->handle_deadline(now);
   conclude(outcome, now);

@@ -81,6 +81,7 @@ class Player final : private net::Timer,
   void on_deadline(Instant now) override;
   void apply(const session::Outcome& outcome, Instant now) override;
   void conclude(Instant now) override;
+  bool awaits_acks(Instant now);
   void send(const session::Datagram& datagram);
   void report_link_trouble(const session::Outcome& outcome, Instant now);
   void identify(Instant now);
@@ -101,6 +102,8 @@ class Player final : private net::Timer,
   UpstreamReader reader_;
   WorkBudget work_;
   Instant scheduled_for_ = kNever;
+  /// The turn of the loop in which its deadline was first found late.
+  std::optional<uint32_t> late_in_turn_;
   link::ConnectionId id_;
 };
 

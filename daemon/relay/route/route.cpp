@@ -71,12 +71,14 @@ Player& Route::add(Opening opening, std::unique_ptr<session::Session> session,
   Player& player = *made;
   players_.insert(std::move(made));
   on_added(player);
+  context_.worker().trimmer.note_opened();
   player.schedule(now);
   return player;
 }
 
 void Route::remove(Player& player) {
   on_removed(player);
+  context_.worker().trimmer.note_closed();
   players_.extract(player);
 }
 

@@ -46,9 +46,13 @@ class Scheduler {
   session::OverloadDetector detector;
 
  private:
+  void serve_until(Instant until);
+
   net::EventLoop& loop_;
   Instant started_at_{};
   Instant turn_began_at_ = kNever;
+  /// The thread's CPU time, if the last turn had a slice.
+  std::optional<Duration> slice_ended_at_;
   bool late_in_turn_ = false;
 };
 

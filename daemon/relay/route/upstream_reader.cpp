@@ -26,6 +26,7 @@ void UpstreamReader::read() {
     backlog_.push(batch.datagram(i), batch.arrived_at(i), worker_.workspace.link);
   }
   scheduler.detector.note_arrival();
+  worker_.trimmer.note_backlog(backlog_.size());
   // Forwarding costs no more than reading, so a turn in the queue would gain the others nothing.
   if (!session_.coded() && !queued()) return serve(now);
   shed(now);
@@ -83,10 +84,13 @@ void UpstreamReader::shed(Instant now) {
   const bool are_packets = session_.inbound() == Direction::to_client;
   const size_t count =
       are_packets ? backlog_.shed_between(keep_before, now - Scheduler::kStaleWait, workspace)
-                  : backlog_.shed_replaced(keep_before, workspace);
+                  : backlog_.shed_replaced(keep_before, workspace, &worker_.shed);
   if (count == 0) return;
   scheduler.detector.note_shed(now);
-  sink_.apply(session_.count_drop(session::DropReason::overload, count), now);
+  sink_.apply(are_packets ? session_.count_drop(session::DropReason::overload, count)
+                          : session_.count_shed(worker_.shed, now),
+              now);
+  worker_.shed.clear();
 }
 
 void UpstreamReader::join_queue() {

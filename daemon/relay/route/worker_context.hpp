@@ -5,10 +5,12 @@
 
 #include "net/event_loop.hpp"
 #include "net/receive_batch.hpp"
+#include "relay/route/memory_trimmer.hpp"
 #include "relay/route/scheduler.hpp"
 #include "relay/shared/kicks.hpp"
 #include "relay/shared/shared_history.hpp"
 #include "relay/shared/source_pool.hpp"
+#include "session/overload/shed.hpp"
 #include "session/workspace.hpp"
 
 namespace snaprelay::metrics {
@@ -40,6 +42,9 @@ struct WorkerContext {
   Scheduler scheduler{loop};
   net::ReceiveBatch received;
   session::Workspace workspace;
+  MemoryTrimmer trimmer{loop, workspace.link};
+  /// What a backlog has just left out.
+  std::vector<session::Shed> shed;
   Buffer proxy_header;
   bool started = false;
   bool draining = false;

@@ -1,6 +1,8 @@
 #include "service/restart/handover.hpp"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "log/log.hpp"
 #include "net/socket.hpp"
@@ -26,6 +28,25 @@ Handover to_handover(std::vector<relay::ExportedRoute> routes) {
   }
   handover.state = write_state(saved);
   return handover;
+}
+
+void close_unusable_sockets(Handover& handover) {
+  std::set<uint64_t> present;
+  for (const net::Descriptor& socket : handover.sockets) {
+    present.insert(net::socket_inode(socket.get()));
+  }
+  const auto is_present = [&present](uint64_t inode) { return present.contains(inode); };
+  std::set<uint64_t> usable;
+  std::string fault;
+  for (const SavedRoute& route :
+       read_state(handover.state, fault).value_or(std::vector<SavedRoute>())) {
+    if (!std::ranges::all_of(route.listeners, is_present)) continue;
+    usable.insert(route.listeners.begin(), route.listeners.end());
+    for (const relay::SavedSession& session : route.sessions) usable.insert(session.socket);
+  }
+  std::erase_if(handover.sockets, [&usable](const net::Descriptor& socket) {
+    return !usable.contains(net::socket_inode(socket.get()));
+  });
 }
 
 std::vector<relay::ExportedRoute> from_handover(Handover handover) {

@@ -13,6 +13,9 @@ struct Handover {
 };
 
 Handover to_handover(std::vector<relay::ExportedRoute> routes);
+/// Closes the listeners that no route can take over: all sockets if the state cannot be read, and
+/// what is left of a group that has lost one. They would hold their ports against every start.
+void close_unusable_sockets(Handover& handover);
 /// Sockets that the state does not name are closed. A damaged state is logged, and gives no routes.
 std::vector<relay::ExportedRoute> from_handover(Handover handover);
 

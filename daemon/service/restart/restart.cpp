@@ -59,6 +59,7 @@ std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& s
       ParcelContents contents = unpack_parcel(parcel.get());
       handover = {std::move(contents.descriptors), std::move(contents.state)};
       close_sockets_in_the_way(handover, settings);
+      close_unusable_sockets(handover);
       spare = pack_handover(handover);
     }
   } catch (const std::exception& error) {

@@ -104,7 +104,8 @@ void Backlog::pop(link::Workspace& workspace) {
   if (waiting_.empty() && waiting_.capacity() > kKeptCapacity) waiting_.shrink_to_fit();
 }
 
-size_t Backlog::shed_replaced(Instant keep_before, link::Workspace& workspace) {
+size_t Backlog::shed_replaced(Instant keep_before, link::Workspace& workspace,
+                              std::vector<Shed>* shed) {
   if (empty() || front().tick == waiting_.back().tick) return 0;
   const auto kind_of = [tagged = tag_score_ > 0](const Waiting& each) {
     return uint32_t{each.kind} << 8 | (tagged ? each.tag : 0);
@@ -127,7 +128,7 @@ size_t Backlog::shed_replaced(Instant keep_before, link::Workspace& workspace) {
     }
     end = begin;
   }
-  return remove_shed(workspace);
+  return remove_shed(workspace, shed);
 }
 
 size_t Backlog::shed_between(Instant keep_before, Instant keep_after, link::Workspace& workspace) {
@@ -138,9 +139,10 @@ size_t Backlog::shed_between(Instant keep_before, Instant keep_after, link::Work
   return remove_shed(workspace);
 }
 
-size_t Backlog::remove_shed(link::Workspace& workspace) {
+size_t Backlog::remove_shed(link::Workspace& workspace, std::vector<Shed>* shed) {
   for (Waiting& each : waiting_) {
     if (each.kind != kShedKind) continue;
+    if (shed != nullptr) shed->push_back({each.bytes.size(), each.arrived_at});
     memory_bytes_ -= each.bytes.size();
     workspace.give_back(each.bytes);
   }

@@ -5,6 +5,7 @@
 
 #include "base/time.hpp"
 #include "link/stream/workspace.hpp"
+#include "session/overload/shed.hpp"
 
 namespace snaprelay::session {
 
@@ -38,7 +39,9 @@ class Backlog {
   /// Sorting a frame into its lane would take much of the time that leaving it out saves. So kinds
   /// go by size, by place among a snapshot's pieces, and by the first byte where that looks like a
   /// tag.
-  size_t shed_replaced(Instant keep_before, link::Workspace& workspace);
+  /// If `shed` is given, those left out are added to it.
+  size_t shed_replaced(Instant keep_before, link::Workspace& workspace,
+                       std::vector<Shed>* shed = nullptr);
   /// For link packets, which replace nothing: leaves out those that came between the two times.
   size_t shed_between(Instant keep_before, Instant keep_after, link::Workspace& workspace);
 
@@ -55,7 +58,7 @@ class Backlog {
  private:
   Waiting classify(Bytes datagram, Instant arrived_at);
   void learn_tag(uint8_t first_byte);
-  size_t remove_shed(link::Workspace& workspace);
+  size_t remove_shed(link::Workspace& workspace, std::vector<Shed>* shed = nullptr);
 
   std::vector<Waiting> waiting_;
   /// Those before it have been handled.

@@ -27,12 +27,16 @@ def restart(relay, meanwhile=lambda: None):
         listener.join()
     parcel, = stored
     meanwhile()
-    # Only the shell knows the process id, and the protocol wants the first descriptor at 3.
-    script = f'LISTEN_PID=$$ LISTEN_FDS=1 LISTEN_FDNAMES=sessions exec "$@" 3<&{parcel}-'
     try:
-        start_supervised(relay, prefix=["bash", "-c", script, "bash"], pass_fds=[parcel])
+        start_with_parcel(relay, parcel)
     finally:
         os.close(parcel)
+
+
+def start_with_parcel(relay, parcel):
+    # Only the shell knows the process id, and the protocol wants the first descriptor at 3.
+    script = f'LISTEN_PID=$$ LISTEN_FDS=1 LISTEN_FDNAMES=sessions exec "$@" 3<&{parcel}-'
+    start_supervised(relay, prefix=["bash", "-c", script, "bash"], pass_fds=[parcel])
 
 
 def start_supervised(relay, **options):

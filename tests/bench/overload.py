@@ -1,0 +1,69 @@
+"""What players get from a worker that has less CPU time than their traffic takes."""
+
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Optional
+
+from coded import SCHEMAS, unpack
+from processes import Bench, Figures
+from tables import Series, print_table, spread
+from throttle import throttled
+
+PLAYERS = {"encode": 60, "forward": 200}
+LOADS = [1.5, 3.0]
+WARM_UP_SECONDS = 1.5
+COLUMNS = {"frames_percent": "frames delivered, %", "p99_ms": "their age, p99, ms",
+           "oldest_ms": "oldest, ms", "inputs_percent": "inputs delivered, %",
+           "uneven_percent": "furthest share from the mean, %", "memory_ratio": "memory, × usual"}
+
+
+def queued_bytes() -> int:
+    """In the receive queues of all UDP sockets."""
+    rows = Path("/proc/net/udp").read_text().splitlines()[1:]
+    return sum(int(row.split()[4].split(":")[1], 16) for row in rows)
+
+
+def measure(bench: Bench, trace: Path, mode: str, cores: Optional[float]) -> Figures:
+    """With `cores`, the relay is throttled from the end of the warm-up."""
+    schema = {"schema": str(SCHEMAS / "quake3.yaml")} if mode == "encode" else {}
+    with ExitStack() as stack:
+        near = stack.enter_context(bench.snaprelay([bench.route(mode, **schema)], bench.relay_core))
+        entry = near
+        if mode == "encode":
+            entry = stack.enter_context(bench.snaprelay([bench.route("decode", near.port)], None))
+        done, memory = threading.Event(), [0]
+
+        def watch() -> None:
+            with ExitStack() as limit:
+                if not done.wait(WARM_UP_SECONDS) and cores:
+                    limit.enter_context(throttled(near.pid, cores))
+                while not done.wait(0.25):
+                    memory.append(near.resident_bytes() + queued_bytes())
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            report = bench.load(entry.port, bench.load_core, clients=PLAYERS[mode], trace=trace,
+                                pattern="burst", warm_up_seconds=WARM_UP_SECONDS,
+                                seconds=5 * bench.seconds, pid_relay=near.pid)
+        finally:
+            done.set()
+            watcher.join()
+    return {**report, "memory": max(memory)}
+
+
+def show(bench: Bench, traces: Path, rounds: int) -> None:
+    trace, rows = unpack(bench, traces, "q3_ctf"), []
+    for mode in PLAYERS:
+        results = {load: Series() for load in LOADS}
+        for _ in range(rounds):
+            usual = measure(bench, trace, mode, None)
+            for load in LOADS:
+                cores = usual["relay_cpu_seconds"] / usual["seconds"] / load
+                got = measure(bench, trace, mode, cores)
+                results[load].add({**got, "memory_ratio": got["memory"] / usual["memory"],
+                                   "frames_percent": 100 * got["carried"] / usual["carried"]})
+        rows += [[mode, f"{load:g}", *(spread(results[load][name], 1) for name in COLUMNS)]
+                 for load in LOADS]
+    print_table("Overload", ["route", "× capacity", *COLUMNS.values()], rows)
