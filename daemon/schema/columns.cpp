@@ -86,8 +86,10 @@ class ColumnAllocator {
       Node& child = node.children[index];
       const bool is_named = node.op == Op::group ? child.op <= Op::array : child.op != Op::group;
       const std::string name = is_named ? default_name(node, index, context.format) : "";
-      context.name =
-          (outer + (outer.empty() || name.empty() ? "" : ".") + name).substr(0, kMaxNameBytes);
+      context.name = outer;
+      if (!outer.empty() && !name.empty()) context.name += '.';
+      context.name += name;
+      context.name.resize(std::min(context.name.size(), kMaxNameBytes));
       add_values(child, &node, context);
     }
   }
