@@ -3,6 +3,7 @@
 #include <sys/timerfd.h>
 #include <uv.h>
 
+#include <ctime>
 #include <system_error>
 
 namespace snaprelay::net {
@@ -23,6 +24,12 @@ EventLoop& loop_of(Handle* handle) {
 }
 
 }  // namespace
+
+Duration thread_cpu_time() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
+}
 
 struct EventLoop::Handles {
   Handles() { require_loop_part(uv_loop_init(&loop)); }

@@ -13,6 +13,8 @@ struct uv_loop_s;
 namespace snaprelay::net {
 
 inline Instant read_clock() { return std::chrono::steady_clock::now(); }
+/// What the calling thread has used. Unlike read_clock(), it is a system call.
+Duration thread_cpu_time();
 
 /// A libuv loop with deadlines finer than libuv's milliseconds: one heap behind one timerfd.
 /// Apart from wake(), it belongs to one thread at a time.

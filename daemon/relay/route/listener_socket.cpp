@@ -8,9 +8,11 @@ namespace snaprelay::relay {
 namespace {
 
 /// Inputs go first, so a turn of the loop reads all that players have sent since the last. A flood
-/// must not shut the other sockets out, so it reads no more than this for each, and for no longer.
+/// must not shut the other sockets out, so it reads no more than this for each, and for no more CPU
+/// time than those would take if they were inputs.
 constexpr size_t kMostReadPerPlayer = 8;
-constexpr Duration kLongestReading = std::chrono::milliseconds(20);
+constexpr Duration kReadingTimePerPlayer = std::chrono::microseconds(50);
+constexpr Duration kLeastReadingTime = std::chrono::milliseconds(10);
 /// An input that has waited this long has been overtaken by several.
 constexpr Duration kBehindWait = std::chrono::milliseconds(50);
 
@@ -34,16 +36,18 @@ void ListenerSocket::on_readable() {
   was_read_ = true;
   WorkerContext& worker = route_.worker();
   net::ReceiveBatch& batch = worker.received;
-  const size_t most = kMostReadPerPlayer * receiver_.player_count();
-  Instant until = kNever;
-  for (size_t total = 0; total <= most && worker.loop.now() < until;) {
+  const size_t players = receiver_.player_count();
+  std::optional<Duration> until;
+  for (size_t total = 0; total <= kMostReadPerPlayer * players;) {
     const size_t count = batch.read_addressed(socket_);
     if (count == 0) break;
-    const Instant now = worker.loop.tick(batch.read_at());
-    until = std::min(until, now + kLongestReading);
-    take_batch(count, now);
+    take_batch(count, worker.loop.tick(batch.read_at()));
     if (count < net::ReceiveBatch::kCapacity) break;
     total += count;
+    const Duration used = net::thread_cpu_time();
+    if (!until)
+      until = used + kLeastReadingTime + kReadingTimePerPlayer * static_cast<int64_t>(players);
+    if (used >= *until) break;
     worker.loop.tick();
     worker.loop.after_event();
   }

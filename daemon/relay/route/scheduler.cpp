@@ -1,7 +1,6 @@
 #include "relay/route/scheduler.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
 namespace snaprelay::relay {
@@ -15,12 +14,6 @@ constexpr Duration kShortestSlice = std::chrono::milliseconds(2);
 constexpr Duration kLongestSlice = std::chrono::milliseconds(10);
 /// On the clock, however little of it the thread gets.
 constexpr Duration kLongestAbsence = std::chrono::milliseconds(40);
-
-Duration thread_cpu_time() {
-  timespec used{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec);
-}
 
 }  // namespace
 
@@ -38,13 +31,13 @@ bool Scheduler::serve_backlogs() {
     slice_ended_at_.reset();
     return false;
   }
-  Duration used = thread_cpu_time();
+  Duration used = net::thread_cpu_time();
   const Duration reading = used - slice_ended_at_.value_or(used);
   const Duration end = used + std::clamp(reading, kShortestSlice, kLongestSlice);
   const Instant latest = loop_.tick() + kLongestAbsence;
   while (used < end && loop_.now() < latest && !queue.empty()) {
     serve_until(std::min(loop_.now() + (end - used), latest));
-    used = thread_cpu_time();
+    used = net::thread_cpu_time();
   }
   slice_ended_at_ = used;
   return !queue.empty();

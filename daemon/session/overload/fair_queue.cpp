@@ -8,7 +8,7 @@ namespace snaprelay::session {
 namespace {
 
 /// A stream's first frames have no reference and most of its trials, and cost many times the rest.
-constexpr uint64_t kNewcomerFrames = 20;
+constexpr uint64_t kNewcomerFrames = 8;
 /// Coding this much takes about as long as ten usual snapshots.
 constexpr size_t kLargeFrameBytes = 24 << 10;
 /// Anything longer means that the thread was not running, which is not the group's doing.
