@@ -224,6 +224,22 @@ TEST(ClientApi, FramesThatNobodyReadsAreBoundedAndCounted) {
   EXPECT_EQ(game.stats().frames_unread, game.stats().frames_received - 1024);
 }
 
+TEST(ClientApi, CountsLossBeforeAndAfterRepair) {
+  Game game;
+  game.settings.repair = link::Repair::automatic;
+  game.run(200, true);
+  const snaprelay_stats before = game.stats();
+  game.server->send_frame(Buffer(8), game.server_time());
+  while (game.server->poll_packet(game.server_time())) {
+  }
+  game.run(200, true);
+  const snaprelay_stats after = game.stats();
+  EXPECT_EQ(after.repair, 1U);
+  EXPECT_EQ(after.packets_missing - before.packets_missing, 1U);
+  EXPECT_EQ(after.frames_rebuilt, 1U);
+  EXPECT_GT(after.repair_bytes_received, before.repair_bytes_received);
+}
+
 TEST(ClientApi, ACallbackCannotReenter) {
   Game game;
   game.run(5);

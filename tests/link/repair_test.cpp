@@ -2,7 +2,7 @@
 #include <numeric>
 #include <set>
 
-#include "link/pair.hpp"
+#include "link/line_pair.hpp"
 
 namespace snaprelay::link {
 namespace {
@@ -177,6 +177,26 @@ TEST(Repair, FragmentsAndSeveralLanesAreRebuiltWithinTheMtu) {
     link.run(2s);
     EXPECT_TRUE(std::multiset(link.down.frames.begin(), link.down.frames.end()) == sent);
     for (const Buffer& packet : link.down.packets) ASSERT_LE(packet.size(), mtu);
+  }
+}
+
+TEST(Repair, AddsNothingToALineThatIsFullOrThatItWouldFill) {
+  // The frames alone take 170 kbit/s.
+  for (const double bits_per_second : {130e3, 200e3, 280e3}) {
+    const auto play = [&](sim::Setup setup) {
+      LinePair link(std::move(setup));
+      link.down = {.bits_per_second = bits_per_second, .queue = 200ms, .loss = 0.03};
+      link.connect();
+      link.send_noise_of(300);
+      link.play(5s);
+      return link.play(60s);
+    };
+    LinePair::Played off = play({});
+    LinePair::Played on = play(with_repair());
+    SCOPED_TRACE(bits_per_second);
+    EXPECT_LE(on.offered_bits_per_second, 1.05 * bits_per_second);
+    EXPECT_GE(on.delivered(), off.delivered() - 0.01);
+    EXPECT_LE(milliseconds(on.age(0.9)), milliseconds(off.age(0.9) + kTick));
   }
 }
 

@@ -41,6 +41,7 @@ void RepairPolicy::on_congestion(Instant now) {
     yield_for_ = std::clamp(relapse ? 2 * yield_for_ : Duration{}, kShortestYield, kLongestYield);
   }
   yield_until_ = now + yield_for_;
+  congested_until_ = now + kShortestYield;
 }
 
 double RepairPolicy::rows_for_tick(size_t sources) const {

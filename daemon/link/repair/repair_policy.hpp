@@ -19,7 +19,9 @@ class RepairPolicy {
   uint8_t covers_wanted(bool chained) const;
   bool bursty() const { return loss_.bursty(); }
   bool may_chain(Instant now) const;
-  /// Repair is holding back for the line's sake.
+  /// The line was congested a moment ago.
+  bool congested(Instant now) const { return now < congested_until_; }
+  /// No rows go ahead of time, for the line's sake.
   bool yielding(Instant now) const { return now < yield_until_; }
 
  private:
@@ -28,6 +30,7 @@ class RepairPolicy {
   LossEstimate loss_;
   Instant last_source_at_{};
   size_t sources_in_tick_ = 0;
+  Instant congested_until_{};
   Instant yield_until_{};
   Duration yield_for_{};
 };

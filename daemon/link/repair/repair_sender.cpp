@@ -63,7 +63,7 @@ void RepairSender::on_ack(const Ack& ack, PacketNumber newest, Instant now) {
     sent.done |= now - sent.stamped > kRepairHorizon;
     // On a congested line, only a stalled chain is worth a resend: it saves larger frames.
     sent.owes_resend = !sent.done && sent.reported_missing && sent.resent_in <= newest &&
-                       (sent.role.in_chain || !policy_.yielding(now)) &&
+                       (sent.role.in_chain || !policy_.congested(now)) &&
                        resends_owed_ < kMostResendsOwed;
     resends_owed_ += sent.owes_resend ? 1 : 0;
   }

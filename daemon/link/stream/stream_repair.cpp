@@ -9,6 +9,9 @@ namespace {
 
 /// With more rows owed than this, riding would take too many ticks to catch up.
 constexpr size_t kMostWaitingRows = 4;
+/// On a bursty path, a packet right behind a frame of so few pieces would be lost in the same
+/// burst.
+constexpr size_t kUsualBurstPackets = 3;
 
 }  // namespace
 
@@ -27,7 +30,8 @@ void StreamRepair::write_piece(const FrameHead& head, Bytes piece, Instant stamp
   const uint64_t stamp = transport_.begin_repair_packet(stamped, before_frame, now);
   const size_t room_bytes = before_frame - std::min(before_frame, packet.size());
   write_rows(room_bytes, now);
-  if (sender.policy().bursty() && head.fragments == 1) sender.drop_credit(now);
+  const bool rows_only_ride = sender.policy().bursty() && head.fragments <= kUsualBurstPackets;
+  if (rows_only_ride) sender.drop_credit(now);
   Writer(packet).raw(frame_part_);
 
   RepairSender::Role role{.in_chain = head.in_chain};
@@ -35,13 +39,17 @@ void StreamRepair::write_piece(const FrameHead& head, Bytes piece, Instant stamp
   const Duration ack_delay = transport_.sent.rtt().smoothed() + transport_.ack_timer.peer_wait() +
                              2 * reporter_.stats.jitter;
   sender.add_source(number, stamp, stamped, frame_part_, role, ack_delay, now);
-  // A packet right behind this one would be lost in the same burst.
-  if (sender.policy().bursty() && head.fragments == 1 && !sender.owes_resend() &&
+  if (rows_only_ride && !sender.owes_resend() &&
       sender.next_row_bytes(number + 1, now) > room_bytes) {
     sender.drop_credit(now);
   }
-  crowded_ = sender.rows_owed() > kMostWaitingRows ||
-             (sender.rows_owed() > 0 && sender.next_row_bytes(number + 1, now) > room_bytes);
+  room_beside_frame_ = room_bytes;
+  crowded_ = is_crowded(number + 1, now);
+}
+
+bool StreamRepair::is_crowded(PacketNumber carrier, Instant now) const {
+  return sender.rows_owed() > kMostWaitingRows ||
+         sender.next_row_bytes(carrier, now) > room_beside_frame_;
 }
 
 void StreamRepair::write_rows(size_t room_bytes, Instant now) {
@@ -69,6 +77,7 @@ bool StreamRepair::write_rows_alone(size_t mtu, Instant now) {
   transport_.begin_repair_packet(now, body_end - row_bytes, now);
   write_rows(body_end - transport_.packet().size(), now);
   transport_.end_packet({}, wants_ack, now);
+  crowded_ = crowded_ && is_crowded(transport_.sent.next_number(), now);
   return true;
 }
 

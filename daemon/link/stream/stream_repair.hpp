@@ -32,10 +32,13 @@ class StreamRepair {
 
  private:
   void write_rows(size_t room_bytes, Instant now);
+  bool is_crowded(PacketNumber carrier, Instant now) const;
 
   Transport& transport_;
   Reporter& reporter_;
   Buffer frame_part_;
+  /// What the last frame left of its packet; the next is taken to leave the same.
+  size_t room_beside_frame_ = 0;
   /// The next frame's packet will have no room for the rows that are owed.
   bool crowded_ = false;
 };

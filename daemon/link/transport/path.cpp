@@ -77,7 +77,9 @@ std::optional<size_t> Path::next_probe(Instant now) {
 
 Instant Path::ping_deadline() const {
   if (round_needs_ping_) return Instant{};
-  return unanswered_since_ == kNever ? kNever : unanswered_since_ + rtt_.timeout();
+  // A burst of loss also leaves large packets unanswered, and is over within this.
+  constexpr Duration kLossBurst = std::chrono::milliseconds(150);
+  return unanswered_since_ == kNever ? kNever : unanswered_since_ + rtt_.timeout() + kLossBurst;
 }
 
 void Path::on_ping_sent(Instant now) {
