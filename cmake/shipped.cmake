@@ -82,6 +82,10 @@ function(snaprelay_c_library output header)
     snaprelay_take_objects(${target} ${arg_FOLDERS})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${output} EXPORT_NAME ${exported})
     target_link_libraries(${target} PRIVATE ${needs})
+    if(WIN32)
+      # The zip has libsodium.a beside the static libraries.
+      target_link_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}>)
+    endif()
     target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
                                                    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/daemon/client>
                                                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -33,3 +33,7 @@ install(CODE "
   execute_process(COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh\" \"$<TARGET_FILE:snaprelay>\"
                   OUTPUT_FILE \"${made}/snaprelay.1\" COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES ${made}/snaprelay.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(CODE "
+  execute_process(COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/connect-man-page.sh\" \"$<TARGET_FILE:snaprelay-connect>\"
+                  OUTPUT_FILE \"${made}/snaprelay-connect.1\" COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${made}/snaprelay-connect.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

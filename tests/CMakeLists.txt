@@ -1,5 +1,14 @@
 find_package(GTest REQUIRED)
 
+if(SNAPRELAY_QUICK)
+  # Reading these headers is a good part of compiling each test program.
+  file(CONFIGURE OUTPUT test_headers.cpp CONTENT "int main() {}\n")
+  add_executable(test_headers ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
+  target_precompile_headers(test_headers PRIVATE <gmock/gmock.h> <chrono> <deque> <fstream> <thread>)
+  target_link_libraries(test_headers PRIVATE GTest::gmock)
+  target_compile_options(test_headers PRIVATE -O0)
+endif()
+
 # snaprelay_test(NAME LINKS...): this folder's sources as one GoogleTest program, NAME_test.
 function(snaprelay_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -9,6 +18,10 @@ function(snaprelay_test name)
   target_compile_definitions(${name}_test PRIVATE SNAPRELAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising test code costs more time than it saves.
   target_compile_options(${name}_test PRIVATE -O0)
+  if(SNAPRELAY_QUICK)
+    target_precompile_headers(${name}_test REUSE_FROM test_headers)
+    target_compile_options(${name}_test PRIVATE -Wno-error=invalid-pch)
+  endif()
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
@@ -21,7 +34,7 @@ foreach(suite IN LISTS suites)
       add_subdirectory(${folder})
     endif()
   elseif(folder MATCHES "/bench$")
-    if(SNAPRELAY_TESTS AND SNAPRELAY_BENCHMARKS)
+    if(SNAPRELAY_TESTS AND SNAPRELAY_FULL_TESTS)
       add_subdirectory(${folder})
     endif()
   elseif(SNAPRELAY_TESTS)

@@ -1,6 +1,6 @@
 #include "cli/admin_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <filesystem>

@@ -19,6 +19,10 @@ void print_checked_route(const config::Route& route) {
     std::cout << (profile->schema() != nullptr ? ", with a schema" : ", with a profile");
   }
   if (route.link.server_key || !route.secret_keys.empty()) std::cout << ", encrypted";
+  if (route.plain_clients) {
+    std::cout << ", with plain clients"
+              << (route.secret_keys.empty() ? "" : ", who are not encrypted");
+  }
   if (route.impairment.active()) std::cout << ", IMPAIRED (" << describe(route.impairment) << ")";
   std::cout << '\n';
   if (!route.link.profile || route.link.profile->schema() == nullptr) return;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/admin_client.hpp"
 #include "cli/commands.hpp"

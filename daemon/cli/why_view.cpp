@@ -1,6 +1,6 @@
 #include "cli/why_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -30,6 +30,7 @@ constexpr Flag kLinkFlags[] = {
     {"token", "JWT", "decode: the matchmaker's token"},
     {"dejitter", "DELAY", "decode: off, auto or a duration"},
     {"late", "WHAT", "deliver or drop a frame that a newer one overtook"},
+    {"plain-clients", "BOOL", "encode: also forward players who have no link (default: false)"},
     {"repair", "MODE", "encode: auto rebuilds what the network loses, both ways (default: off)"},
     {"mtu", "BYTES", "The largest packet of the coded link"},
 };

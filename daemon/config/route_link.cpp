@@ -32,6 +32,9 @@ void refuse_idle_settings(const yaml::Map& keys, const Route& route) {
   if (route.mode != Mode::encode && route.link.repair != link::Repair::off) {
     keys.forbid("repair", "is for encode routes, where it covers both directions");
   }
+  if (route.mode != Mode::encode && route.plain_clients) {
+    keys.forbid("plain_clients", "is for encode routes; this route takes no other clients");
+  }
   if (route.mode != Mode::forward) return;
   const link::Settings usual;
   const link::Settings& set = route.link;
@@ -109,6 +112,7 @@ void read_link(const yaml::Map& keys, LoadContext& loading, Route& route) {
   refuse_keys_of_other_modes(keys, route.mode);
   read_link_settings(keys, route.link);
   if (const auto dejitter = keys.find("dejitter")) route.dejitter = read_dejitter(*dejitter);
+  if (const auto plain = keys.find("plain_clients")) route.plain_clients = plain->boolean();
   refuse_idle_settings(keys, route);
 
   if (const auto profile = keys.find("profile")) {

@@ -15,7 +15,7 @@ inline const yaml::Words kRouteKeys = {
     // clang-format off
     "name", "mode", "listen", "upstream", "upstream_source", "resolve_interval",
     "balance_by", "tokens", "token",
-    "schema", "profile", "late", "mtu", "tail_resend", "repair", "dejitter",
+    "schema", "profile", "late", "mtu", "tail_resend", "repair", "plain_clients", "dejitter",
     "secret_key_file", "secret_key_credential", "server_key",
     "idle_timeout", "max_sessions", "max_sessions_per_address", "max_new_sessions_per_second",
     "max_packets_per_second", "max_decode_bytes_per_second",

@@ -76,6 +76,8 @@ struct Route {
   link::Settings link;
   /// Encode routes: none, one, or two during a rotation.
   std::vector<link::Key> secret_keys;
+  /// Encode routes: also forward players who have no link.
+  bool plain_clients = false;
   Dejitter dejitter;
 
   Duration idle_timeout = std::chrono::seconds(60);

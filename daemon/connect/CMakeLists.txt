@@ -32,3 +32,5 @@ target_link_libraries(snaprelay-connect PRIVATE
   $<IF:$<BOOL:${SODIUM_ARCHIVE}>,${SODIUM_ARCHIVE},${sodium_library}> ${system_libraries} Threads::Threads)
 snaprelay_self_contained(snaprelay-connect)
 install(TARGETS snaprelay-connect COMPONENT player)
+install(FILES ${PROJECT_SOURCE_DIR}/bindings/csharp/Snaprelay.cs
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/snaprelay/csharp COMPONENT development)

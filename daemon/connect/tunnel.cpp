@@ -189,6 +189,7 @@ void Tunnel::publish(Instant now) {
   report.stats.rtt_us = client::to_us(own.stats.rtt);
   report.stats.jitter_us = client::to_us(own.stats.jitter);
   report.stats.playout_delay_us = client::to_us(own.dejitter_delay);
+  report.stats.repair = own.stats.repairing;
   report.stats.encrypted = own.encrypted;
   const std::lock_guard lock(report_mutex_);
   report_ = report;

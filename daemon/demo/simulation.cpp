@@ -1,6 +1,6 @@
 #include "demo/simulation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <ostream>

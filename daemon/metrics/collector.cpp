@@ -101,6 +101,12 @@ void collect_link(RouteMerger& out, bool decode) {
   } else {
     out.single("snaprelay_address_changes_total", "Clients that kept a session at a new address.",
                &M::address_changes);
+    out.single("snaprelay_plain_sessions", "Open sessions of players who have no link.",
+               &M::plain_sessions);
+    out.single("snaprelay_plain_sessions_opened_total", "Sessions opened without a link.",
+               &M::plain_sessions_opened);
+    out.by_direction("snaprelay_plain_bytes_total", "Bytes forwarded for players who have no link.",
+                     &M::plain_bytes);
     out.by_reason("snaprelay_handshakes_refused_total",
                   "Handshakes refused for their version, key or token.", &M::handshakes_refused,
                   kRefusedForNames);

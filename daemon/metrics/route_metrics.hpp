@@ -108,6 +108,10 @@ class alignas(64) RouteMetrics final : public link::Observer {
   Gauge overloaded;
   Gauge sessions;
   Counter sessions_opened;
+  /// The part of the sessions and of the bytes that is an encode route's plain clients'.
+  Gauge plain_sessions;
+  Counter plain_sessions_opened;
+  PerDirection<Counter> plain_bytes;
   std::array<Counter, kCloseReasonNames.size()> sessions_closed;
   /// These describe the route, so the workers' values are not added up.
   Gauge max_sessions;

@@ -24,7 +24,11 @@ bool is_full_queue(int error) { return error == EAGAIN || error == ENOBUFS; }
 template <typename Value>
 void append_control(msghdr& header, int level, int type, const Value& value) {
   uint8_t* end = static_cast<uint8_t*>(header.msg_control) + header.msg_controllen;
-  const cmsghdr item{CMSG_LEN(sizeof value), level, type};
+  // By name, since musl has padding among the fields.
+  cmsghdr item{};
+  item.cmsg_len = CMSG_LEN(sizeof value);
+  item.cmsg_level = level;
+  item.cmsg_type = type;
   std::memset(end, 0, CMSG_SPACE(sizeof value));
   std::memcpy(end, &item, sizeof item);
   std::memcpy(end + CMSG_LEN(0), &value, sizeof value);

@@ -58,6 +58,7 @@ void Worker::on_wake() {
   const Instant now = context_.loop.tick();
   for (const auto& route : routes_) {
     if (route->plan().port_offset == 0) route->close_evicted(now);
+    route->read_inbox(now);
   }
   for (auto& task : tasks) task();
 }

@@ -1,6 +1,6 @@
 #include "service/http.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netinet/in.h>
 #define ZLIB_CONST
 #include <zlib.h>

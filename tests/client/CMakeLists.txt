@@ -1,1 +1,1 @@
-snaprelay_test(client snaprelay_client snaprelay_config)
+snaprelay_test(client snaprelay_connect_program snaprelay_config)

@@ -2,44 +2,19 @@
 
 import os
 import re
-import struct
 import subprocess
 
 import pytest
 
-from harness import (BINARY, ROOT, free_address, host_port, need_ipv6, need_program, route,
-                     sanitized)
-
-EXAMPLE = ROOT / "examples" / "client.c"
-SCHEMA = ROOT / "config" / "schemas" / "pong.yaml"
-PROJECT = f"""
-cmake_minimum_required(VERSION 3.16)
-project(game C)
-find_package(snaprelay 0.1 REQUIRED)
-foreach(library snaprelay static)
-  add_executable(with_${{library}} "{EXAMPLE}")
-  target_link_libraries(with_${{library}} PRIVATE snaprelay::${{library}})
-endforeach()
-"""
-
-
-def output_of(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600,
-                          **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from harness import ROOT, free_address, host_port, need_ipv6, need_program, route
+from harness.library import PONG_SCHEMA as SCHEMA
+from harness.library import (EXAMPLE, build_cmake_project, declared_functions, install_libraries,
+                             output_of, pong_snapshot)
 
 
 @pytest.fixture(scope="module")
 def prefix(binary, tmp_path_factory):
-    """Where the library is, after it was installed somewhere else and moved."""
-    if not (BINARY.parent / "cmake_install.cmake").exists() or sanitized():
-        pytest.skip("needs a build folder without sanitizers")
-    folder = tmp_path_factory.mktemp("library")
-    for component in "library", "development":
-        output_of("cmake", "--install", BINARY.parent, "--component", component,
-                  "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
+    return install_libraries(tmp_path_factory.mktemp("library"))
 
 
 @pytest.fixture(scope="module")
@@ -66,21 +41,6 @@ def build_alone(folder, *flags):
     return folder / "installed"
 
 
-def build_cmake_project(prefix, folder, *flags):
-    (folder / "CMakeLists.txt").write_text(PROJECT)
-    package = next(prefix.rglob("snaprelay-config.cmake")).parent
-    # A cross build looks for packages only under its own root, unless it is told the folder.
-    where = f"-Dsnaprelay_DIR={package}" if flags else f"-DCMAKE_PREFIX_PATH={prefix}"
-    output_of("cmake", "-S", folder, "-B", folder / "game", "-G", "Ninja", where, *flags)
-    output_of("cmake", "--build", folder / "game")
-    return folder / "game"
-
-
-def declared_functions(prefix):
-    header = next(prefix.rglob("snaprelay.h")).read_text()
-    return set(re.findall(r"SNAPRELAY_API [^(#]*(snaprelay_\w+)\(", header))
-
-
 @pytest.fixture(scope="module")
 def example(prefix, library):
     return compile_example(library, prefix / "client")
@@ -88,12 +48,7 @@ def example(prefix, library):
 
 @pytest.fixture
 def server(echo):
-    """Answers each input with a snapshot whose ball has moved 4 pixels."""
-    def snapshot(request):
-        _, tick, _ = struct.unpack("<IIf", request)
-        paddles = [struct.pack("<IIfI16s", player, 0, 300, 0, b"") for player in (1, 2)]
-        return struct.pack("<II4f", tick, 17 * tick, 4 * tick, 300, 240, 0) + b"".join(paddles)
-    return echo(reply=snapshot)
+    return echo(reply=pong_snapshot)
 
 
 def assert_plays(*command):
@@ -129,11 +84,13 @@ def test_an_encrypted_route_needs_its_key(example, cli, relay, server, tmp_path)
     assert refused.returncode == 1 and "set server_key" in refused.stderr
 
 
-def test_a_cmake_project_in_c_finds_both_libraries(prefix, tmp_path):
+def test_a_cmake_project_in_c_finds_every_library(prefix, tmp_path):
     game = build_cmake_project(prefix, tmp_path)
     for program in "with_snaprelay", "with_static":
         done = subprocess.run([game / program, "no-port"], capture_output=True, text=True)
         assert "not HOST:PORT" in done.stderr
+    for program in "with_tunnel", "with_tunnel_static":
+        output_of(game / program)
 
 
 def test_it_exports_the_header_and_the_manual_covers_it(prefix, library):
@@ -162,17 +119,3 @@ def test_without_libsodium_it_plays_plain_links_and_refuses_a_key(relay, server,
     assert_plays(program, address)
     refused = subprocess.run([program, address, "ab" * 32], capture_output=True, text=True)
     assert refused.returncode == 1 and "libsodium" in refused.stderr
-
-
-def test_it_cross_compiles_to_one_dll_that_needs_only_windows(tmp_path):
-    need_program("x86_64-w64-mingw32-g++-posix", "g++-mingw-w64-x86-64-posix")
-    toolchain = "--toolchain", ROOT / "cmake" / "mingw-w64.cmake"
-    prefix = build_alone(tmp_path, *toolchain)
-    dll = output_of("x86_64-w64-mingw32-objdump", "-p", prefix / "bin" / "libsnaprelay.dll")
-    needed = set(re.findall(r"dll name: (\w+)", dll.lower()))
-    assert "ws2_32" in needed and needed <= {"kernel32", "msvcrt", "ws2_32", "bcrypt"}
-    assert set(re.findall(r"\] (snaprelay_\w+)", dll)) == declared_functions(prefix)
-    game = build_cmake_project(prefix, tmp_path, *toolchain)
-    for program, shared in ("with_snaprelay.exe", True), ("with_static.exe", False):
-        imports = output_of("x86_64-w64-mingw32-objdump", "-p", game / program)
-        assert ("libsnaprelay.dll" in imports) == shared

@@ -12,7 +12,8 @@ import pytest
 
 from harness import LOOPBACK, free_address, host_port, need_ipv6, route, sanitized, wait_until
 from harness.connect import CONNECT, Connect
-from harness.traffic import Players, noise, settle, snapshot
+from harness.traffic import Players, noise, settle, snapshot, ticks
+from test_tokens import SECRET, mint
 
 GAME = """
 import socket, sys
@@ -118,6 +119,21 @@ def test_refusals_and_silence_are_explained(connect, relay, echo, keygen):
     assert "Connecting" not in cases["does not answer"].output()
 
 
+def test_a_token_leads_to_its_server(connect, relay, echo, peer, keygen, tmp_path):
+    (secret, public), server = keygen(), echo()
+    (tmp_path / "secret").write_text(SECRET)
+    tokens = {"key_file": tmp_path / "secret", "upstreams": ["127.0.0.0/8"]}
+    door = relay(route("encode", None, tokens=tokens, **secret)).address
+    key, token = ["--key", public["server_key"]], mint(server.address)
+    for running in (connect(door, *key, "--token", token),
+                    connect(door, *key, env={**os.environ, "SNAPRELAY_TOKEN": token})):
+        assert peer().ask(b"join", running.address) == b"join"
+        assert token not in running.output()
+    connect(door, *key).wait_for("it needs a token")
+    connect(door, *key, "--token", "a.b.c").wait_for("not valid")
+    connect(door, *key, "--token", mint(server.address, seconds=-99)).wait_for("has expired")
+
+
 def test_it_outlasts_a_server_that_comes_late_and_one_that_forgets(connect, relay, echo, peer):
     encoder = relay(route("encode", echo().address), start=False)
     running, client = connect(encoder.address), peer()
@@ -163,6 +179,21 @@ def test_it_survives_a_change_of_its_own_address(namespace, connect, relay, echo
     ip("address del 192.0.2.10/32 dev lo")
     wait_until(lambda: client.send(b"moved", running.address) or client.drain(0.1))
     assert encoder.metric("snaprelay_address_changes_total") == len(server.sources()) == 1
+
+
+@pytest.mark.full
+def test_repair_comes_from_the_route(connect, relay, peer):
+    server, client = peer(), peer()
+    lossy = {"seed": 1, "to_client": {"loss": "20%"}}
+    encoder = relay(route("encode", server.address, repair="auto", impair=lossy))
+    client.send(b"join", connect(encoder.address).address)
+    player, arrived = server.receive()[1], set()
+    for tick in ticks(150, rate_hz=120):
+        server.send(snapshot(tick, 10), player)
+        arrived.update(client.drain())
+    arrived.update(client.drain(0.5))
+    assert encoder.drops()["impairment"] > 20
+    assert sum(snapshot(tick, 10) in arrived for tick in range(50, 150)) >= 93
 
 
 def test_dejitter_restores_the_order(connect, relay, peer):

@@ -231,7 +231,7 @@ def test_the_log_says_once_that_a_plain_client_came_to_an_encode_route(relay, ec
         client.send(noise(100, seed), running.address)
     wait_until(lambda: sum(running.drops().values()) == 20, "the drops")
     running.stop()
-    assert running.log().count("it needs a decode route") == 1
+    assert running.log().count("it needs snaprelay-connect") == 1
 
 
 def test_the_log_says_when_a_decode_route_is_aimed_at_the_game_server(relay, peer):

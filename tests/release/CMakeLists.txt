@@ -1,5 +1,9 @@
 snaprelay_test(release snaprelay_codec)
 
+if(NOT SNAPRELAY_FULL_TESTS)
+  return()
+endif()
+
 # The same corpus on the loops that stand in for SSE2 on other processors.
 get_target_property(codec_sources snaprelay_codec SOURCES)
 get_target_property(codec_links snaprelay_codec LINK_LIBRARIES)

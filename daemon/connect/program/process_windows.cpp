@@ -11,6 +11,9 @@
 namespace snaprelay::connect {
 namespace {
 
+/// ERROR_ELEVATION_REQUIRED, which older headers lack.
+constexpr DWORD kElevationRequired = 740;
+
 std::atomic<bool> asked_to_stop = false;
 
 // The console tells the game too. When the window closes, Windows ends the process as soon as this
@@ -107,7 +110,7 @@ Game::Game(std::vector<std::string> command) {
     if (error == ERROR_FILE_NOT_FOUND || error == ERROR_PATH_NOT_FOUND) {
       throw StartError("there is no such file", StartError::kNotFound);
     }
-    throw StartError(error == ERROR_ELEVATION_REQUIRED
+    throw StartError(error == kElevationRequired
                          ? "it must be run as administrator, and so must this program"
                          : "Windows error " + std::to_string(error),
                      StartError::kNotRunnable);

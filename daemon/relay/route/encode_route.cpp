@@ -4,6 +4,7 @@
 #include "net/entropy.hpp"
 #include "relay/route/reasons.hpp"
 #include "session/encode_session.hpp"
+#include "session/forward_session.hpp"
 
 namespace snaprelay::relay {
 
@@ -12,11 +13,13 @@ EncodeRoute::EncodeRoute(WorkerContext& worker, Plan plan)
       acceptor_(net::entropy<link::Seed>()),
       random_(net::entropy<uint64_t>()) {
   set_up_acceptor();
+  set_plain_clients(net::read_clock());
 }
 
 void EncodeRoute::apply(Plan plan, Instant now) {
   Route::apply(std::move(plan), now);
   set_up_acceptor();
+  set_plain_clients(now);
 }
 
 void EncodeRoute::set_up_acceptor() {
@@ -25,12 +28,17 @@ void EncodeRoute::set_up_acceptor() {
 }
 
 void EncodeRoute::dispatch(const Arrival& arrival, Instant now) {
+  if (sorter_) return sorter_->sort(arrival, now);
+  from_link_client(arrival, now);
+}
+
+void EncodeRoute::from_link_client(const Arrival& arrival, Instant now) {
   const auto named = by_id_.find(link::connection_id(arrival.datagram));
   if (named != by_id_.end()) {
     Player& player = *named->second;
     if (player.path() == arrival.path) return player.from_client(arrival.datagram, arrival.at, now);
     if (intake().admits(arrival.path, now)) from_new_address(player, arrival, now);
-  } else if (Player* player = find(arrival.path)) {
+  } else if (Player* player = find(arrival.path); player != nullptr && player->id() != 0) {
     player->from_client(arrival.datagram, arrival.at, now);
   } else if (intake().admits(arrival.path, now)) {
     from_stranger(arrival, now);
@@ -48,10 +56,10 @@ void EncodeRoute::from_stranger(const Arrival& arrival, Instant now) {
   if (screened.admit) open(arrival, now);
   const bool foreign = screened.drop == link::DropReason::malformed ||
                        screened.drop == link::DropReason::unknown_session;
-  if (foreign && context().log().allows(RouteLog::plain_client)) {
+  if (foreign && !sorter_ && context().log().allows(RouteLog::plain_client)) {
     context().log().print(log::Level::info,
-                          "{} has no link here; if it is a plain game client, it needs a decode "
-                          "route of its own, or a forward route",
+                          "{} has no link here; if it is a plain game client, it needs "
+                          "snaprelay-connect, or plain_clients on this route",
                           arrival.path.client.text());
   }
 }
@@ -68,7 +76,10 @@ void EncodeRoute::from_new_address(Player& player, const Arrival& arrival, Insta
     reply(stray.move.reply, path);
     if (!stray.move.admit) return;
     session.set_address(path.bytes());
+    if (Player* plain = find(path); plain != nullptr && plain->id() == 0) displace(*plain, now);
+    if (sorter_) sorter_->remove_link(player, now);
     move(player, path, now);
+    if (sorter_) sorter_->add_link(player);
   } else if (find(path) == nullptr) {
     // Perhaps the id was this sender's before a restart. The session has counted the drop.
     reply(acceptor_.screen(arrival.datagram, path.bytes(), now).reply, path);
@@ -98,7 +109,8 @@ void EncodeRoute::open(const Arrival& arrival, Instant now) {
     log_refused_handshake(context(), path, *refusal, now);
     return reply(acceptor_.refuse(packet, *refusal), path);
   }
-  std::optional<Opening> opening = intake().reserve(arrival, now);
+  Player* const plain = find(path);
+  std::optional<Opening> opening = plain ? replace(*plain, now) : intake().reserve(arrival, now);
   if (!opening) return reply(acceptor_.refuse(packet, link::Refusal::full), path);
   auto session = std::make_unique<session::EncodeSession>(shared, acceptor_, std::move(end),
                                                           path.bytes(), now);
@@ -108,9 +120,16 @@ void EncodeRoute::open(const Arrival& arrival, Instant now) {
 }
 
 void EncodeRoute::on_added(Player& player) {
-  if (player.id() == 0) return;
+  if (player.id() == 0) return metrics().plain_sessions.add(1);
+  if (sorter_) sorter_->add_link(player);
   const bool is_new = by_id_.emplace(player.id(), &player).second;
   SNAPRELAY_ASSERT(is_new);
+}
+
+void EncodeRoute::on_removed(Player& player) {
+  if (player.id() == 0) return metrics().plain_sessions.add(-1);
+  if (sorter_) sorter_->remove_link(player, net::read_clock());
+  by_id_.erase(player.id());
 }
 
 // The kernel steers a packet to the worker whose number is the id modulo the number of workers.
@@ -133,6 +152,9 @@ void EncodeRoute::reply(Bytes packet, const net::Path& path) {
 }
 
 std::unique_ptr<session::Session> EncodeRoute::revive(const SavedSession& saved, Instant now) {
+  if (saved.connection_id == 0 && sorter_) {
+    return std::make_unique<session::ForwardSession>(context().for_sessions(), now);
+  }
   if (saved.connection_id == 0 || by_id_.contains(saved.connection_id)) return nullptr;
   const session::Context& shared = context().for_sessions();
   std::optional<link::Endpoint> end =

@@ -4,6 +4,7 @@
 
 #include "base/random.hpp"
 #include "link/acceptor.hpp"
+#include "relay/route/client_sorter.hpp"
 #include "relay/route/route.hpp"
 #include "relay/route/token_gate.hpp"
 
@@ -11,17 +12,25 @@ namespace snaprelay::relay {
 
 /// A route that listens for the coded link. Only a handshake from an address that has proved itself
 /// opens a session, and a session is known by its connection id as well as by its address.
-class EncodeRoute final : public Route {
+class EncodeRoute final : public Route, private ClientSorter::Receiver {
  public:
   EncodeRoute(WorkerContext& worker, Plan plan);
 
   void apply(Plan plan, Instant now) override;
+  void read_inbox(Instant now) override;
 
  private:
   void dispatch(const Arrival& arrival, Instant now) override;
   std::unique_ptr<session::Session> revive(const SavedSession& saved, Instant now) override;
   void on_added(Player& player) override;
-  void on_removed(Player& player) override { by_id_.erase(player.id()); }
+  void on_removed(Player& player) override;
+
+  Player* player_at(const net::Path& path) const override { return find(path); }
+  bool is_authentic(Bytes packet) const override;
+  void from_link_client(const Arrival& arrival, Instant now) override;
+  void from_plain_client(const Arrival& arrival, Instant now) override;
+  void displace(Player& player, Instant now) override;
+  void set_plain_clients(Instant now);
 
   void set_up_acceptor();
   void from_stranger(const Arrival& arrival, Instant now);
@@ -35,6 +44,8 @@ class EncodeRoute final : public Route {
   Random random_;
   /// The players whose session is an EncodeSession.
   std::unordered_map<link::ConnectionId, Player*> by_id_;
+  /// Only under `plain_clients`.
+  std::unique_ptr<ClientSorter> sorter_;
 };
 
 }  // namespace snaprelay::relay

@@ -38,6 +38,14 @@ void count_headers(const session::Outcome& outcome, bool ipv6, metrics::RouteMet
   }
 }
 
+/// They cross the wire as they are, so the route's saving is that of all its players.
+void count_plain_bytes(const session::Outcome& outcome, metrics::RouteMetrics& metrics) {
+  for (const Direction direction : kDirections) {
+    metrics.plain_bytes[direction].add(outcome.payload_bytes[direction]);
+    metrics.wire_bytes[direction].add(outcome.payload_bytes[direction]);
+  }
+}
+
 std::string_view status_name(std::optional<link::Status> status) {
   if (!status) return "forwarding";
   switch (*status) {
@@ -132,6 +140,8 @@ void Player::apply(const session::Outcome& outcome, Instant now) {
     const bool beside_server = session_->inbound() == Direction::to_server;
     const Ip& peer = beside_server ? path_.client.ip : upstream_.upstream().ip;
     count_headers(outcome, !peer.is_v4(), route_.metrics());
+  } else if (is_plain_client()) {
+    count_plain_bytes(outcome, route_.metrics());
   }
   if (outcome.settled) slot_.settle();
   if (!history_) start_history(now);
@@ -247,14 +257,16 @@ SavedSession Player::export_state(Instant now) {
 SessionInfo Player::info(Instant now) const {
   const session::Report report = session_->report(now);
   return {.route = route_.settings().name,
-          .mode = route_.settings().mode,
+          .mode = is_plain_client() ? config::Mode::forward : route_.settings().mode,
           .worker = route_.worker().index,
           .client = path_.client,
           .source = upstream_.source(),
           .upstream = upstream_.upstream(),
           .age = report.age,
           .idle = report.idle,
-          .status = has_upstream() ? status_name(report.link_status) : "connecting",
+          .status = is_plain_client() ? "plain"
+                    : has_upstream()  ? status_name(report.link_status)
+                                      : "connecting",
           .encrypted = report.encrypted,
           .impaired = report.impaired,
           .stats = report.stats,

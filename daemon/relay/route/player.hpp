@@ -62,6 +62,9 @@ class Player final : private net::Timer,
   /// It has lost its place. Its owner, which may serve another port than the caller, destroys it.
   void leave_as_evicted(Instant now) { owner_.evict(*this, slot_.eviction_reason(), now); }
 
+  /// After finish(): gives up what a successor needs.
+  Opening vacate() { return {path_, origin_, std::move(slot_), upstream_.vacate()}; }
+
   /// For a restart. It sends what waits; nothing may be sent after it.
   SavedSession export_state(Instant now);
   net::Descriptor release_socket() { return upstream_.release(); }
@@ -72,6 +75,10 @@ class Player final : private net::Timer,
   /// False until a token has been proved.
   bool has_upstream() const { return upstream_.is_open(); }
   bool has_own_source() const { return upstream_.has_own_source(); }
+  /// It has no link, though its route is an encode route.
+  bool is_plain_client() const {
+    return id_ == 0 && route_.settings().mode == config::Mode::encode;
+  }
   const net::Path& path() const { return path_; }
   void set_path(const net::Path& path, Instant now);
 

@@ -74,7 +74,7 @@ std::string_view explain(metrics::CloseReason reason) {
     case CloseReason::goodbye:
       return "the link's other end said goodbye";
     case CloseReason::denied:
-      return "allow or deny now excludes it";
+      return "the route's settings now exclude it";
     case CloseReason::route_removed:
       return "the route was removed";
     case CloseReason::kicked:

@@ -1,5 +1,8 @@
 #include "relay/route/route.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "base/assert.hpp"
 #include "relay/route/reasons.hpp"
 #include "relay/route/route_health.hpp"
@@ -17,12 +20,16 @@ void Route::apply(Plan plan, Instant now) {
   const session::Settings session_before = context_.for_sessions().settings;
   // A route that is renamed gets other metrics, and its sessions go with it.
   const auto open = static_cast<int64_t>(players_.size());
+  const std::vector<Player*> all = players_.items();
+  const auto plain = std::count_if(all.begin(), all.end(), std::mem_fn(&Player::is_plain_client));
   metrics().sessions.add(-open);
+  metrics().plain_sessions.add(-plain);
   if (context_.plan().port_offset == 0) overload_.update(now);
   overload_.detach();
   context_.apply(std::move(plan));
   overload_.attach();
   metrics().sessions.add(open);
+  metrics().plain_sessions.add(plain);
   earlier_schema_misses_ = metrics().schema_misses.value();
   for (Player* player : players_.items()) {
     if (settings().admits(player->path().client.ip)) {
@@ -100,6 +107,14 @@ void Route::close(Player& player, metrics::CloseReason reason, Instant now) {
   player.finish(reason, now);
   metrics().session_closed(reason);
   remove(player);
+}
+
+Opening Route::replace(Player& player, Instant now) {
+  player.finish(metrics::CloseReason::replaced, now);
+  metrics().session_closed(metrics::CloseReason::replaced);
+  Opening opening = player.vacate();
+  remove(player);
+  return opening;
 }
 
 void Route::close_all(metrics::CloseReason reason, Instant now) {

@@ -22,6 +22,8 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   /// What is too slow or too rare to do for each packet.
   void housekeep(Instant now);
   void close_evicted(Instant now);
+  /// Takes the datagrams that other workers have passed on.
+  virtual void read_inbox(Instant /*now*/) {}
   void close_all(metrics::CloseReason reason, Instant now);
   /// Ends that player's sessions, and refuses their other names too. Returns how many.
   size_t kick(const Who& who, Instant until, Instant now);
@@ -45,9 +47,13 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   virtual void on_removed(Player& /*player*/) {}
 
   Player* find(const net::Path& path) const { return players_.find(path); }
+  std::vector<Player*> players() const { return players_.items(); }
   /// No other player may have the opening's path. `id` is that of an encode session.
   Player& open_player(Opening opening, std::unique_ptr<session::Session> session, Instant now,
                       link::ConnectionId id = 0);
+  /// Closes a player, and keeps its place and its socket for a new session from the same address.
+  /// The game server goes on hearing that from the same port.
+  Opening replace(Player& player, Instant now);
   void move(Player& player, const net::Path& path, Instant now);
   void close(Player& player, metrics::CloseReason reason, Instant now) final;
 

@@ -16,7 +16,8 @@ struct SessionInfo {
   net::Address upstream;
   Duration age{};
   Duration idle{};
-  /// "forwarding", or the link's "connecting", "connected", "silent" or "closed".
+  /// "forwarding", "plain" for an encode route's plain client, or the link's "connecting",
+  /// "connected", "silent" or "closed".
   std::string_view status;
   bool encrypted = false;
   bool impaired = false;

@@ -48,6 +48,8 @@ class UpstreamSocket {
   Instant refusing_since() const { return refusing_since_; }
   /// For a restart. Nothing may be read or sent after it.
   net::Descriptor release();
+  /// As release(), for another session of this process.
+  Dialling vacate() { return {release(), upstream_, std::move(source_), answered_, announced_}; }
 
  private:
   void set_up_socket();

@@ -1,6 +1,6 @@
 #include "relay/shared/admission.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

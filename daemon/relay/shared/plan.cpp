@@ -136,8 +136,13 @@ size_t commit(const Plan& plan) {
   if (plan.port_offset == 0) {
     plan.shared->admission.set_limits(route);
     plan.shared->upstreams.set(route);
+    if (route.plain_clients && !route.secret_keys.empty()) {
+      log::warning("route {}: it has a key, but its plain clients are not encrypted", route.name);
+    }
   }
-  if (!plan.listener->steer(route.mode == config::Mode::encode) && plan.port_offset == 0) {
+  // A plain client's bytes would be read as an id, and scatter it among the workers.
+  const bool by_connection_id = route.mode == config::Mode::encode && !route.plain_clients;
+  if (!plan.listener->steer(by_connection_id) && plan.port_offset == 0) {
     log::warning("route {}: cannot steer datagrams to workers ({}); set workers to 1", route.name,
                  net::error_text(errno));
   }

@@ -5,6 +5,7 @@
 
 #include "net/listener.hpp"
 #include "relay/shared/admission.hpp"
+#include "relay/shared/link_directory.hpp"
 #include "relay/shared/refused_addresses.hpp"
 #include "relay/shared/server_watch.hpp"
 #include "relay/shared/upstream_pool.hpp"
@@ -20,6 +21,7 @@ struct SharedRouteState {
   UpstreamPool upstreams;
   ServerWatch servers;
   RefusedAddresses refused;
+  LinkDirectories links;
   std::vector<WorkerShare> per_worker;
   /// When a drain of this route alone ends its sessions; kNever if there is none.
   std::atomic<Instant> drain_deadline{kNever};
