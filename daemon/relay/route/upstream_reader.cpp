@@ -22,15 +22,17 @@ void UpstreamReader::read() {
 
   const size_t handled = late_ || !backlog_.empty() ? 0 : handle_at_once(count, now);
   if (handled == count) return;
-  for (size_t i = handled; i < count; ++i) {
-    backlog_.push(batch.datagram(i), batch.arrived_at(i), worker_.workspace.link);
-  }
+  for (size_t i = handled; i < count; ++i) backlog_.lend(batch.datagram(i), batch.arrived_at(i));
   scheduler.detector.note_arrival();
-  worker_.trimmer.note_backlog(backlog_.size());
   // Forwarding costs no more than reading, so a turn in the queue would gain the others nothing.
-  if (!session_.coded() && !queued()) return serve(now);
-  shed(now);
-  join_queue();
+  if (!session_.coded() && !queued()) {
+    serve(now);
+  } else {
+    shed(now);
+    join_queue();
+  }
+  backlog_.copy_lent(worker_.workspace.link);
+  worker_.trimmer.note_backlog(backlog_.size());
 }
 
 size_t UpstreamReader::handle_at_once(size_t count, Instant& now) {

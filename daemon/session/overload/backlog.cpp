@@ -67,7 +67,7 @@ Backlog::Waiting Backlog::classify(Bytes datagram, Instant arrived_at) {
                                                       : std::bit_width(size + kSizeSlackBytes));
   const bool is_piece = size >= kLeastPieceBytes && size <= kMostPieceBytes;
   pieces_ = is_piece ? std::min<uint8_t>(pieces_ + 1, kMostPieces) : 0;
-  return {{}, arrived_at, tick_, kind, tag};
+  return {datagram, {}, arrived_at, tick_, kind, tag};
 }
 
 void Backlog::learn_tag(uint8_t first_byte) {
@@ -86,10 +86,23 @@ void Backlog::pass(Bytes datagram, Instant arrived_at) {
 }
 
 void Backlog::push(Bytes datagram, Instant arrived_at, link::Workspace& workspace) {
-  Waiting& added = waiting_.emplace_back(classify(datagram, arrived_at));
-  added.bytes = workspace.take_buffer(datagram.size());
-  added.bytes.assign(datagram.begin(), datagram.end());
+  lend(datagram, arrived_at);
+  copy_lent(workspace);
+}
+
+void Backlog::lend(Bytes datagram, Instant arrived_at) {
+  waiting_.push_back(classify(datagram, arrived_at));
   memory_bytes_ += datagram.size();
+}
+
+// Those that are lent came last, and a buffer from the workspace always has room.
+void Backlog::copy_lent(link::Workspace& workspace) {
+  for (size_t i = waiting_.size(); i > first_ && waiting_[i - 1].storage.capacity() == 0; --i) {
+    Waiting& lent = waiting_[i - 1];
+    lent.storage = workspace.take_buffer(lent.bytes.size());
+    lent.storage.assign(lent.bytes.begin(), lent.bytes.end());
+    lent.bytes = lent.storage;
+  }
 }
 
 void Backlog::pop(link::Workspace& workspace) {
@@ -97,7 +110,7 @@ void Backlog::pop(link::Workspace& workspace) {
   Waiting& handled = waiting_[first_++];
   begun_tick_ = handled.tick;
   memory_bytes_ -= handled.bytes.size();
-  workspace.give_back(handled.bytes);
+  workspace.give_back(handled.storage);
   if (first_ < size()) return;
   waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<ptrdiff_t>(first_));
   first_ = 0;
@@ -144,7 +157,7 @@ size_t Backlog::remove_shed(link::Workspace& workspace, std::vector<Shed>* shed)
     if (each.kind != kShedKind) continue;
     if (shed != nullptr) shed->push_back({each.bytes.size(), each.arrived_at});
     memory_bytes_ -= each.bytes.size();
-    workspace.give_back(each.bytes);
+    workspace.give_back(each.storage);
   }
   return std::erase_if(waiting_, [](const Waiting& each) { return each.kind == kShedKind; });
 }

@@ -16,7 +16,9 @@ namespace snaprelay::session {
 class Backlog {
  public:
   struct Waiting {
-    Buffer bytes;
+    Bytes bytes;
+    /// Holds the bytes, unless they are only lent.
+    Buffer storage;
     Instant arrived_at;
     uint32_t tick;
     /// Equal for datagrams that may stand in for one another. See shed_replaced().
@@ -28,6 +30,10 @@ class Backlog {
   /// For a datagram that is handled at once, which only an empty backlog allows.
   void pass(Bytes datagram, Instant arrived_at);
   void push(Bytes datagram, Instant arrived_at, link::Workspace& workspace);
+  /// The same in two steps, so that what is shed or handled in between is never copied. The bytes
+  /// that are lent must last until copy_lent().
+  void lend(Bytes datagram, Instant arrived_at);
+  void copy_lent(link::Workspace& workspace);
   const Waiting& front() const { return waiting_[first_]; }
   /// The front one has been handled.
   void pop(link::Workspace& workspace);

@@ -1,12 +1,11 @@
 #include "session/overload/overload_detector.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace snaprelay::session {
 namespace {
 
-/// Three windows pass before a verdict. At 1.5 times capacity, waits have grown by 50 ms by then.
+/// A verdict comes in the third window. At 1.5 times capacity, waits have grown by 35 ms by then.
 constexpr Duration kShortestWindow = std::chrono::milliseconds(50);
 /// Waits rise and fall with each round of the players, which takes up to a tick.
 constexpr Duration kLongestTickWindow = std::chrono::milliseconds(200);
@@ -31,15 +30,26 @@ void OverloadDetector::note_behind(Direction direction, Duration wait, Duration 
         {kShortestWindow, std::min(tick_interval, kLongestTickWindow), wait / kWaitPerWindow});
   }
   longest_wait_[direction] = std::max(longest_wait_[direction], wait);
+  // A window's longest wait only grows, so the verdict need not wait for its end.
+  if (bad_windows_ + 1 >= kBadWindowsForOverload && window_is_bad()) {
+    overloaded_until_ = now + kOverloadHold;
+  }
 }
 
 // Inputs go first, so snapshots may fall further behind while those catch up. Hence the sum.
+Duration OverloadDetector::window_wait() const {
+  return longest_wait_[Direction::to_client] + longest_wait_[Direction::to_server];
+}
+
+bool OverloadDetector::window_is_bad() const {
+  return arrivals_ && earlier_wait_ &&
+         window_wait() > *earlier_wait_ - window_length_ / kSlowestRecovery;
+}
+
 void OverloadDetector::close_window(Instant now) {
-  const Duration wait = longest_wait_[Direction::to_client] + longest_wait_[Direction::to_server];
-  const std::optional<Duration> earlier = std::exchange(earlier_wait_, wait);
-  const bool bad = arrivals_ && earlier && wait > *earlier - window_length_ / kSlowestRecovery;
-  bad_windows_ = bad ? bad_windows_ + 1 : 0;
+  bad_windows_ = window_is_bad() ? bad_windows_ + 1 : 0;
   if (bad_windows_ >= kBadWindowsForOverload) overloaded_until_ = now + kOverloadHold;
+  earlier_wait_ = window_wait();
   window_began_at_ = kNever;
   longest_wait_ = {};
   arrivals_ = false;

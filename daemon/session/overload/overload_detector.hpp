@@ -24,6 +24,8 @@ class OverloadDetector {
   bool overloaded(Instant now) const { return now < overloaded_until_; }
 
  private:
+  Duration window_wait() const;
+  bool window_is_bad() const;
   void close_window(Instant now);
 
   /// Waits are compared from one window of time to the next.
