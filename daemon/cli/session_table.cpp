@@ -64,6 +64,8 @@ constexpr SessionColumn kSessionColumns[] = {
     {"AFTER DN", 10, "/to_client/loss_after_repair_percent", 1, "%", nullptr, true},
     {"AFTER UP", 12, "/to_server/loss_after_repair_percent", 1, "%", nullptr, true},
     {"REPAIR", 14, "/repair_percent", 0, "%", nullptr, true},
+    {"MTU", 11, "/mtu", 0, "", nullptr, true},
+    {"LINE KBIT", 9, "/line_kbit_per_second", 0, "", nullptr, true},
     {"REF AGE", 17, "/reference_age_frames", 0},
     {"SAVING", 13, "/saving_percent", 0, "%"},
     {"RESENDS", 16, "/resends", 0},

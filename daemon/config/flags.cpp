@@ -32,7 +32,7 @@ constexpr Flag kLinkFlags[] = {
     {"late", "WHAT", "deliver or drop a frame that a newer one overtook"},
     {"plain-clients", "BOOL", "encode: also forward players who have no link (default: false)"},
     {"repair", "MODE", "encode: auto rebuilds what the network loses, both ways (default: off)"},
-    {"mtu", "BYTES", "The largest packet of the coded link"},
+    {"mtu", "BYTES", "The largest packet of the coded link, or auto (the default)"},
 };
 
 constexpr Flag kServiceFlags[] = {

@@ -41,7 +41,7 @@ void refuse_idle_settings(const yaml::Map& keys, const Route& route) {
   const auto refuse_if = [&](bool changed, std::string_view key) {
     if (changed) keys.forbid(key, "sets up the coded link, which a forward route does not have");
   };
-  refuse_if(set.mtu != usual.mtu, "mtu");
+  refuse_if(set.mtu != link::kAutoMtu && set.mtu != link::kBaseMtu, "mtu");
   refuse_if(set.late != usual.late, "late");
   refuse_if(set.tail_resend != usual.tail_resend, "tail_resend");
   refuse_if(set.reference_limit_bytes != usual.reference_limit_bytes, "reference_limit");
@@ -55,11 +55,20 @@ bool says_off(const yaml::Node& node) {
   return node.is("off") || node.is("false") || node.is("no");
 }
 
+size_t read_mtu(const yaml::Node& node) {
+  if (node.is("auto")) return link::kAutoMtu;
+  if (node.text().find_first_of("0123456789") == std::string::npos) {
+    node.reject(quote(node.text()) + " is not auto or a number of bytes such as 1200");
+  }
+  return node.bytes(link::kMinMtu, kMaxFrameBytes);
+}
+
 void read_link_settings(const yaml::Map& keys, link::Settings& link) {
   // Each limit must leave room for the largest frame.
   constexpr uint64_t kMinLimitBytes = 128 << 10;
   constexpr uint64_t kMaxLimitBytes = 1 << 30;
-  if (const auto mtu = keys.find("mtu")) link.mtu = mtu->bytes(link::kMinMtu, kMaxFrameBytes);
+  const auto mtu = keys.find("mtu");
+  link.mtu = mtu ? read_mtu(*mtu) : link::kAutoMtu;
   if (const auto late = keys.find("late")) {
     link.late = static_cast<link::Late>(late->choice({"deliver", "drop"}));
   }

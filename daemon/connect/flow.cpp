@@ -28,6 +28,7 @@ void Flow::open_socket(const Address& server) {
   if (socket_) context_.poller.remove(*socket_);
   socket_ = std::move(socket);
   server_ = server;
+  session_.set_ipv6(!server.ip.is_v4());
 }
 
 void Flow::move_to(const Address& server) {
@@ -62,7 +63,9 @@ void Flow::close(Instant now) {
 
 void Flow::apply(const session::Outcome& outcome) {
   for (const session::Datagram& datagram : outcome.datagrams) {
-    if (datagram.direction == Direction::to_server) {
+    if (datagram.probe) {
+      socket_->send_unfragmented(datagram.bytes, server_);
+    } else if (datagram.direction == Direction::to_server) {
       socket_->send(datagram.bytes, server_);
     } else if (game_) {
       context_.local.send(datagram.bytes, *game_);

@@ -36,6 +36,7 @@ session::Settings read_settings(const snaprelay_tunnel_options& options) {
   session::Settings settings{.link = client::read_link_settings(link_options),
                              .dejitter = read_dejitter(options.dejitter_us),
                              .idle_timeout = kIdleTimeout};
+  if (options.mtu == 0) settings.link.mtu = link::kAutoMtu;
   return settings;
 }
 

@@ -25,8 +25,7 @@ void End::switch_to(std::unique_ptr<Connection> next) {
 }
 
 void End::set_ipv6(bool ipv6) {
-  ipv6_ = ipv6;
-  if (connection_) connection_->set_ipv6(ipv6);
+  if (std::exchange(ipv6_, ipv6) != ipv6 && connection_) connection_->set_ipv6(ipv6);
 }
 
 std::optional<OpenedPacket> End::open(Bytes packet) const {

@@ -99,6 +99,13 @@ Dialled dial(const Address& upstream, const std::optional<Ip>& source, uint64_t 
   return {std::move(socket)};
 }
 
+std::optional<Ip> source_towards(const Address& upstream) {
+  const Descriptor socket = udp_socket(upstream.ip.is_v4() ? AF_INET : AF_INET6);
+  const SocketAddress to = upstream.to_socket();
+  if (!socket || connect(socket.get(), &to.any, to.size()) != 0) return std::nullopt;
+  return local_address(socket.get()).ip;
+}
+
 int check_source(const Ip& source) {
   const Descriptor socket = source_socket(source);
   // Having no port to spare just now is not the address's fault.

@@ -22,6 +22,9 @@ struct Dialled {
 /// free, so a game server still knows its players after a relay was killed.
 Dialled dial(const Address& upstream, const std::optional<Ip>& source, uint64_t port_seed);
 
+/// The address that a new socket would send from to reach the upstream; nothing if it has no route.
+std::optional<Ip> source_towards(const Address& upstream);
+
 /// 0 if this machine may send from the address, else the errno.
 int check_source(const Ip& source);
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "metrics/route_metrics.hpp"
+#include "net/dont_fragment.hpp"
 #include "net/error_queue.hpp"
 #include "net/raw_calls.hpp"
 
@@ -47,6 +48,7 @@ void append_source(msghdr& header, const Ip& from) {
 }  // namespace
 
 void SendBatch::add(const Outgoing& datagram, const Path* path, Bytes prefix) {
+  if (datagram.probe) send();
   const size_t size = prefix.size() + datagram.bytes.size();
   Message message{bytes_.size(), size, datagram.segmentable ? size : 0, 1, datagram.received_at};
   if (path != nullptr) {
@@ -55,6 +57,7 @@ void SendBatch::add(const Outgoing& datagram, const Path* path, Bytes prefix) {
   }
   if (!prefix.empty()) Writer(bytes_).raw(prefix);
   Writer(bytes_).raw(datagram.bytes);
+  if (datagram.probe) return send_probe(message);
   if (!extend_last(message)) messages_.push_back(message);
   if (messages_.size() == kBatchMessages || bytes_.size() >= kBatchBytes) send();
 }
@@ -142,6 +145,14 @@ void SendBatch::recover(const Message& message, int error) {
   }
 }
 
+// A probe that is too large for the interface is as good as lost, and the game has lost nothing.
+void SendBatch::send_probe(const Message& message) {
+  const DontFragment guard(socket_);
+  if (guard.holds() && send_alone(message) == 0)
+    count_sent(message, std::chrono::steady_clock::now());
+  bytes_.clear();
+}
+
 int SendBatch::send_alone(const Message& message) {
   Envelope envelope;
   const msghdr header = address(message, envelope);
@@ -157,6 +168,7 @@ void SendBatch::count_sent(const Message& message, Instant now) {
 }
 
 void SendBatch::count_failure(int error) {
+  failed_ |= error != EMSGSIZE && !is_full_queue(error);
   if (error == EMSGSIZE) {
     metrics_->drop(link::DropReason::oversize);
   } else if (is_full_queue(error)) {

@@ -20,6 +20,8 @@ struct Outgoing {
   Instant received_at = kNever;
   /// A link packet. Those of one size to one peer may cross the kernel as one (UDP GSO).
   bool segmentable = false;
+  /// An MTU probe: neither this machine nor a router may fragment it.
+  bool probe = false;
 };
 
 /// Gathers datagrams for one socket, sends them in one system call, and counts what became of them.
@@ -40,6 +42,8 @@ class SendBatch {
 
   /// Whether the peer was found unreachable since the last call.
   bool take_refusal() { return std::exchange(refused_, false); }
+  /// Whether a send has failed since the last call, for another reason than size or a full queue.
+  bool take_failure() { return std::exchange(failed_, false); }
 
  private:
   struct Message {
@@ -63,6 +67,7 @@ class SendBatch {
   msghdr address(const Message& message, Envelope& envelope);
   /// Returns how many went, or -1 with errno set.
   int send_from(size_t first);
+  void send_probe(const Message& message);
   void recover(const Message& message, int error);
   int send_alone(const Message& message);
   void count_sent(const Message& message, Instant now);
@@ -77,6 +82,7 @@ class SendBatch {
   std::vector<mmsghdr> headers_;
   bool segmentation_works_ = true;
   bool refused_ = false;
+  bool failed_ = false;
 };
 
 }  // namespace snaprelay::net

@@ -81,11 +81,17 @@ json session_json(const relay::SessionInfo& session) {
               {"memory_bytes", session.memory_bytes},
               {"rtt_ms", nullptr},
               {"reference_age_frames", nullptr},
+              {"mtu", nullptr},
+              {"line_kbit_per_second", nullptr},
               {"resends", nullptr}};
   add_traffic(out, session);
   if (session.mode == config::Mode::forward) return out;
   if (stats.rtt > Duration::zero()) out["rtt_ms"] = rounded_ms(stats.rtt);
   out["reference_age_frames"] = stats.reference_age_frames;
+  if (stats.mtu != 0) out["mtu"] = stats.mtu;
+  if (const uint64_t limit = stats.send_limit_bytes_per_second; limit != 0) {
+    out["line_kbit_per_second"] = limit * 8 / 1000;
+  }
   uint64_t resends = 0;
   for (size_t i = 0; i < stats.resends.size(); ++i) {
     out["resends_by_reason"][std::string(link::kResendReasonNames[i])] = stats.resends[i];

@@ -39,9 +39,14 @@ void CodedSession::send_packets(Instant now, Instant arrived_at) {
     Datagram datagram = outbound_packet(*packet);
     // A frame's processing time is measured once, at its first packet.
     datagram.arrived_at = std::exchange(arrived_at, kNever);
-    datagram.segmentable = true;
+    datagram.probe = link_.polled_probe();
+    datagram.segmentable = !datagram.probe;
     send(datagram, now);
   }
+  const link::Stats& stats = link_.stats();
+  outcome().path_mtu_changed |= std::exchange(path_mtu_, stats.path_mtu) != stats.path_mtu;
+  const bool line_full = stats.send_limit_bytes_per_second != 0;
+  outcome().line_filled |= !std::exchange(line_full_, line_full) && line_full;
 }
 
 Datagram CodedSession::outbound_packet(Bytes packet) {

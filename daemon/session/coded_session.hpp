@@ -9,6 +9,7 @@ namespace snaprelay::session {
 class CodedSession : public Session {
  public:
   void reconfigure(const Settings& before) override;
+  void set_ipv6(bool ipv6) final { link_.set_ipv6(ipv6); }
   State export_state(Instant now) const final;
   Report report(Instant now) const override;
   bool coded() const final { return true; }
@@ -40,6 +41,9 @@ class CodedSession : public Session {
   void say_goodbye(Instant now) final;
 
   link::Endpoint link_;
+  /// As last reported in an outcome.
+  size_t path_mtu_ = 0;
+  bool line_full_ = false;
 };
 
 }  // namespace snaprelay::session

@@ -18,6 +18,8 @@ struct Datagram {
   Instant arrived_at = kNever;
   /// A link packet. Those of one size to one peer may cross the kernel as one (UDP GSO).
   bool segmentable = false;
+  /// An MTU probe, which IP must not fragment.
+  bool probe = false;
 };
 
 /// Why a session discards a datagram. Its link reports its own reasons to the observer.
@@ -66,6 +68,9 @@ struct Outcome {
   bool unanswered = false;
   /// Decode: the server has begun to turn the handshake down. Encode: we turned one down.
   std::optional<link::Refusal> refusal;
+  /// The link has found a new limit of its path: `path_mtu` or the sending limit in its statistics.
+  bool path_mtu_changed = false;
+  bool line_filled = false;
   /// The session is over: call Session::close() and destroy it.
   std::optional<End> end;
 };

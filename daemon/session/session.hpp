@@ -80,6 +80,8 @@ class Session {
   /// Starts the settings' impairment afresh, or without a seed ends it.
   void set_impairment(std::optional<uint64_t> seed, Instant now);
   bool impaired() const { return impairer_ != nullptr; }
+  /// The family of the link's peer, on which the largest packet depends.
+  virtual void set_ipv6(bool /*ipv6*/) {}
   /// The context's settings have changed; `before` are the former ones.
   virtual void reconfigure(const Settings& before);
 

@@ -13,6 +13,7 @@ void Workspace::reset_outcome() {
   outcome.jitter_samples.clear();
   outcome.paced.clear();
   outcome.authentic = outcome.settled = outcome.unanswered = false;
+  outcome.path_mtu_changed = outcome.line_filled = false;
   outcome.refusal.reset();
   outcome.end.reset();
   for (Buffer& buffer : kept_) link.give_back(buffer);

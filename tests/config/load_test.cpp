@@ -109,6 +109,9 @@ TEST(Errors, PointAtTheValue) {
   EXPECT_TRUE(refused(with_route("impair: {loss: 0.02}"), "6:20", "write 2% or 0.02%"));
   EXPECT_TRUE(refused(with_route("impair: {queue: 100}"), "6:21", "write 100B or 100KiB"));
   EXPECT_TRUE(refused(with_route("mtu: 10"), "6:10", "is not between"));
+  EXPECT_TRUE(refused(with_route("mtu: automatic"), "6:10", "is not auto or a number"));
+  EXPECT_EQ(loaded(with_route("mtu: Auto", "forward")).routes.at(0).link.mtu, link::kAutoMtu);
+  EXPECT_EQ(loaded(with_route("late: drop")).routes.at(0).link.mtu, link::kAutoMtu);
   EXPECT_TRUE(refused(with_route("max_sessions: [1]"), "6:19", "found a list"));
   EXPECT_TRUE(refused(with_route("deny: [10.0.0.0/8, 10.0.0.1/8]"), "6:24", "write 10.0.0.0/8"));
   EXPECT_TRUE(refused("version: 2\nnovelty: 1", "1:10", "only version 1"));

@@ -76,6 +76,18 @@ TEST(PathMtu, RandomLossLeavesItAlone) {
   }
 }
 
+TEST(PathMtu, HeavyReorderingLeavesItAlone) {
+  LinePair link(automatic());
+  link.down.jitter = 150ms;
+  link.connect();
+  link.send_noise_of(1440);
+  link.play(4s);
+  for (int i = 0; i < 50; ++i) {
+    link.play(100ms);
+    ASSERT_EQ(link.server().stats().mtu, kEthernetMtuIpv4);
+  }
+}
+
 size_t settled_mtu(const sim::Setup& setup, bool ipv6 = false) {
   Pair link(setup);
   link.connect();

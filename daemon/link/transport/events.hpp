@@ -97,9 +97,10 @@ struct Stats {
   uint64_t congestion_drops = 0;
   /// What the line was found to carry, with UDP and IP headers; 0 while the frames fit it.
   uint64_t send_limit_bytes_per_second = 0;
-  /// The largest packet that this end sends, and whether probes may be about to change it.
+  /// The largest packet that this end sends.
   size_t mtu = 0;
-  bool mtu_searching = false;
+  /// The largest that probes found to pass, if that is less than the ends allow; else 0.
+  size_t path_mtu = 0;
   std::array<uint64_t, kResendReasonNames.size()> resends{};
 };
 

@@ -58,6 +58,10 @@ class FlightLog {
   void handle_ack(PacketNumber newest, const Ack& ack, OnArrived on_arrived) {
     if (!holds(newest)) return;
     newest_arrived_ = std::max(newest_arrived_, newest);
+    if (last_lost_ && newest - last_lost_ <= ack.reach() && ack.arrived(newest - last_lost_)) {
+      reorder_allowance_ = std::min(reorder_allowance_ + kReorderStep, kMostReorderAllowance);
+      last_lost_ = {};
+    }
     const uint64_t span = std::min<uint64_t>(ack.reach(), newest - log_.first());
     for (uint64_t back = 0; back <= span; ++back) {
       Packet& packet = log_[newest - back];
@@ -74,7 +78,8 @@ class FlightLog {
   Instant loss_deadline(Duration timeout) const {
     if (log_.empty() || log_.first() > newest_arrived_) return kNever;
     const Packet& oldest = log_[log_.first()];
-    return oldest.fate == Packet::Fate::arrived ? Instant{} : oldest.sent_at + timeout;
+    return oldest.fate == Packet::Fate::arrived ? Instant{}
+                                                : oldest.sent_at + timeout + reorder_allowance_;
   }
 
   /// Forgets the packets whose fate is settled, and calls `on_lost(number, packet)` for those that
@@ -83,7 +88,9 @@ class FlightLog {
   void detect_losses(Duration timeout, Instant now, OnLost on_lost) {
     for (; loss_deadline(timeout) <= now; log_.pop()) {
       const Packet& oldest = log_[log_.first()];
-      if (oldest.fate == Packet::Fate::missing) on_lost(log_.first(), oldest);
+      if (oldest.fate != Packet::Fate::missing) continue;
+      last_lost_ = log_.first();
+      on_lost(last_lost_, oldest);
     }
   }
 
@@ -101,8 +108,14 @@ class FlightLog {
   /// These bound the memory and the work that a peer can cause by not ACKing.
   static constexpr size_t kMaxPackets = 8192;
   static constexpr size_t kLookAheadPackets = 64;
+  /// Round trips are measured on the quickest packets. So whenever one that was given up arrives
+  /// after all, the others get longer, as in RACK (RFC 8985).
+  static constexpr Duration kReorderStep = std::chrono::milliseconds(25);
+  static constexpr Duration kMostReorderAllowance = std::chrono::milliseconds(300);
 
   Ring<Packet, PacketNumber> log_;
+  PacketNumber last_lost_;
+  Duration reorder_allowance_{};
   PacketNumber newest_arrived_;
   uint64_t sent_bytes_ = 0;
   uint64_t arrived_bytes_ = 0;

@@ -90,7 +90,7 @@ void Path::on_ping_sent(Instant now) {
 void Path::publish() {
   Stats& stats = reporter_.stats;
   stats.mtu = mtu_.mtu();
-  stats.mtu_searching = mtu_.searching();
+  stats.path_mtu = mtu_.limit();
   stats.send_limit_bytes_per_second = static_cast<uint64_t>(rate_.bytes_per_second());
 }
 

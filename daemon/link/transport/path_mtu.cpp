@@ -25,7 +25,7 @@ constexpr Duration kLeastSearchGap = 1s;
 /// One probe this often notices that the path has grown: soon while frames are being cut up, and
 /// otherwise seldom.
 constexpr Duration kEagerRaiseGap = 1500ms;
-constexpr Duration kIdleRaiseGap = 30s;
+constexpr Duration kIdleRaiseGap = 120s;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ void PathMtu::set_ceiling(size_t ceiling) {
   if (ceiling == ceiling_) return;
   ceiling_ = ceiling;
   mtu_ = std::min(mtu_, ceiling);
-  explored_ = false;
+  limit_ = 0;
   search_.reset();
   suspects_.clear();
 }
@@ -47,7 +47,7 @@ void PathMtu::on_arrived(PacketNumber number, size_t bytes, bool probe, Instant 
   search.passed = std::max(search.passed, std::min(bytes, ceiling_));
   std::erase_if(search.failed, [&](size_t failed) { return failed <= search.passed; });
   mtu_ = std::max(mtu_, search.passed);
-  if (search.passed >= search.goal) finish(now);
+  if (search.passed >= search.goal) finish(false, now);
 }
 
 void PathMtu::on_probe_lost(PacketNumber number, size_t bytes) {
@@ -65,9 +65,9 @@ void PathMtu::on_large_packet_lost(size_t bytes) {
 Instant PathMtu::start_deadline() const {
   if (suspects_.size() == kSuspectLosses) return last_search_at_ + kLeastSearchGap;
   if (mtu_ == ceiling_ || first_arrival_at_ == kNever) return kNever;
-  if (explored_) return last_search_at_ + (wants_more_ ? kEagerRaiseGap : kIdleRaiseGap);
-  return std::max(first_arrival_at_ + (wants_more_ ? 0s : kFirstSearchDelay),
-                  last_search_at_ + kLeastSearchGap);
+  if (wants_more_) return last_search_at_ + (limit_ == 0 ? kLeastSearchGap : kEagerRaiseGap);
+  return last_search_at_ == Instant{} ? first_arrival_at_ + kFirstSearchDelay
+                                      : last_search_at_ + kIdleRaiseGap;
 }
 
 Instant PathMtu::deadline() const {
@@ -80,7 +80,8 @@ void PathMtu::start(PacketNumber first) {
   Search& search = search_.emplace(Search{.goal = ceiling_, .first = first, .passed = kMinMtu});
   if (suspects_.size() == kSuspectLosses) {
     search.goal = *std::ranges::max_element(suspects_);
-  } else if (explored_) {
+    wants_more_ = true;
+  } else if (limit_ == mtu_) {
     // The last search ended here, so one more loss settles it again.
     search.passed = mtu_;
     search.failed.assign(kProbeTries - 1, mtu_ + 1);
@@ -120,8 +121,9 @@ bool PathMtu::plan_round(Search& search) {
   return true;
 }
 
-void PathMtu::finish(Instant now) {
-  explored_ |= search_ && search_->goal == ceiling_ && search_->passed >= mtu_;
+void PathMtu::finish(bool measured, Instant now) {
+  if (measured) limit_ = mtu_;
+  if (mtu_ == ceiling_) limit_ = 0;
   search_.reset();
   suspects_.clear();
   wants_more_ = false;
@@ -133,8 +135,10 @@ std::optional<size_t> PathMtu::next_probe(PacketNumber number, Duration timeout,
   if (!search_) start(number);
   Search& search = search_.value();
   if (search.unsent.empty()) {
-    if (search.unanswered > 0 || !plan_round(search)) {
-      finish(now);
+    const bool has_failed = search.round_first && !search.failed.empty();
+    const bool gives_up = search.unanswered > 0 || (has_failed && !wants_more_);
+    if (gives_up || !plan_round(search)) {
+      finish(!gives_up, now);
       return std::nullopt;
     }
     search.round_first = number;

@@ -12,12 +12,14 @@ namespace snaprelay::link {
 /// Finds the largest packet that the path carries, by probing (RFC 8899 is the model).
 ///
 /// A search goes in rounds of a few probes, between the largest size that has passed and the
-/// smallest that has failed. One starts early in a session, when large packets keep being lost, and
-/// now and then while the MTU is below its ceiling.
+/// smallest that has failed. One starts when large packets keep being lost, and when frames are cut
+/// up below the ceiling. Probes take time on a slow line, so otherwise there is only a single one
+/// now and then.
 class PathMtu {
  public:
   size_t mtu() const { return mtu_; }
-  bool searching() const { return search_.has_value(); }
+  /// What a finished search found the path to carry, if that is below the ceiling; else 0.
+  size_t limit() const { return limit_; }
   void set_ceiling(size_t ceiling);
 
   /// A frame was cut up that a larger MTU would have carried in fewer packets.
@@ -54,7 +56,7 @@ class PathMtu {
   void start(PacketNumber first);
   /// False if the search has found its answer.
   bool plan_round(Search& search);
-  void finish(Instant now);
+  void finish(bool measured, Instant now);
 
   size_t mtu_ = kBaseMtu;
   size_t ceiling_ = kBaseMtu;
@@ -62,8 +64,7 @@ class PathMtu {
   /// The sizes of lost packets that no later arrival has cleared.
   std::vector<size_t> suspects_;
   bool wants_more_ = false;
-  /// A search has run its course under this ceiling.
-  bool explored_ = false;
+  size_t limit_ = 0;
   Instant first_arrival_at_ = kNever;
   Instant last_search_at_{};
 };

@@ -2,6 +2,7 @@
 
 #include "base/ip_headers.hpp"
 #include "net/entropy.hpp"
+#include "relay/route/path_limits.hpp"
 #include "relay/route/reasons.hpp"
 #include "session/coded_session.hpp"
 
@@ -140,6 +141,11 @@ void Player::apply(const session::Outcome& outcome, Instant now) {
     const bool beside_server = session_->inbound() == Direction::to_server;
     const Ip& peer = beside_server ? path_.client.ip : upstream_.upstream().ip;
     count_headers(outcome, !peer.is_v4(), route_.metrics());
+    session_->set_ipv6(!peer.is_v4());
+    if (outcome.path_mtu_changed || outcome.line_filled) {
+      log_path_limits(route_, beside_server ? path_.client : upstream_.upstream(), outcome,
+                      session_->report(now).stats, now);
+    }
   } else if (is_plain_client()) {
     count_plain_bytes(outcome, route_.metrics());
   }
@@ -149,7 +155,8 @@ void Player::apply(const session::Outcome& outcome, Instant now) {
 }
 
 void Player::send(const session::Datagram& datagram) {
-  const net::Outgoing outgoing{datagram.bytes, datagram.arrived_at, datagram.segmentable};
+  const net::Outgoing outgoing{datagram.bytes, datagram.arrived_at, datagram.segmentable,
+                               datagram.probe};
   if (datagram.direction == Direction::to_client) return route_.send_to_client(outgoing, path_);
   upstream_.send(outgoing, origin_);
 }

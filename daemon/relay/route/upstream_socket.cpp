@@ -19,6 +19,8 @@ constexpr size_t kKernelBytesPerDatagram = 1024;
 
 /// The pool has a lock, and refusals come as fast as datagrams go.
 constexpr Duration kRefusalReportInterval = 1s;
+/// A check opens a socket. This often is cheap, and heals a link well within a second.
+constexpr Duration kAddressCheckGap = 200ms;
 
 }  // namespace
 
@@ -55,6 +57,7 @@ size_t UpstreamSocket::read(bool late) {
   bursts_ = left_over || count > 1;
   if (count < 0) return 0;
   route_.metrics().datagrams_received[Direction::to_client].add(count);
+  unanswered_since_ = kNever;
   if (!answered_ || refusing_since_ != kNever) on_answer(route_.worker().received.read_at());
   if (bursts_) look_for_overflow(count);
   return count;
@@ -78,6 +81,7 @@ void UpstreamSocket::look_for_overflow(size_t count) {
 
 void UpstreamSocket::send(const net::Outgoing& datagram, const net::Origin& origin) {
   if (!socket_) return route_.metrics().drop(metrics::DropReason::session_closed);
+  if (!unflushed_ && route_.settings().mode == config::Mode::decode) watch_for_silence();
   Buffer& prefix = route_.worker().proxy_header;
   prefix.clear();
   const bool announced = std::exchange(announced_, true);
@@ -95,7 +99,28 @@ void UpstreamSocket::flush(Instant now) {
   if (!std::exchange(unflushed_, false)) return;
   net::SendBatch& batch = route_.upstream_batch();
   batch.send();
-  if (batch.take_refusal()) on_refusal(now);
+  const bool failed = batch.take_failure();
+  const bool refused = batch.take_refusal();
+  if (failed && follow_own_address(now)) return;
+  if (refused) on_refusal(now);
+}
+
+// Sending from an address that is gone does not always fail. But a link's peer always answers, and
+// it follows a session to a new address.
+void UpstreamSocket::watch_for_silence() {
+  const Instant now = route_.worker().loop.now();
+  unanswered_since_ = std::min(unanswered_since_, now);
+  if (now - unanswered_since_ >= kAddressCheckGap) follow_own_address(now);
+}
+
+// A connected socket keeps the source address that it got first, as after DHCP has replaced it.
+bool UpstreamSocket::follow_own_address(Instant now) {
+  if (has_own_source() || now < next_address_check_) return false;
+  next_address_check_ = now + kAddressCheckGap;
+  const std::optional<Ip> source = net::source_towards(upstream_);
+  if (!source || *source == local_.ip) return false;
+  move_to(net::Address(upstream_), now);
+  return true;
 }
 
 net::Descriptor UpstreamSocket::release() {

@@ -57,6 +57,9 @@ class UpstreamSocket {
   void on_answer(Instant now);
   void on_refusal(Instant now);
   void adopt(net::Descriptor socket, const net::Address& upstream);
+  void watch_for_silence();
+  /// True if this machine's address towards the upstream has changed.
+  bool follow_own_address(Instant now);
   void move_to(const net::Address& upstream, Instant now);
 
   RouteContext& route_;
@@ -70,6 +73,8 @@ class UpstreamSocket {
   net::OverflowCount overflow_;
   Instant refusing_since_ = kNever;
   Instant next_report_{};
+  Instant unanswered_since_ = kNever;
+  Instant next_address_check_{};
   uint32_t unchecked_bytes_ = 0;
   uint32_t read_in_turn_ = 0;
   bool bursts_ = false;

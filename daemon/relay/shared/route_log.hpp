@@ -13,7 +13,7 @@ namespace snaprelay::relay {
 /// one kind hides no other. Ask before building a line: that costs more than a packet.
 class RouteLog {
  public:
-  enum Topic : uint8_t { sessions, refusals, upstreams };
+  enum Topic : uint8_t { sessions, refusals, upstreams, paths };
   /// Signs of a wrong set-up. Passers-by cause them too, so each is said once until the next
   /// reload.
   enum Hint : uint8_t { plain_client, no_handshake, schema_miss, kHints };
@@ -23,7 +23,8 @@ class RouteLog {
     route_ = route;
     limiters_ = {{"the sessions of route " + route, log::Level::info},
                  {"clients that route " + route + " refused", log::Level::warning, 0.2, 5},
-                 {"the upstreams of route " + route, log::Level::warning, 0.5, 10}};
+                 {"the upstreams of route " + route, log::Level::warning, 0.5, 10},
+                 {"the paths of route " + route, log::Level::warning, 0.5, 10}};
   }
 
   bool allows(Topic topic, Instant now) { return limiters_[topic].allow(now); }
