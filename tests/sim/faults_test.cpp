@@ -1,16 +1,10 @@
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
+#include "sim/environment.hpp"
 #include "sim/world/scenario.hpp"
 
 namespace snaprelay::sim {
 namespace {
-
-uint64_t from_environment(const char* name, uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text ? std::strtoull(text, nullptr, 10) : otherwise;
-}
 
 TEST(Faults, FramesArriveExactAndOnceAndDeliveryResumes) {
   const uint64_t frames = from_environment("SNAPRELAY_SIM_FRAMES", 80'000);

@@ -1,2 +1,2 @@
-snaprelay_library(world snaprelay_link snaprelay_impair)
+snaprelay_library(world snaprelay_session)
 target_include_directories(snaprelay_world PUBLIC ${PROJECT_SOURCE_DIR}/tests)

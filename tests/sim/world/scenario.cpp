@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "sim/world/game.hpp"
+#include "sim/world/line.hpp"
 #include "sim/world/world.hpp"
 
 namespace snaprelay::sim {
@@ -24,6 +25,8 @@ struct Weather {
   double duplicates = 0;
   double corruption = 0;
   std::array<bool, 2> blackout{};
+  double bits_per_second = 0;
+  size_t mtu = SIZE_MAX;
 };
 
 class Match {
@@ -59,6 +62,7 @@ class Match {
   double odd_frame_chance_;
   std::array<Game, 2> games_;
   Weather weather_;
+  std::array<Line, 2> lines_;
   bool in_burst_ = false;
   std::string history_;
   /// Per direction, how often each frame has been sent and not delivered.
@@ -84,7 +88,8 @@ Setup Match::draw_setup(uint64_t seed) {
   Setup setup{.seed = seed};
   if (random_.chance(0.3)) setup.encrypt();
   if (random_.chance(0.5)) setup.server.profile = Game::profile("first", random_.below(20));
-  setup.server.mtu = pick<size_t>({link::kMinMtu, 576, 1200, 1200});
+  setup.server.mtu = pick<size_t>({link::kMinMtu, 576, 1200, link::kAutoMtu});
+  setup.client.mtu = link::kAutoMtu;
   setup.server.late = pick({link::Late::deliver, link::Late::drop});
   setup.server.reference_limit_bytes = pick<size_t>({64 << 10, 256 << 10, 2 << 20});
   setup.server.tail_resend = random_.chance(0.8);
@@ -93,7 +98,15 @@ Setup Match::draw_setup(uint64_t seed) {
 }
 
 void Match::carry(Direction direction, Bytes packet) {
-  require(packet.size() <= setup_.server.mtu, "a packet exceeds the MTU");
+  const size_t mtu =
+      setup_.server.mtu == link::kAutoMtu ? link::kEthernetMtuIpv4 : setup_.server.mtu;
+  require(packet.size() <= mtu, "a packet exceeds the MTU");
+  Line& line = lines_[static_cast<size_t>(direction)];
+  line.transit = weather_.transit;
+  line.bits_per_second = weather_.bits_per_second;
+  line.mtu = weather_.mtu;
+  const std::optional<Duration> transit = line.carry(packet.size(), world_.now(), 0);
+  if (!transit) return;
   in_burst_ = random_.chance(in_burst_ ? 0.9 : weather_.burst_start) && weather_.burst_start > 0;
   if (in_burst_ || weather_.blackout[static_cast<size_t>(direction)]) return;
   do {
@@ -103,7 +116,7 @@ void Match::carry(Direction direction, Bytes packet) {
       copy[random_.below(copy.size())] ^= 1U << random_.below(8);
       if (random_.chance(0.2)) copy.resize(random_.below(copy.size()));
     }
-    world_.arrive(direction, copy, weather_.transit + up_to(weather_.jitter));
+    world_.arrive(direction, copy, *transit + up_to(weather_.jitter));
   } while (random_.chance(weather_.duplicates));
 }
 
@@ -146,7 +159,9 @@ Weather Match::draw_weather() {
           .loss = maybe(pick({0.1, 0.5})),
           .burst_start = maybe(0.05),
           .duplicates = maybe(0.3),
-          .corruption = maybe(0.2)};
+          .corruption = maybe(0.2),
+          .bits_per_second = pick({0.0, 0.0, 0.0, 200e3, 2e6}),
+          .mtu = pick<size_t>({SIZE_MAX, SIZE_MAX, SIZE_MAX, 400, 1072})};
 }
 
 void Match::cause_fault() {

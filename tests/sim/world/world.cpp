@@ -70,10 +70,10 @@ void World::update_server(const link::Settings& settings) {
   if (auto& server = end(kServer)) server->update(settings);
 }
 
-void World::send(Direction direction, Bytes frame) {
+void World::send(Direction direction, Bytes frame, Duration waited) {
   auto& sender = end(direction);
   if (!sender) return;
-  sender->send_frame(frame, clock(direction));
+  sender->send_frame(frame, clock(direction), clock(direction) - waited);
   flush(direction);
 }
 

@@ -50,7 +50,8 @@ class World {
   void set_transit(Duration transit);
   void arrive(Direction direction, Bytes packet, Duration transit);
 
-  void send(Direction direction, Bytes frame);
+  /// `waited` is how long ago the game sent it.
+  void send(Direction direction, Bytes frame, Duration waited = {});
   void run(Duration duration);
   Instant now() const { return now_; }
 
