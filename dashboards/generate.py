@@ -33,7 +33,9 @@ def total(name: str, *matchers: str) -> str:
 
 def once(name: str, *matchers: str, counter: Reader = rate) -> str:
     """A gauge or a counter that both ends of a link report, from one end only."""
-    read = counter if name.endswith(("_total", "_bucket")) else series
+    read: Reader = series
+    if name.endswith(("_total", "_bucket")):
+        read = counter
     server = read(name, *matchers, 'mode!="decode"')
     client = read(name, *matchers, 'mode="decode"')
     encoders = series("sessions", 'mode="encode"')

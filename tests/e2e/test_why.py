@@ -4,6 +4,7 @@ import datetime
 import json
 import time
 
+import jwt
 import pytest
 
 from harness import host_port, route, wait_until
@@ -107,6 +108,21 @@ def test_it_says_when_nothing_was_wrong_and_when_it_knows_nobody(relay, echo, pe
     assert "found no session" in unknown.stderr and "\x1b" not in unknown.stderr
     stamp = json.loads(cli("top", "--json", "--socket", near.admin_socket).stdout)["time"]
     assert datetime.datetime.fromisoformat(stamp).timestamp() == pytest.approx(time.time(), abs=30)
+
+
+def test_a_player_id_finds_its_sessions_and_stays_text(relay, echo, peer, keygen, tmp_path, why):
+    player, key = "ada\x1b[2J", "thirty-two bytes or more of secret"
+    (tmp_path / "secret").write_text(key)
+    secret, public = keygen()
+    near = relay(route("encode", None, **secret,
+                       tokens={"key_file": tmp_path / "secret", "upstreams": ["127.0.0.0/8"]}),
+                 log={"format": "json"})
+    claims = {"sub": player, "upstream": host_port(echo().address), "exp": int(time.time()) + 600}
+    far = relay(route("decode", near.address, token=jwt.encode(claims, key, "HS256"), **public))
+    settle(peer(), far.address)
+    assert [each["player"] for each in why(near, player, "--json")["sessions"]] == [player]
+    assert "player ada\\x1b[2J," in why(near, player)
+    assert wait_until(lambda: records(near, "join"))[0]["player"] == player
 
 
 def test_every_player_of_a_match_start_is_recorded_and_browsers_are_rate_limited(relay, echo, peer):

@@ -24,9 +24,9 @@ void Path::on_sent(size_t bytes, bool probe, Instant now) {
 
 void Path::on_ack(PacketNumber newest, const Ack& ack, Duration ack_sent_at, Instant arrived_at) {
   if (!flight_.holds(newest)) return;
+  losses_.note_ack(ack, newest, flight_, reporter_.stats);
   const PacketNumber before = flight_.newest_arrived();
   flight_.handle_ack(newest, ack, [&](PacketNumber number, const FlightLog::Packet& packet) {
-    if (!packet.probe) ++reporter_.stats.packets_judged;
     mtu_.on_arrived(number, packet.bytes, packet.probe, arrived_at);
   });
   if (newest > before) {
@@ -60,8 +60,6 @@ void Path::detect_losses(Instant now) {
       ++probes_lost_;
       return mtu_.on_probe_lost(number, packet.bytes);
     }
-    ++reporter_.stats.packets_judged;
-    ++reporter_.stats.packets_lost;
     if (!flight_.size_passed_after(number)) mtu_.on_large_packet_lost(packet.bytes);
   });
   publish();

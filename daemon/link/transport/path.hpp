@@ -1,6 +1,7 @@
 #pragma once
 
 #include "link/transport/background_pace.hpp"
+#include "link/transport/loss_count.hpp"
 #include "link/transport/path_mtu.hpp"
 #include "link/transport/reporter.hpp"
 #include "link/transport/rtt_estimator.hpp"
@@ -52,6 +53,7 @@ class Path {
   const RttEstimator& rtt_;
   Reporter& reporter_;
   FlightLog flight_;
+  LossCount losses_{flight_.next_number()};
   PathMtu mtu_;
   QueueDelay queue_delay_;
   SendRate rate_;

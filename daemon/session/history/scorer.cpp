@@ -45,6 +45,9 @@ constexpr double kDelayPerJitter = 3;
 constexpr double kJitterRise = 1.35;
 constexpr double kLeastHighJitterMs = 11;
 constexpr double kAlwaysHighJitterMs = 25;
+/// Cube 2's client makes 9 to 23 ms by itself, which a forward session cannot tell from the
+/// network.
+constexpr double kEvenClientJitterMs = 4;
 /// The standard errors above that threshold which prove it.
 constexpr double kProvingJitterErrors = 4;
 /// A step in latency is one large change as it begins and one as it ends, so jitter needs three
@@ -138,7 +141,12 @@ double Scorer::score_jitter(const Second& second) {
                                          : kAlwaysHighJitterMs;
   // The changes are about as spread as they are large.
   const double errors = (jitter_ms - high_ms) / high_ms * std::sqrt(second.jitter_samples);
-  const double score = std::clamp(errors / kProvingJitterErrors, kGoodSecond, kJitterySecond);
+  // Without a link, only a client that is known to tick evenly shows the network's part.
+  const bool telling =
+      second.losses[inbound_].packets > 0 || (jitter_.known() && jitter_.ms <= kEvenClientJitterMs);
+  const double score = !telling
+                           ? kGoodSecond
+                           : std::clamp(errors / kProvingJitterErrors, kGoodSecond, kJitterySecond);
   // A second that is only a little high is learnt too, or the baseline would be too low.
   const bool calm = score < kJitterySecond / 2;
   if (!calm && ++jitter_.seconds_above >= kNewNormalSeconds) jitter_ = {};
