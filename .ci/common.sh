@@ -13,7 +13,7 @@ bench_packages=(libbenchmark-dev nginx-light libnginx-mod-stream)
 # For ./dev test --ci and --all.
 full_test_packages=(git curl iproute2 procps prometheus godot3-server systemd chromium
   fonts-dejavu-core man-db tcpdump time wine wine64 mono-mcs mono-runtime libenet-dev qemu-user
-  g++-aarch64-linux-gnu g++-11 clang lld "${windows_packages[@]}"
+  g++-aarch64-linux-gnu g++-11 clang lld openssl python3-cryptography "${windows_packages[@]}"
   "${bench_packages[@]}" "${package_packages[@]}")
 # For ./dev test --all alone.
 slow_test_packages=(debootstrap teeworlds teeworlds-server cube2 cube2-server cube2-data openarena

@@ -14,8 +14,8 @@ Folder = tuple[str, ...]
 # A folder may include only those before it. The key is their parent.
 ORDERS: dict[Folder, list[str]] = {
     (): ["base", "schema", "codec", "link", "impair", "playout", "address", "session", "client",
-         "connect", "log", "net", "metrics", "config", "relay", "service", "analyze", "demo",
-         "cli"],
+         "connect", "log", "net", "metrics", "config", "token", "relay", "service", "analyze",
+         "demo", "cli"],
     ("codec",): ["format", "encoder"],
     ("link",): ["transport", "stream"],
 }

@@ -9,6 +9,7 @@ help_as_roff() {
     NR == 1 { print $0 "."; next }
     /^Usage: / { print ".PP\n.B " substr($0, 8); next }
     /^(Positionals|Options):$/ { listing = 1; next }
+    /^[A-Z][a-z]+( [a-z]+)?:$/ { print ".PP\n.I " $0; listing = 1; next }
     /^$/ { listing = 0; if (literal) print ".PP"; next }
     listing && /^  \\-h,/ { next }
     listing && /^  [^ ]/ {

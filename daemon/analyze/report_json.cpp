@@ -87,7 +87,7 @@ std::string report_as_json(const Analysis& analysis) {
   add_traffic(out["to_server"], analysis, analysis.to_server);
   if (analysis.prediction) out["prediction"] = prediction_json(*analysis.prediction);
   // File and field names need not be UTF-8.
-  return out.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return out.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace snaprelay::analyze

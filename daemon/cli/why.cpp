@@ -69,7 +69,7 @@ int run_why(const Arguments& arguments) {
         quote(who), length_of_time(to_seconds(since))));
   }
   if (arguments.has("json")) {
-    fmt::print("{}\n", report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    print_json(report);
   } else {
     for (const std::string& line : draw_story(report, output_columns())) fmt::print("{}\n", line);
   }

@@ -2,8 +2,6 @@
 
 #include <sodium.h>
 
-#include <algorithm>
-
 #include "base/assert.hpp"
 #include "link/negotiation.hpp"
 #include "link/transport/noise.hpp"
@@ -28,11 +26,8 @@ Acceptor::Acceptor(const Seed& seed)
       resets_(kResetsPerSecond, kResetsPerSecond) {}
 
 void Acceptor::set_secret_keys(const std::vector<Key>& keys) {
-  // Deriving a public key takes long enough to matter in a reload of a thousand ports.
-  const auto same = [](const Key& key, const auto& known) { return key == known.first; };
-  if (std::equal(keys.begin(), keys.end(), secret_keys_.begin(), secret_keys_.end(), same)) return;
   secret_keys_.clear();
-  for (const Key& key : keys) secret_keys_.emplace_back(key, key_id_of(public_key_of(key)));
+  for (const Key& key : keys) secret_keys_.emplace_back(key, 0);
 }
 
 uint64_t Acceptor::cookie(Bytes address, int64_t period) const {
@@ -128,6 +123,8 @@ std::variant<Agreement, Refusal> Acceptor::answer(const Hello& hello, const Sett
     return plain_agreement(*terms, hello.nonce);
   }
   write_credentials({.ticket = std::move(pass.ticket)}, out);
+  // Not sooner, since a range of a thousand ports has as many acceptors.
+  if (key->second == 0) key->second = key_id_of(public_key_of(key->first));
   Buffer message;
   const noise::SessionKeys keys = responder->write_reply(secret, payload, message);
   write_welcome(hello.nonce, message, welcome);

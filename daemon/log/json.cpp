@@ -4,8 +4,9 @@
 
 namespace snaprelay::log {
 
+// In ASCII, since some terminals obey control characters beyond it.
 std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace snaprelay::log

@@ -168,10 +168,7 @@ std::optional<size_t> Relay::drain_route(std::string_view route, Instant deadlin
 
 size_t Relay::kick(const Who& who, Duration refuse_for) {
   const Instant until = net::read_clock() + refuse_for;
-  Kicks& kicks = parts_->shared.kicks;
-  kicks.forget_expired(net::read_clock());
-  kicks.refuse(who.text(), until);
-  if (const std::optional<Address> address = who.address()) kicks.refuse(*address, until);
+  parts_->shared.kicks.begin(who, until, net::read_clock());
   std::atomic<size_t> ended = 0;
   parts_->on_workers([&](Worker& worker, size_t) {
     for (const auto& route : worker.routes()) ended += route->kick(who, until, net::read_clock());

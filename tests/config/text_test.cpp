@@ -129,5 +129,12 @@ TEST(Limits, ALongKeyIsNotCopiedIntoEachValueBelowIt) {
   EXPECT_LT(root.entries().at(0).value.list().at(0).path().size(), 200U);
 }
 
+TEST(Printable, EscapesOnlyWhatCouldSteerATerminal) {
+  EXPECT_EQ(printable("Zoë 玩家 🎮"), "Zoë 玩家 🎮");
+  EXPECT_EQ(printable("a\x1b[\n\x7f"), "a\\x1b[\\x0a\\x7f");
+  EXPECT_EQ(printable("\xc2\x9b"), "\\xc2\\x9b");
+  EXPECT_EQ(printable("\xc0\x9b \xe2\x80"), "\\xc0\\x9b \\xe2\\x80");
+}
+
 }  // namespace
 }  // namespace snaprelay::config

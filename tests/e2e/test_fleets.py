@@ -10,6 +10,7 @@ import pytest
 
 from harness import (LOOPBACK, ROOT, free_address, host_port, need_ipv6, need_program, route,
                      wait_until)
+from harness.store import restart, start_supervised
 from harness.traffic import Players, settle
 
 SIGNATURE = b"\r\n\r\n\0\r\nQUIT\n"
@@ -112,17 +113,55 @@ def test_bad_proxy_headers_are_counted_and_go_no_further(relay, peer):
     assert running.drops() == {"bad_proxy_header": 4}
 
 
-@pytest.mark.parametrize("workers", [1, 3])
-def test_a_coded_link_crosses_a_balancer_that_speaks_proxy(relay, echo, peer, workers):
+@pytest.mark.parametrize("workers, headers", [(1, True), (3, True), (3, "first")])
+def test_a_coded_link_crosses_a_balancer_that_speaks_proxy(relay, echo, peer, workers, headers):
     server = echo(reply=lambda payload: payload[28:])
     encoder = relay(route("encode", server.address, accept_proxy_protocol="127.5.0.1/32",
                           send_proxy_protocol=True), workers=workers)
-    balancer = relay(route("forward", encoder.address, send_proxy_protocol=True,
+    balancer = relay(route("forward", encoder.address, send_proxy_protocol=headers,
                            upstream_source="127.5.0.1/32"))
     decoder = relay(route("decode", balancer.address, upstream_source="127.7.0.1/32"))
     Players([peer() for _ in range(6)], decoder.address).play(0.2)
     assert {payload[16:20] for payload, _ in server.received} == {socket.inet_aton("127.7.0.1")}
     assert len(server.sources()) == 6
+
+
+def test_a_header_in_a_flows_first_datagram_holds_for_the_flow(relay, peer):
+    server, balancer = peer(), peer("127.5.0.1")
+    running = start_supervised(relay(
+        route("forward", server.address, accept_proxy_protocol="127.5.0.1", idle_timeout="300ms",
+              send_proxy_protocol=True), start=False))
+    first, second = (proxy_header((host, 5000), ("127.9.9.9", 7777))
+                     for host in ("127.1.0.1", "127.1.0.2"))
+
+    def arrives_as(datagram):
+        balancer.send(datagram, running.address)
+        return server.receive()[0]
+
+    assert arrives_as(first + b"hello") == first + b"hello"
+    wait_until(lambda: running.sessions() == 0)
+    running.routes[0]["idle_timeout"] = "1min"
+    running.reload()
+    assert arrives_as(b"a new session") == first + b"a new session"
+    restart(running)
+    assert arrives_as(b"restarted") == first + b"restarted"
+    assert arrives_as(second + b"port reused") == second + b"port reused"
+    assert arrives_as(b"more") == second + b"more"
+    peer("127.5.0.1").send(b"never named", running.address)
+    wait_until(lambda: running.drops() == {"bad_proxy_header": 1})
+
+
+def test_a_header_can_be_sent_once(relay, peer):
+    server, client = peer(), peer()
+    running = start_supervised(relay(route("forward", server.address, send_proxy_protocol="first"),
+                                     start=False))
+    for payload in b"one", b"two":
+        client.send(payload, running.address)
+    assert server.receive()[0] == proxy_header(client.address, running.address) + b"one"
+    assert server.receive()[0] == b"two"
+    restart(running)
+    client.send(b"three", running.address)
+    assert server.receive()[0] == b"three"
 
 
 def start_nginx(cleanup, folder, listen, backends):

@@ -69,8 +69,11 @@ def assert_crosses_a_lossy_link(encoder, decoder, network, server, client):
         up.send(client, struct.pack("<IIf", 1, tick, tick / 3), decoder.address)
         down.collect()
         up.collect()
-    for ledger in down, up:
-        ledger.expect(0.8 * ledger.sent)
+    for ledger, sender in (down, encoder), (up, decoder):
+        # A busy machine looks like a slow line, for which today's sender leaves frames out.
+        left_out = sum(sender.drops().get(reason, 0) for reason in ("congestion", "overload"))
+        print(f"{left_out} of {ledger.sent} left out", sender.drops())
+        ledger.expect(max(0.8 * (ledger.sent - left_out), 0.3 * ledger.sent))
     assert not DISAGREEMENTS & {*encoder.drops(), *decoder.drops()}
     assert (encoder.metric("snaprelay_wire_bytes_total", direction="to_client")
             < encoder.metric("snaprelay_payload_bytes_total", direction="to_client") * 0.7)

@@ -1,6 +1,7 @@
 """A matchmaker's tokens, with python3-jwt as the matchmaker."""
 
 import base64
+import ctypes
 import hashlib
 import hmac
 import re
@@ -10,7 +11,8 @@ import time
 import jwt
 import pytest
 
-from harness import BINARY, ROOT, free_address, host_port, need_program, route, wait_until
+from harness import (BINARY, ROOT, free_address, host_port, need_program, route, sanitized,
+                     wait_until)
 from harness.release import released_build
 from harness.store import restart, start_supervised
 from harness.traffic import settle
@@ -245,6 +247,39 @@ def test_snaprelay_connect_takes_a_token_and_two_keys(door, echo, peer, keygen, 
         return entrance.metric("snaprelay_handshakes_refused_total", reason="token")
     wait_until(is_refused)
     assert any("expired" in line for line in refused.stdout)
+
+
+def test_the_library_takes_a_token_and_tells_a_refusal(door, echo):
+    if sanitized():
+        pytest.skip("needs a library without sanitizers")
+    server, entrance = echo(), door()
+    library = ctypes.CDLL(BINARY.parent / "daemon/client/libsnaprelay.so.0")
+    text, size = ctypes.c_char_p, ctypes.c_size_t
+
+    class Options(ctypes.Structure):
+        _fields_ = [("struct_size", size), ("server_key", text), ("others", size * 5),
+                    ("token", text)]
+
+    def result_of(token, key=entrance.public["server_key"]):
+        options = Options(ctypes.sizeof(Options), key and key.encode(), token=token.encode())
+        client, results = ctypes.c_void_p(), []
+        if error := library.snaprelay_connect(host_port(entrance.address).encode(),
+                                              ctypes.byref(options), ctypes.byref(client)):
+            return error
+
+        def is_answered():
+            now_us = ctypes.c_int64(time.monotonic_ns() // 1000)
+            library.snaprelay_send(client, b"hello", size(5), now_us)
+            results.append(library.snaprelay_update(client, now_us))
+            return results[-1] < 0 or server.received
+        wait_until(is_answered)
+        library.snaprelay_close(client)
+        return results[-1]
+
+    assert result_of(mint(server.address), key=None) == result_of("j" * 701) == -13
+    assert result_of(mint(server.address, key="another")) == -28
+    assert result_of(mint(server.address, seconds=-1)) == -29
+    assert result_of(mint(server.address) + "\n") == 0
 
 
 def test_the_manuals_matchmaker_is_let_in(door, site, echo, peer, tmp_path, monkeypatch):

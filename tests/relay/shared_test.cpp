@@ -114,6 +114,19 @@ TEST(UpstreamPool, OneThatRefusesIsAvoidedForAWhileUnlessAllDo) {
   EXPECT_EQ(pool.choose(client, kStart), first);
 }
 
+TEST(ProxyFlows, ForgetsTheQuietestAndTheSilent) {
+  ProxyFlows flows;
+  flows.set_limits(2, 10s);
+  const auto flow = [](uint16_t port) { return net::Path{address("192.0.2.1", port)}; };
+  const net::Origin origin{address("198.51.100.1", 1)};
+  for (const uint16_t port : {1, 2, 1, 3}) flows.remember(flow(port), 7000, origin, kStart);
+  EXPECT_EQ(flows.recall(flow(2), 7000, kStart), nullptr);
+  EXPECT_EQ(flows.recall(flow(1), 7001, kStart), nullptr);
+  EXPECT_NE(flows.recall(flow(1), 7000, kStart + 9s), nullptr);
+  EXPECT_NE(flows.recall(flow(1), 7000, kStart + 18s), nullptr);
+  EXPECT_EQ(flows.recall(flow(3), 7000, kStart + 18s), nullptr);
+}
+
 TEST(Resolver, NewSessionsGetANamesNewAddressAndAFailedLookupChangesNothing) {
   log::configure(log::Level::off, log::Format::text);
   config::Route route{.name = "game", .resolve_interval = 1ms};

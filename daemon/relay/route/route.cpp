@@ -142,9 +142,9 @@ size_t Route::kick(const Who& who, Instant until, Instant now) {
     // Without `upstream_source`, every session has this machine's address.
     const Address source = player->has_own_source() || !every_port ? session.source : Address{};
     if (!who.matches(session.client, source, session.player)) continue;
-    if (!session.player.empty()) kicks.refuse(session.player, until);
+    if (!session.player.empty()) kicks.add(session.player, who, until);
     if (who.is_at(source))
-      kicks.refuse(every_port ? Address{session.client.ip} : session.client, until);
+      kicks.add(every_port ? Address{session.client.ip} : session.client, who, until);
     close(*player, metrics::CloseReason::kicked, now);
     ++ended;
   }

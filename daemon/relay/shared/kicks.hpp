@@ -3,51 +3,55 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <variant>
 
-#include "address/ip.hpp"
 #include "base/time.hpp"
+#include "relay/shared/who.hpp"
 
 namespace snaprelay::relay {
 
 /// Who was kicked, and until when they are refused. Any thread may call it.
 class Kicks {
  public:
-  /// Port 0 stands for every port. A later call replaces an earlier one.
-  void refuse(const Address& client, Instant until) {
+  /// A player id, or a client's address, in which port 0 stands for every port.
+  using Name = std::variant<std::string, Address>;
+
+  /// Replaces an earlier kick of the same `who`, for all the names that that one found.
+  void begin(const Who& who, Instant until, Instant now) {
     const std::lock_guard lock(mutex_);
-    addresses_[client] = until;
+    std::erase_if(entries_, [now](const auto& entry) { return entry.second.until <= now; });
+    for (auto& [name, entry] : entries_) {
+      if (entry.who == who.text()) entry.until = until;
+    }
+    entries_[who.text()] = {who.text(), until};
+    if (const std::optional<Address> address = who.address())
+      entries_[*address] = {who.text(), until};
   }
-  void refuse(const std::string& player, Instant until) {
+  /// Adds another name of the same player.
+  void add(const Name& name, const Who& who, Instant until) {
     const std::lock_guard lock(mutex_);
-    players_[player] = until;
+    entries_[name] = {who.text(), until};
   }
 
+  bool refuses(const std::string& player, Instant now) const { return holds(player, now); }
   bool refuses(const Address& client, Instant now) const {
-    const std::lock_guard lock(mutex_);
-    return holds(addresses_, client, now) || holds(addresses_, Address{client.ip}, now);
-  }
-  bool refuses(const std::string& player, Instant now) const {
-    const std::lock_guard lock(mutex_);
-    return holds(players_, player, now);
-  }
-
-  void forget_expired(Instant now) {
-    const std::lock_guard lock(mutex_);
-    const auto expired = [now](const auto& entry) { return entry.second <= now; };
-    std::erase_if(addresses_, expired);
-    std::erase_if(players_, expired);
+    return holds(client, now) || holds(Address{client.ip}, now);
   }
 
  private:
-  template <typename Key>
-  static bool holds(const std::map<Key, Instant>& entries, const Key& key, Instant now) {
-    const auto found = entries.find(key);
-    return found != entries.end() && found->second > now;
+  struct Entry {
+    std::string who;
+    Instant until;
+  };
+
+  bool holds(const Name& name, Instant now) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(name);
+    return found != entries_.end() && found->second.until > now;
   }
 
   mutable std::mutex mutex_;
-  std::map<Address, Instant> addresses_;
-  std::map<std::string, Instant> players_;
+  std::map<Name, Entry> entries_;
 };
 
 }  // namespace snaprelay::relay
