@@ -67,9 +67,8 @@ void StreamCoder::on_coded(const Coding& coding) {
   coded_at_ = thread_cpu_time();
   check_decoding(coding);
   if (context_.costs == nullptr || !coding.coded) return;
-  context_.accountant.account_to(context_.costs);
-  context_.accountant.encode(coding.basis, coding.frame, coding.distance, context_.payload,
-                             context_.decoded_state);
+  context_.accountant.account(coding.basis, coding.frame, coding.distance, coding.state,
+                              *context_.costs);
 }
 
 void StreamCoder::check_decoding(const Coding& coding) {

@@ -14,9 +14,9 @@ struct Codec::Parts {
 Codec::Codec(uint8_t version) : parts_(std::make_unique<Parts>(version)) {}
 Codec::~Codec() = default;
 
-Form Codec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
-                   State& next) {
-  return parts_->encoder.encode(basis, frame, distance, payload, next);
+Form Codec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload, State& next,
+                   LaneChoice* lane) {
+  return parts_->encoder.encode(basis, frame, distance, lane, payload, next);
 }
 
 bool Codec::decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame,
@@ -28,12 +28,27 @@ void Codec::absorb(const Basis& basis, Bytes frame, State& next) {
   parts_->bitstream.absorb(basis, frame, next);
 }
 
-void Codec::account_to(records::Costs* costs) { parts_->encoder.account_to(costs); }
+void Codec::account(const Basis& basis, Bytes frame, uint32_t distance, const State& state,
+                    records::Costs& costs) {
+  parts_->encoder.account(basis, frame, distance, state, costs);
+}
+
+void Codec::start_turn() { parts_->encoder.start_turn(); }
+
+void Codecs::start_turn() {
+  has_turns_ = true;
+  for (const std::unique_ptr<Codec>& codec : codecs_) {
+    if (codec != nullptr) codec->start_turn();
+  }
+}
 
 Codec& Codecs::of(uint8_t version) {
   SNAPRELAY_ASSERT(is_supported(version));
   std::unique_ptr<Codec>& codec = codecs_[version - kOldestVersion];
-  if (codec == nullptr) codec = std::make_unique<Codec>(version);
+  if (codec == nullptr) {
+    codec = std::make_unique<Codec>(version);
+    if (has_turns_) codec->start_turn();
+  }
   return *codec;
 }
 

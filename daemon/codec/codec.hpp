@@ -8,6 +8,8 @@
 
 namespace snaprelay::codec {
 
+class LaneChoice;
+
 namespace records {
 struct Costs;
 }
@@ -21,8 +23,11 @@ class Codec {
   ~Codec();
 
   /// `distance` counts the lane's frames since the reference (1 for the one before). The payload
-  /// carries it. `next` receives the frame's state and must not be the reference.
-  Form encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload, State& next);
+  /// carries it. `next` receives the frame's state and must not be the reference. `lane` comes from
+  /// the
+  /// LaneSorter; without it, all frames count as one stream.
+  Form encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload, State& next,
+              LaneChoice* lane = nullptr);
 
   /// False if the payload is malformed or claims more than `limit_bytes`. Any bytes are safe.
   bool decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame, State& next);
@@ -30,8 +35,13 @@ class Codec {
   /// The state that encode() gave for a frame that it stored.
   void absorb(const Basis& basis, Bytes frame, State& next);
 
-  /// From now on encode() adds to `costs` where the bits of frames coded by schema go; null stops.
-  void account_to(records::Costs* costs);
+  /// Adds to `costs` where the bits went, if encode() gave `state` by the schema.
+  void account(const Basis& basis, Bytes frame, uint32_t distance, const State& state,
+               records::Costs& costs);
+
+  /// Bounds the encoder's trials to about a millisecond until the next call. Without any call they
+  /// have no bound.
+  void start_turn();
 
  private:
   struct Parts;
@@ -44,8 +54,12 @@ class Codecs {
   /// The version must be supported.
   Codec& of(uint8_t version);
 
+  /// See Codec::start_turn().
+  void start_turn();
+
  private:
   std::array<std::unique_ptr<Codec>, kNewestVersion - kOldestVersion + 1> codecs_;
+  bool has_turns_ = false;
 };
 
 }  // namespace snaprelay::codec

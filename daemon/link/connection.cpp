@@ -37,6 +37,7 @@ void Connection::update(const Settings& settings) {
   mtu_setting_ = settings.mtu;
   set_ipv6(ipv6_);
   stream_.sender.set_tail_resend(settings.tail_resend);
+  stream_.encoder.share_trials(settings.trials);
   stream_.receiver.set_late(settings.late);
   control_.set_drop_late(settings.late == Late::drop);
   if (transport_.outbound() == Direction::to_client) {

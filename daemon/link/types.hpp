@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "codec/encoder/trial_cache.hpp"
 #include "codec/format/profile.hpp"
 #include "link/stream/frame.hpp"
 #include "link/transport/events.hpp"
@@ -32,6 +33,8 @@ struct Settings {
   size_t decode_bytes_per_second = 32 << 20;
   /// Server: what to offer the client. May be null.
   std::shared_ptr<const codec::Profile> profile;
+  /// Lets the ends of one game on one thread share what their encoders find out. May be null.
+  std::shared_ptr<codec::TrialCache> trials;
   /// Client: the server's public key, which makes the link encrypted.
   std::optional<Key> server_key;
   /// Client: tried if the server refuses the first, as during a rotation.

@@ -12,7 +12,10 @@ namespace snaprelay::relay {
 Worker::Worker(SharedState& shared, size_t index)
     : context_{shared, index,
                net::EventLoop([this] { on_wake(); },
-                              [this] { return context_.scheduler.serve_backlogs(); })},
+                              [this] {
+                                context_.workspace.link.codecs.start_turn();
+                                return context_.scheduler.serve_backlogs();
+                              })},
       heartbeat_(net::read_clock()) {
   context_.loop.timers().set(*this, net::read_clock());
 }

@@ -1,6 +1,7 @@
 // The codec's size, time and memory on the shared traces. docs/codec.md explains the table.
 #include <benchmark/benchmark.h>
 
+#include <array>
 #include <cstdio>
 #include <map>
 
@@ -18,17 +19,35 @@ constexpr milliseconds kRoundTrip{100};
 
 struct Trace {
   const char* name;
+  /// In config/schemas or beside the traces; null if it has none.
   const char* schema;
-  /// What the game's hand-written codec takes per frame; 0 if the records carry that.
-  double baseline_bytes;
+  /// What the game's hand-written codec takes per frame; 0 if the records carry that, and below 0
+  /// if there is none for this much precision.
+  double baseline_bytes = 0;
 };
 
 /// The cubes' baselines are those of Giesen's codec, from the traces' README.
 constexpr Trace kTraces[] = {{"cubes_push", "cubes", 361.1},
                              {"cubes_katamari", "cubes", 427.8},
-                             {"q3_ctf", "quake3", 0},
-                             {"q3_2v2", "quake3", 0},
-                             {"q3_duel", "quake3", 0}};
+                             {"q3_ctf", "quake3"},
+                             {"q3_2v2", "quake3"},
+                             {"q3_duel", "quake3"},
+                             {"quake_live", "quake_live"},
+                             {"quakeworld", "quakeworld"},
+                             {"ddnet", "ddnet"},
+                             {"half_life_2", nullptr},
+                             {"rocket_league_int", "rocket_league_int"},
+                             {"rocket_league_float", "rocket_league_float"},
+                             {"melee", "melee", -1},
+                             {"gran_turismo", "gran_turismo", -1},
+                             {"shooter_struct", "shooter_struct"},
+                             {"shooter_protobuf", "shooter_protobuf"},
+                             {"shooter_msgpack", "shooter_msgpack"},
+                             {"shooter_bitpacked", "shooter_bitpacked"},
+                             {"shooter_json", nullptr, -1},
+                             {"shooter_struct_f32", "shooter_struct_f32", -1},
+                             {"shooter_protobuf_f32", nullptr, -1},
+                             {"shooter_flatbuffers_f32", nullptr, -1}};
 
 using ProfilePointer = std::shared_ptr<const codec::Profile>;
 
@@ -39,9 +58,11 @@ std::filesystem::path path_of(const Trace& trace) {
 }
 
 ProfilePointer profile_of(const Trace& trace) {
-  const std::string path = SNAPRELAY_SOURCE_DIR "/config/schemas/" + std::string(trace.schema);
+  const std::string file = std::string(trace.schema) + ".yaml";
+  std::filesystem::path path = SNAPRELAY_SOURCE_DIR "/config/schemas/" + file;
+  if (!std::filesystem::exists(path)) path = path_of(trace).parent_path() / "schemas" / file;
   std::string fault;
-  ProfilePointer profile = codec::Profile::from_schema(config::load_schema(path + ".yaml"), fault);
+  ProfilePointer profile = codec::Profile::from_schema(config::load_schema(path), fault);
   if (profile == nullptr) throw std::runtime_error(fault);
   return profile;
 }
@@ -53,6 +74,7 @@ double microseconds(Duration time) {
 /// Sums over the frames that have a reference.
 struct Totals {
   double frames = 0;
+  double raw_bytes = 0;
   double bytes = 0;
   double baseline_bytes = 0;
   double zstd_bytes = 0;
@@ -75,7 +97,9 @@ Totals code_trace(const Trace& trace, const ProfilePointer& profile) {
     if (record.ack_distance == 0) continue;
     ++totals.frames;
     totals.bytes += static_cast<double>(outcome.payload_bytes);
-    totals.baseline_bytes += trace.baseline_bytes + record.native_bits / 8.0;
+    totals.raw_bytes += static_cast<double>(record.frame.size());
+    totals.baseline_bytes +=
+        trace.baseline_bytes != 0 ? trace.baseline_bytes : record.native_bits / 8.0;
     totals.zstd_bytes += static_cast<double>(outcome.zstd_prefix_bytes);
     totals.encode_us += microseconds(outcome.encode_time);
     totals.decode_us += microseconds(outcome.decode_time);
@@ -110,7 +134,8 @@ void measure(benchmark::State& state, const Trace& trace, bool with_schema) {
   }
   state.counters = {
       {"bytes", totals.bytes / totals.frames},
-      {"baseline_ratio", totals.bytes / totals.baseline_bytes},
+      {"raw_bytes", totals.raw_bytes / totals.frames},
+      {"baseline_bytes", totals.baseline_bytes / totals.frames},
       {"zstd_bytes", totals.zstd_bytes / totals.frames},
       {"encode_us", totals.encode_us / totals.frames},
       {"decode_us", totals.decode_us / totals.frames},
@@ -119,56 +144,52 @@ void measure(benchmark::State& state, const Trace& trace, bool with_schema) {
       {"session_kib", static_cast<double>(peak_session_bytes(trace, profile)) / 1024}};
 }
 
-/// Markdown: a row per run, or per median if there are repetitions, then each game's means.
+/// Markdown: a row for each trace, of medians if there are repetitions.
 class TableReporter final : public benchmark::BenchmarkReporter {
  public:
-  bool ReportContext(const Context& /*context*/) override {
-    std::puts(
-        "| trace | given | bytes | × hand-written | zstd bytes | encode µs | × zstd | decode µs | "
-        "× zstd | session KiB |\n|---|---|---:|---:|---:|---:|---:|---:|---:|---:|");
-    return true;
-  }
+  bool ReportContext(const Context& /*context*/) override { return true; }
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.repetitions == 1 || run.aggregate_name == "median") print_row(run);
+      if (run.repetitions == 1 || run.aggregate_name == "median")
+        results_[run.run_name.function_name] = run.counters;
     }
   }
 
   void Finalize() override {
-    for (const auto& [game, sums] : means_) {
-      std::printf("| **mean of %s** | %s | | **%.3f** | | | **%.2f** | | **%.2f** | |\n",
-                  game.first.c_str(), game.second.c_str(), sums.size / sums.traces,
-                  sums.encode / sums.traces, sums.decode / sums.traces);
+    std::puts(
+        "| trace | raw | zstd | hand-written | no schema | schema | encode × zstd | decode × zstd "
+        "| session KiB |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for (const Trace& trace : kTraces) {
+      const std::string none = std::string(trace.name) + "/nothing";
+      const std::string schema = std::string(trace.name) + "/schema";
+      if (!results_.contains(none) && !results_.contains(schema)) continue;
+      const std::string& either = results_.contains(none) ? none : schema;
+      const auto both = [&](const char* counter, int decimals) {
+        return cell(none, counter, decimals) + (results_.contains(schema) ? ", " : "") +
+               cell(schema, counter, decimals);
+      };
+      std::string row = std::string("| `") + trace.name + "` |";
+      for (const std::string& text :
+           {cell(either, "raw_bytes", 0), cell(either, "zstd_bytes", 0),
+            cell(either, "baseline_bytes", 1), cell(none, "bytes", 1), cell(schema, "bytes", 1),
+            both("encode_ratio", 1), both("decode_ratio", 1), both("session_kib", 0)}) {
+        row += " " + text + " |";
+      }
+      std::puts(row.c_str());
     }
   }
 
  private:
-  struct Ratios {
-    double traces = 0;
-    double size = 0;
-    double encode = 0;
-    double decode = 0;
-  };
-
-  void print_row(const Run& run) {
-    const std::string& name = run.run_name.function_name;
-    const std::string trace = name.substr(0, name.find('/'));
-    const std::string given = name.substr(trace.size() + 1);
-    const auto of = [&](const char* counter) { return run.counters.at(counter).value; };
-    std::printf("| %s | %s | %.1f | %.3f | %.1f | %.1f | %.2f | %.1f | %.2f | %.0f |\n",
-                trace.c_str(), given.c_str(), of("bytes"), of("baseline_ratio"), of("zstd_bytes"),
-                of("encode_us"), of("encode_ratio"), of("decode_us"), of("decode_ratio"),
-                of("session_kib"));
-    std::fflush(stdout);
-    Ratios& sums = means_[{trace.substr(0, trace.find('_')), given}];
-    ++sums.traces;
-    sums.size += of("baseline_ratio");
-    sums.encode += of("encode_ratio");
-    sums.decode += of("decode_ratio");
+  std::string cell(const std::string& run, const char* counter, int decimals) const {
+    const auto found = results_.find(run);
+    if (found == results_.end() || found->second.at(counter).value <= 0) return "";
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), "%.*f", decimals, found->second.at(counter).value);
+    return text.data();
   }
 
-  std::map<std::pair<std::string, std::string>, Ratios> means_;
+  std::map<std::string, benchmark::UserCounters> results_;
 };
 
 void run_all() {
@@ -178,6 +199,7 @@ void run_all() {
                                " is missing; SNAPRELAY_SHARED names the folder");
     }
     for (const bool with_schema : {true, false}) {
+      if (with_schema && trace.schema == nullptr) continue;
       const std::string name = std::string(trace.name) + (with_schema ? "/schema" : "/nothing");
       benchmark::RegisterBenchmark(name.c_str(), measure, trace, with_schema)
           ->Iterations(1)

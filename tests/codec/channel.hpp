@@ -22,8 +22,12 @@ struct Sent {
 class Channel {
  public:
   explicit Channel(uint32_t ack_distance = 1, const Profile* profile = nullptr,
-                   Direction direction = Direction::to_client)
-      : ack_distance_(ack_distance), profile_(profile), direction_(direction) {}
+                   Direction direction = Direction::to_client, uint8_t version = kNewestVersion)
+      : ack_distance_(ack_distance),
+        profile_(profile),
+        direction_(direction),
+        encoder_(version),
+        decoder_(version) {}
 
   /// The basis of a frame sent now at that distance: frame -1 while there is none so far back.
   Basis basis(uint32_t distance) const {

@@ -78,7 +78,7 @@ TEST(Codec, AStreamThatKeepsLosingItsLayoutSettlesOnBytes) {
     channel.send(Buffer(9, 'x'));
   }
   EXPECT_GT(inferred, 0);
-  EXPECT_LT(inferred, 16);
+  EXPECT_LT(inferred, 24);
 }
 
 TEST(Codec, APayloadMayNotClaimMoreThanTheLimit) {

@@ -62,9 +62,9 @@ TEST(Profile, EachFaultIsNamed) {
   EXPECT_EQ(parse_fault(as_bytes("version: 1\n")),
             "this is not a profile; `snaprelay train` makes one");
   Buffer newer = good;
-  newer[4] = 2;
+  newer[4] = 3;
   EXPECT_EQ(parse_fault(newer),
-            "the profile has format version 2, and this snaprelay reads version 1");
+            "the profile has format version 3, and this snaprelay reads versions 1 to 2");
   Buffer huge = good;
   huge.resize(65537);
   EXPECT_EQ(parse_fault(huge), "the profile takes 65537 bytes, and the limit is 64 KiB");

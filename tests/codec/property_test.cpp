@@ -15,6 +15,8 @@ size_t draw_below(size_t bound) {
 
 bool draw_one_in(size_t odds) { return draw_below(odds) == odds - 1; }
 
+uint8_t draw_version() { return kOldestVersion + draw_below(kNewestVersion - kOldestVersion + 1); }
+
 void draw_hints(schema::Field& field) {
   static constexpr std::array kMeanings = {schema::Meaning::none,     schema::Meaning::position,
                                            schema::Meaning::velocity, schema::Meaning::angle,
@@ -159,10 +161,13 @@ TEST(Property, FramesOfRandomSchemasRoundTrip) {
     const auto profile = trainer.finish(fault);
     RC_ASSERT(fault == "");
 
-    Channel channel(1, profile.get());
+    const uint8_t version = draw_version();
+    Channel channel(1, profile.get(), Direction::to_client, version);
     for (size_t left = draw_below(20); left > 0; --left) {
       Buffer frame = next_frame();
-      require_round_trip(channel, frame, Method::schema);
+      // From version 2 on, the encoder may set a schema aside.
+      require_round_trip(channel, frame,
+                         has_hints(version) ? std::nullopt : std::optional(Method::schema));
       frame[0] = 3;
       if (draw_one_in(10)) require_round_trip(channel, frame);
     }
@@ -174,7 +179,7 @@ TEST(Property, EditedFramesRoundTripWithoutASchema) {
     Random random(draw_below(1000));
     Buffer frame =
         draw_one_in(2) ? Fleet(1 + draw_below(60), 1).as_structs() : noise(random, draw_below(300));
-    Channel channel;
+    Channel channel(1, nullptr, Direction::to_client, draw_version());
     for (size_t left = draw_below(20); left > 0; --left) {
       const auto at = static_cast<ptrdiff_t>(draw_below(frame.size() + 1));
       const auto length = static_cast<ptrdiff_t>(draw_below(3) * (1 + draw_below(16)));

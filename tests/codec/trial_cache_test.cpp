@@ -1,26 +1,61 @@
 #include "codec/encoder/trial_cache.hpp"
 
 #include "codec/channel.hpp"
+#include "codec/encoder/choice.hpp"
+#include "codec/encoder/lane_choice.hpp"
 #include "codec/traffic.hpp"
 
 namespace snaprelay::codec::testing {
 namespace {
 
-TEST(TrialCache, ACrowdSharesAFewTrialsAndLaterWorkEarnsMore) {
-  TrialCache<int> trials;
-  const TrialCache<int>::Case joining{1, 0, 30'000};
+TEST(TrialCache, ACrowdSharesAFewReviewsAndLaterWorkEarnsMore) {
+  TrialCache trials;
+  const TrialCache::Case joining{1, 30'000, 2};
+  const auto verdict = std::make_shared<const Choice>();
   int held = 0;
   for (int player = 0; player < 100; ++player) {
     trials.earn(joining.frame_bytes);
-    if (trials.find(joining) == nullptr) trials.record(joining, ++held);
+    const TrialCache::Answer answer = trials.ask(joining, 400'000);
+    EXPECT_EQ(answer.verdict, answer.should_review ? nullptr : verdict);
+    if (!answer.should_review) continue;
+    trials.record(joining, verdict);
+    ++held;
   }
   EXPECT_EQ(held, 2);
-  EXPECT_EQ(*trials.find({1, 0, 20'000}), 2);
-  EXPECT_EQ(trials.find({2, 0, 30'000}), nullptr);
-  EXPECT_EQ(trials.find({1, 1, 30'000}), nullptr);
-  EXPECT_EQ(trials.find({1, 0, 60'000}), nullptr);
+  EXPECT_EQ(trials.ask({1, 20'000, 0}, 400'000).round, 2);
   for (int frame = 0; frame < 512; ++frame) trials.earn(joining.frame_bytes);
-  EXPECT_EQ(trials.find(joining), nullptr);
+  EXPECT_TRUE(trials.ask(joining, 400'000).should_review);
+}
+
+TEST(TrialCache, ANewQuestionIsAskedOnceWhileOthersWaitForItsAnswer) {
+  TrialCache trials;
+  while (trials.ask({1, 1000, 0}, 400'000).should_review) continue;
+  for (const TrialCache::Case& other : {TrialCache::Case{2, 1000, 0}, {1, 5000, 0}, {1, 1000, 1}}) {
+    EXPECT_TRUE(trials.ask(other, 400'000).should_review);
+    const TrialCache::Answer answer = trials.ask(other, 400'000);
+    EXPECT_FALSE(answer.should_review);
+    EXPECT_EQ(answer.verdict, nullptr);
+  }
+}
+
+TEST(TrialCache, ATurnOfTheLoopBoundsTheReviewsAndTheyEndInLaterTurns) {
+  Codec codec;
+  std::array<LaneChoice, 8> lanes;
+  const Buffer frame = Fleet(500, 1).as_structs();
+  const auto count_inferred = [&] {
+    codec.start_turn();
+    return std::ranges::count_if(lanes, [&](LaneChoice& lane) {
+      Buffer payload;
+      State state;
+      codec.encode({}, frame, 1, payload, state, &lane);
+      return method_of(state) == Method::inferred;
+    });
+  };
+  EXPECT_EQ(count_inferred(), 0);
+  int turns = 1;
+  while (count_inferred() < 8 && turns < 300) ++turns;
+  EXPECT_GT(turns, 4);
+  EXPECT_LT(turns, 300);
 }
 
 TEST(TrialCache, StreamsOfUnlikeGamesOnOneEncoderEachComeOutSmallAndExact) {
@@ -28,11 +63,12 @@ TEST(TrialCache, StreamsOfUnlikeGamesOnOneEncoderEachComeOutSmallAndExact) {
   for (size_t player = 0; player < 12; ++player) {
     const auto format = player % 2 == 0 ? &Fleet::as_records : &Fleet::as_structs;
     const Frames frames = Fleet(300 + player, player).fly(format, 24);
+    LaneChoice lane;
     State reference, next, received;
     Buffer payload, decoded;
     for (const Buffer& frame : frames) {
       const Basis basis{nullptr, Direction::to_client, reference.empty() ? nullptr : &reference};
-      ASSERT_EQ(encoder.encode(basis, frame, 1, payload, next), Form::coded);
+      ASSERT_EQ(encoder.encode(basis, frame, 1, payload, next, &lane), Form::coded);
       ASSERT_TRUE(decoder.decode(basis, payload, frame.size(), decoded, received));
       ASSERT_TRUE(decoded == frame && received == next);
       std::swap(reference, next);

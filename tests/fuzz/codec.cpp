@@ -1,5 +1,6 @@
-// Payloads and frames. The first byte picks a game, and whether it has a schema and is under way;
-// the rest is a script.
+// Payloads and frames. The first byte picks a game, and whether it has a schema, is under way and
+// uses version 1; the rest is a script.
+#include "codec/squadron.cpp"
 #include "codec/traffic.cpp"
 #include "codec/yard.cpp"
 #include "codec_script.hpp"
@@ -16,8 +17,8 @@ constexpr size_t kFrames = kWarmingFrames + 24;
 struct Game {
   std::shared_ptr<const Profile> profile;
   std::vector<Buffer> frames;
-  /// The state after kWarmingFrames.
-  State warm;
+  /// The state after kWarmingFrames, in each version.
+  std::array<State, kNewestVersion> warm;
 };
 
 /// Fields of three bytes, some big-endian, and bit fields, over the same bytes as the yard's own.
@@ -63,14 +64,24 @@ std::vector<Game> make_games() {
   add(Yard(crates).play(&Yard::packed_crates, kFrames), crates.schema());
   add(Fleet(3, 1).fly(&Fleet::as_records, kFrames), Fleet::schema());
 
-  for (Game& game : games) {
-    Codec codec;
+  using testing::Squadron;
+  for (const auto format : {&Squadron::as_packed, &Squadron::as_hundredths, &Squadron::as_unpacked,
+                            &Squadron::as_protobuf, &Squadron::as_msgpack}) {
+    games.push_back(
+        {nullptr, Squadron({.fire = 0.02, .is_ragged = format != &Squadron::as_packed}, 1)
+                      .fly(format, kFrames)});
+  }
+
+  for (size_t index = 0; index < games.size() * kNewestVersion; ++index) {
+    Game& game = games[index / kNewestVersion];
+    State& warm = game.warm[index % kNewestVersion];
+    Codec codec(1 + index % kNewestVersion);
     Buffer payload;
     for (size_t at = 0; at < kWarmingFrames; ++at) {
       State next;
-      codec.encode({game.profile.get(), Direction::to_client, at == 0 ? nullptr : &game.warm},
+      codec.encode({game.profile.get(), Direction::to_client, at == 0 ? nullptr : &warm},
                    game.frames[at], 1, payload, next);
-      game.warm = std::move(next);
+      warm = std::move(next);
     }
   }
   return games;
@@ -84,11 +95,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const std::vector<codec::Game> games = codec::make_games();
   Reader in(Bytes(data, size));
   const uint8_t options = in.u8();
-  const codec::Game& game = games[options % games.size()];
+  const codec::Game& game = games[((options & 15) + (options >> 1 & 16)) % games.size()];
+  const uint8_t version = (options & 0x40) != 0 ? codec::kOldestVersion : codec::kNewestVersion;
   const bool is_warm = (options & 0x10) != 0;
   const auto coming = std::span(game.frames).subspan(is_warm ? codec::kWarmingFrames : 0);
-  codec::CodecScript script(game.profile.get(), coming.front());
-  script.resume(is_warm ? game.warm : codec::State(), coming);
+  codec::CodecScript script(game.profile.get(), coming.front(), version);
+  script.resume(is_warm ? game.warm[version - 1] : codec::State(), coming);
   script.play(in);
   return 0;
 }

@@ -12,8 +12,8 @@ namespace snaprelay::codec {
 /// reference.
 class CodecScript {
  public:
-  CodecScript(const Profile* profile, Buffer first_frame)
-      : profile_(profile), frame_(std::move(first_frame)) {}
+  CodecScript(const Profile* profile, Buffer first_frame, uint8_t version = kNewestVersion)
+      : profile_(profile), frame_(std::move(first_frame)), encoder_(version), decoder_(version) {}
 
   /// Starts in the middle of a game: `reference` is that of the frames to the client so far, and
   /// an edit that is empty moves on to the next of `coming`.

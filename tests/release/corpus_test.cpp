@@ -58,7 +58,7 @@ TEST_P(FrozenCorpus, DecodesToTheReleasedFramesAndStates) {
     ASSERT_NE(profile, nullptr) << fault;
   }
 
-  Codec decoder;
+  Codec decoder(1);
   std::deque<State> states;
   uint32_t distance = 0, frame_digest = 0, body_digest = 0;
   while (file >> form >> distance >> frame_digest >> body_digest >> hex) {

@@ -1,94 +1,215 @@
 #include "codec/encoder/encoder.hpp"
 
-#include "codec/encoder/records/infer_body.hpp"
-#include "codec/format/profile_parts.hpp"
+#include <utility>
+
+#include "base/hash.hpp"
+#include "codec/encoder/review.hpp"
+#include "codec/format/versions.hpp"
 
 namespace snaprelay::codec {
 namespace {
 
-/// Smaller frames hold too few records to find a layout in.
-constexpr size_t kLeastInferredBytes = 256;
-/// A layout that shrinks frames this many times over needs no second opinion.
-constexpr size_t kConvincingRatio = 16;
+struct Round {
+  size_t samples;
+  /// Frames between the round before and this one's first sample.
+  uint32_t wait_frames;
+  /// See Review::Case.
+  double margin;
+};
 
-/// Trials cost more than coding does, and a change of method costs a whole frame. So they come at
-/// the ages 0, 1, 4, 16 and so on to every 1,024th, and each setback leaves out the earliest.
-bool is_due_for_trial(const StateHeader& header) {
-  const uint32_t age = header.age;
-  const bool is_power_of_four = std::has_single_bit(age) && std::countr_zero(age) % 2 == 0;
-  return (is_power_of_four || age % 1024 == 0) && age >= (1U << 2 * header.setbacks) / 4;
-}
+/// The first rounds come before an ACK can, when a change costs nothing. The last one repeats, each
+/// time after four times the wait.
+constexpr std::array<Round, 5> kRounds = {
+    {{1, 0, 0}, {3, 0, 0.02}, {8, 0, 0.03}, {24, 0, 0.025}, {24, 512, 0.06}}};
+constexpr uint32_t kLongestWaitFrames = 1 << 15;
+/// Large frames get fewer samples.
+constexpr size_t kMostSampleBytes = 192 * 1024;
+/// A frame that does not fit its lane's layout brings this round back, at most once in a time that
+/// doubles.
+constexpr uint8_t kRoundAfterMisfit = 1;
+constexpr uint32_t kFirstPatienceFrames = 16;
+/// So does this one, when the mean of the last so many payloads has outgrown those reviewed.
+constexpr uint8_t kRoundWhenBusier = 2;
+constexpr double kMeanFrames = 16;
+constexpr double kBusierTimes = 1.75;
+constexpr double kBusierBytes = 8;
+/// After so long a wait, the ways that were far behind get another trial.
+constexpr uint32_t kForgivingWaitFrames = 8192;
+/// What reviews may code in a turn of the caller's loop: about a millisecond, and one step at
+/// least.
+constexpr int64_t kTurnBytes = 32 * 1024;
+/// What a step costs beside coding its samples, in bytes coded.
+constexpr size_t kStepBytes = 4096;
+constexpr size_t kStepsPerReview = 8;
 
 }  // namespace
 
-Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
-                     State& next) {
-  if (describes(basis.profile, basis.direction) &&
-      schema::split_frame(*basis.profile->schema(), basis.direction, frame, split_.tables)) {
-    split_.layout.clear();
-    bitstream_.write_records(basis, Method::schema, split_, distance, payload, next, costs_);
-    if (payload.size() < frame.size()) return Form::coded;
-  } else if (encode_inferred(basis, frame, distance, payload, next) ||
-             bitstream_.write_bytes(basis, frame, distance, aligner_, payload, next)) {
-    return Form::coded;
+struct LaneChoice::Progress {
+  uint64_t subject = 0;
+  std::optional<size_t> kind;
+  Choice choice;
+
+  uint8_t round = 0;
+  uint32_t wait_frames = 0;
+  uint32_t repeat_frames = kRounds.back().wait_frames;
+  uint32_t patience_frames = kFirstPatienceFrames;
+  uint32_t frames_since_start = UINT32_MAX / 2;
+  /// Set from the start of a round to its verdict.
+  std::optional<TrialCache::Case> asked;
+  std::vector<records::Sample> samples;
+  uint32_t frames_since_sample = 0;
+  std::unique_ptr<Review> review;
+  Review::Shortcuts shortcuts;
+  double reviewed_payload_bytes = 0;
+  double mean_payload_bytes = 0;
+
+  /// Samples lie as far apart as a frame and its reference do.
+  void sample(Bytes frame, uint32_t distance) {
+    if (!samples.empty() && frames_since_sample < std::min(distance, 16U)) return;
+    samples.push_back({{frame.begin(), frame.end()}, std::exchange(frames_since_sample, 0)});
+    const bool is_full = samples.size() >= 3 && samples.size() * frame.size() >= kMostSampleBytes;
+    if (samples.size() < kRounds[round].samples && !is_full) return;
+    review = std::make_unique<Review>(
+        Review::Case{samples, choice, kind, kRounds[round].margin, shortcuts});
   }
-  payload.clear();
-  bitstream_.absorb(basis, frame, next);
-  return Form::stored;
-}
 
-/// Whether the record codec, starting from nothing, takes at most `sixteenths` of what the byte
-/// codec does. That foretells well enough how the two will do with a reference.
-bool Encoder::layout_pays(Bytes frame, size_t sixteenths) {
-  if (!chooser_.choose({}, frame, true, split_)) return false;
-  // No other model comes near that of rigid bodies, once they move.
-  if (records::has_body(split_.layout)) return true;
-  bitstream_.write_records({}, Method::inferred, split_, 1, unsent_, unkept_);
-  const size_t record_bytes = unsent_.size() - 1;
-  const bool shrinks = bitstream_.write_bytes({}, frame, 0, aligner_, unsent_, unkept_);
-  return record_bytes * 16 <= (shrinks ? unsent_.size() : frame.size()) * sixteenths;
-}
-
-/// What the byte codec takes if it knows only the frame of an inferred reference.
-size_t Encoder::bytes_after(const State& reference, Bytes frame, uint32_t distance) {
-  Buffer earlier;
-  State start;
-  bitstream_.recall(reference, earlier);
-  bitstream_.absorb({}, earlier, start);
-  return bitstream_.write_bytes({.reference = &start}, frame, distance, aligner_, unsent_, unkept_)
-             ? unsent_.size()
-             : frame.size();
-}
-
-template <typename Trial>
-bool Encoder::verdict(const TrialCache<bool>::Case& asked, Trial trial) {
-  if (const bool* cached = trials_.find(asked)) return *cached;
-  const bool result = trial();
-  trials_.record(asked, result);
-  return result;
-}
-
-/// The record codec is the faster, so it may start a little behind, and stay when more so.
-bool Encoder::encode_inferred(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
-                              State& next) {
-  trials_.earn(frame.size());
-  const bool has_layout = basis.continues(Method::inferred);
-  const StateHeader header =
-      StateHeader::after(basis.reference, has_layout ? Method::inferred : Method::bytes);
-  const bool is_due = is_due_for_trial(header);
-  const TrialCache<bool>::Case asked{2U * static_cast<unsigned>(basis.direction) + has_layout,
-                                     header.age, frame.size()};
-  if (!has_layout && !(is_due && frame.size() >= kLeastInferredBytes &&
-                       verdict(asked, [&] { return layout_pays(frame, 17); }))) {
-    return false;
+  void finish_round(uint8_t finished) {
+    asked.reset();
+    review.reset();
+    round = static_cast<uint8_t>(std::min<size_t>(finished + 1, kRounds.size() - 1));
+    wait_frames = kRounds[round].wait_frames == 0 ? 0 : repeat_frames;
+    if (wait_frames == 0) return;
+    if (wait_frames >= kForgivingWaitFrames) shortcuts = {};
+    repeat_frames = std::min(4 * repeat_frames, kLongestWaitFrames);
+    samples = std::vector<records::Sample>();
   }
-  if (!chooser_.choose(record_basis(basis, Method::inferred), frame, false, split_)) return false;
-  bitstream_.write_records(basis, Method::inferred, split_, distance, payload, next);
-  const bool is_doubted = has_layout && is_due && payload.size() * kConvincingRatio > frame.size();
-  return payload.size() < frame.size() && (!is_doubted || verdict(asked, [&] {
-           return 8 * payload.size() < 7 * bytes_after(*basis.reference, frame, distance) ||
-                  layout_pays(frame, 19);
-         }));
+
+  /// Goes back to an early round, unless that was done lately.
+  void start_over(uint8_t early_round) {
+    if (frames_since_start < patience_frames || round <= early_round) return;
+    patience_frames = std::min(2 * patience_frames, kLongestWaitFrames);
+    frames_since_start = 0;
+    finish_round(early_round - 1);
+    samples.clear();
+    shortcuts = {};
+  }
+
+  /// Samples from a quiet time, such as a countdown, say little about the game.
+  void note_payload(size_t payload_bytes) {
+    mean_payload_bytes += (static_cast<double>(payload_bytes) - mean_payload_bytes) / kMeanFrames;
+    if (wait_frames != 0 &&
+        mean_payload_bytes > kBusierTimes * reviewed_payload_bytes + kBusierBytes)
+      start_over(kRoundWhenBusier);
+  }
+};
+
+LaneChoice::LaneChoice() = default;
+LaneChoice::~LaneChoice() = default;
+void LaneChoice::reset() { progress_.reset(); }
+
+void Encoder::start_turn() { turn_bytes_ = kTurnBytes; }
+
+Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, Bytes frame,
+                                        std::optional<size_t> kind) {
+  Bitstream& bitstream = writer_.bitstream();
+  const uint64_t subject = mix_bits((basis.profile != nullptr ? basis.profile->hash() : 0) +
+                                    (kind ? *kind + 1 : 0) * 1024 + bitstream.version() * 2 +
+                                    static_cast<uint64_t>(basis.direction));
+  if (lane.progress_ != nullptr && lane.progress_->subject == subject) return *lane.progress_;
+  lane.progress_ = std::make_unique<Progress>(Progress{subject, kind});
+  Progress& progress = *lane.progress_;
+  if (kind) {
+    progress.choice = {Method::schema, model_of(basis, Method::schema)->layout(*kind)};
+    progress.finish_round(0);
+  } else if (const Choice known{Method::inferred, bitstream.last_layout(basis, Method::inferred)};
+             writer_.split(known, basis, frame)) {
+    // A trained layout needs no search.
+    progress.choice = known;
+    progress.finish_round(1);
+  }
+  return progress;
+}
+
+void Encoder::start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame) {
+  const TrialCache::Case asked{lane.subject, frame.size(), lane.round};
+  const size_t sample_bytes =
+      std::min(kRounds[lane.round].samples * frame.size(), kMostSampleBytes);
+  const TrialCache::Answer answer =
+      trials.ask(asked, kStepsPerReview * (sample_bytes + kStepBytes));
+  if (answer.should_review) {
+    lane.asked = asked;
+    return;
+  }
+  lane.samples = std::vector<records::Sample>();
+  if (answer.verdict == nullptr) return;
+  if (answer.verdict->layout != nullptr && !writer_.split(*answer.verdict, basis, frame)) {
+    lane.wait_frames = kFirstPatienceFrames;
+    return;
+  }
+  lane.choice = *answer.verdict;
+  // The lane that reviews notices when the game gets busier.
+  lane.reviewed_payload_bytes = kMaxFrameBytes;
+  lane.finish_round(answer.round);
+}
+
+void Encoder::advance_review(Progress& lane, TrialCache& trials, const Basis& basis) {
+  while (lane.review != nullptr && turn_bytes_.value_or(1) > 0) {
+    if (turn_bytes_) *turn_bytes_ -= static_cast<int64_t>(lane.review->sample_bytes() + kStepBytes);
+    std::optional<Review::Verdict> verdict = lane.review->step(writer_, basis);
+    if (!verdict) continue;
+    lane.choice = verdict->choice;
+    lane.shortcuts = verdict->shortcuts;
+    if (lane.round > kRoundWhenBusier) lane.reviewed_payload_bytes = verdict->payload_bytes;
+    lane.mean_payload_bytes = 0;
+    trials.record(*lane.asked, std::make_shared<const Choice>(lane.choice));
+    lane.finish_round(lane.round);
+  }
+}
+
+Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, LaneChoice* choice,
+                     Buffer& payload, State& next) {
+  const std::optional<size_t> kind =
+      writer_.split_by_schema(basis, frame) ? std::optional(writer_.tables().kind) : std::nullopt;
+  if (choice == nullptr) choice = &own_lanes_[kind.has_value()];
+  TrialCache& trials = choice->trials != nullptr ? *choice->trials : trials_;
+  Progress& lane = progress_of(*choice, basis, frame, kind);
+  trials.earn(frame.size());
+  ++lane.frames_since_sample;
+  lane.frames_since_start += lane.frames_since_start < UINT32_MAX;
+
+  bool is_split = kind.has_value();
+  // Version 1 has no hints, and learns from a stored frame by the schema whatever was chosen.
+  const bool is_settled = kind && !has_hints(writer_.bitstream().version());
+  if (lane.wait_frames > 0) {
+    --lane.wait_frames;
+  } else if (!is_settled) {
+    if (!lane.asked) start_round(lane, trials, basis, frame);
+    if (lane.asked && lane.review == nullptr) lane.sample(frame, distance);
+    advance_review(lane, trials, basis);
+    is_split = false;
+  }
+  const bool fits = (is_split && lane.choice.method == Method::schema) ||
+                    writer_.split(lane.choice, basis, frame);
+  if (lane.choice.method == Method::inferred &&
+      (!fits || (!lane.choice.layout->has_cells() && writer_.tables().unknown_bytes != 0))) {
+    lane.start_over(kRoundAfterMisfit);
+  }
+  const Form form = writer_.write(lane.choice, fits, basis, frame, distance, payload, next);
+  if (basis.reference != nullptr)
+    lane.note_payload(form == Form::coded ? payload.size() : frame.size());
+  return form;
+}
+
+void Encoder::account(const Basis& basis, Bytes frame, uint32_t distance, const State& state,
+                      records::Costs& costs) {
+  if (method_of(state) != Method::schema) return;
+  const Choice choice{
+      Method::schema,
+      writer_.bitstream().last_layout({basis.profile, basis.direction, &state}, Method::schema)};
+  Buffer payload;
+  State next;
+  writer_.write(choice, writer_.split(choice, basis, frame), basis, frame, distance, payload, next,
+                &costs);
 }
 
 }  // namespace snaprelay::codec

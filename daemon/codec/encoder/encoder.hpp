@@ -1,39 +1,39 @@
 #pragma once
 
-#include "codec/encoder/bytes/aligner.hpp"
-#include "codec/encoder/records/layout_choice.hpp"
-#include "codec/encoder/trial_cache.hpp"
-#include "codec/format/bitstream.hpp"
+#include "codec/encoder/choice.hpp"
+#include "codec/encoder/lane_choice.hpp"
 
-// Everything under codec/encoder is the encoder's free choice. Payloads name what was chosen, so a
-// change here needs no new version.
 namespace snaprelay::codec {
 
-/// Chooses how each frame is coded.
+/// Codes each frame as its lane has chosen, and has the lane review that choice ever less often.
 class Encoder {
  public:
-  explicit Encoder(Bitstream& bitstream) : bitstream_(bitstream) {}
+  explicit Encoder(Bitstream& bitstream) : writer_(bitstream) {}
 
-  Form encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload, State& next);
+  /// Without a `lane`, all frames count as one stream.
+  Form encode(const Basis& basis, Bytes frame, uint32_t distance, LaneChoice* lane, Buffer& payload,
+              State& next);
 
-  void account_to(records::Costs* costs) { costs_ = costs; }
+  /// Codes a frame again as it was coded to give `state`, and adds to `costs` where the bits went.
+  void account(const Basis& basis, Bytes frame, uint32_t distance, const State& state,
+               records::Costs& costs);
+
+  /// From the first call on, each bounds the reviews' work until the next.
+  void start_turn();
 
  private:
-  bool encode_inferred(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload,
-                       State& next);
-  bool layout_pays(Bytes frame, size_t sixteenths);
-  size_t bytes_after(const State& reference, Bytes frame, uint32_t distance);
-  template <typename Trial>
-  bool verdict(const TrialCache<bool>::Case& asked, Trial trial);
+  using Progress = LaneChoice::Progress;
 
-  Bitstream& bitstream_;
-  bytewise::Aligner aligner_;
-  records::LayoutChooser chooser_;
-  TrialCache<bool> trials_;
-  records::Costs* costs_ = nullptr;
-  records::SplitFrame split_;
-  Buffer unsent_;
-  State unkept_;
+  Progress& progress_of(LaneChoice& lane, const Basis& basis, Bytes frame,
+                        std::optional<size_t> kind);
+  void start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame);
+  void advance_review(Progress& lane, TrialCache& trials, const Basis& basis);
+
+  ChoiceWriter writer_;
+  TrialCache trials_;
+  /// For callers without lanes: the frames that miss the schema, and those that fit it.
+  std::array<LaneChoice, 2> own_lanes_;
+  std::optional<int64_t> turn_bytes_;
 };
 
 }  // namespace snaprelay::codec

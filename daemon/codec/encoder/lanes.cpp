@@ -74,6 +74,7 @@ struct SortedLane {
   Instant last_time;
   int votes = 0;
   CompressionBackoff backoff;
+  LaneChoice choice;
 };
 
 }  // namespace
@@ -125,7 +126,10 @@ struct LaneSorter::Lanes {
   uint8_t open_lane(Instant now) {
     const uint8_t index = stalest();
     // Streams that only crowd each other out must not restart the trials each time.
-    if (is_free(index, now)) lanes[index].backoff = {};
+    if (is_free(index, now)) {
+      lanes[index].backoff = {};
+      lanes[index].choice.reset();
+    }
     for (SeenFrame& frame : recent) {
       if (frame.lane == index) frame.number = 0;
     }
@@ -150,11 +154,17 @@ struct LaneSorter::Lanes {
   std::array<SeenFrame, kRecentFrames> recent;
   uint64_t count = 0;
   BurstCounter bursts;
+  std::shared_ptr<TrialCache> trials;
   schema::Tables tables;
 };
 
 LaneSorter::LaneSorter() : lanes_(std::make_unique<Lanes>()) {}
 LaneSorter::~LaneSorter() = default;
+
+void LaneSorter::share_trials(std::shared_ptr<TrialCache> trials) {
+  for (SortedLane& lane : lanes_->lanes) lane.choice.trials = trials.get();
+  lanes_->trials = std::move(trials);
+}
 
 Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes frame, Instant now) {
   Placement placement;
@@ -170,6 +180,7 @@ Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes f
   placement.worth_coding = lane.backoff.wants_coding(mostly_equal(seen.sketch, lane.last.sketch));
   lane.last = lanes_->recent[seen.number % kRecentFrames] = seen;
   lane.last_time = now;
+  placement.choice = &lane.choice;
   return placement;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/time.hpp"
+#include "codec/encoder/lane_choice.hpp"
 #include "codec/format/basis.hpp"
 
 namespace snaprelay::codec {
@@ -12,6 +13,8 @@ struct Placement {
   bool worth_coding = true;
   /// The profile has a schema with kinds for this direction, and the frame fits none.
   bool misses_schema = false;
+  /// For Codec::encode(). It lives as long as the sorter.
+  LaneChoice* choice = nullptr;
 };
 
 /// Sorts one direction's frames into lanes of frames that resemble each other. Only the encoding
@@ -20,6 +23,9 @@ class LaneSorter {
  public:
   LaneSorter();
   ~LaneSorter();
+
+  /// Lets the lanes share verdicts with those of the same game. It may be null.
+  void share_trials(std::shared_ptr<TrialCache> trials);
 
   Placement place(const Profile* profile, Direction direction, Bytes frame, Instant now);
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "codec/codec.hpp"
+#include "codec/format/basis.hpp"
 #include "codec/format/profile.hpp"
 
 namespace snaprelay::codec {

@@ -1,71 +1,61 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstdint>
-#include <optional>
+#include <memory>
+
+#include "base/bytes.hpp"
 
 namespace snaprelay::codec {
 
-/// What the encoder's recent trials decided. A trial costs as much as coding a hundred frames, and
-/// players who join together, as all do after a restart, ask the same questions. So once trials
-/// have had their share of the work, a like case takes the earlier verdict.
-template <typename Verdict>
+struct Choice;
+
+/// What recent reviews decided. A review costs as much as coding a hundred frames, and players who
+/// join together, as all do after a restart, ask the same questions. So once reviews have had their
+/// share of the work, a like lane takes an earlier verdict. One serves the lanes of one game on one
+/// thread.
 class TrialCache {
  public:
   struct Case {
-    /// Whatever else the verdict depends on.
-    uint64_t circumstances;
-    /// Of the stream, in frames.
-    uint32_t age;
-    size_t frame_bytes;
+    /// Stands for the version, the profile, the direction and the kind of message.
+    uint64_t subject = 0;
+    size_t frame_bytes = 0;
+    /// Later rounds have more samples.
+    uint8_t round = 0;
+  };
+
+  struct Answer {
+    /// The lane should hold a review of its own, and record() what that gives.
+    bool should_review = false;
+    /// Otherwise a verdict and its round; null while another lane is still working on it.
+    std::shared_ptr<const Choice> verdict;
+    uint8_t round = 0;
   };
 
   /// For every frame coded.
-  void earn(size_t frame_bytes) {
-    credit_bytes_ = std::min(credit_bytes_ + frame_bytes / kFramesPerTrial + 1, kMostCreditBytes);
-  }
+  void earn(size_t frame_bytes);
 
-  /// Null if the trial should be held.
-  const Verdict* find(const Case& asked) {
-    if (credit_bytes_ >= asked.frame_bytes) return nullptr;
-    const Entry* entry = find_like(asked);
-    return entry != nullptr ? &entry->verdict : nullptr;
-  }
-
-  void record(const Case& tried, Verdict verdict) {
-    credit_bytes_ -= std::min(credit_bytes_, tried.frame_bytes);
-    Entry* entry = find_like(tried);
-    if (entry == nullptr) entry = &entries_[recorded_++ % entries_.size()];
-    *entry = {tried, std::move(verdict)};
-  }
+  /// `work_bytes` is about what the review would code.
+  Answer ask(const Case& asked, size_t work_bytes);
+  void record(const Case& tried, std::shared_ptr<const Choice> verdict);
 
  private:
-  static constexpr size_t kFramesPerTrial = 512;
-  static constexpr size_t kMostCreditBytes = 64 << 10;
-  /// Streams older than this are all alike.
-  static constexpr uint32_t kMatureAge = 1024;
+  /// What a crowd may spend at once: some 30 ms, and 128 KiB of samples.
+  static constexpr size_t kMostCreditBytes = 1 << 20;
 
+  /// For the lanes of one subject whose frames are of about one size.
   struct Entry {
-    std::optional<Case> tried;
-    Verdict verdict;
+    uint64_t subject = 0;
+    int size_class = 0;
+    /// How many rounds some lane has begun, and the latest of the highest round's verdicts.
+    uint8_t begun = 0;
+    uint8_t round = 0;
+    std::shared_ptr<const Choice> verdict;
   };
 
-  Entry* find_like(const Case& asked) {
-    for (Entry& entry : entries_) {
-      if (entry.tried && entry.tried->circumstances == asked.circumstances &&
-          std::min(entry.tried->age, kMatureAge) == std::min(asked.age, kMatureAge) &&
-          std::bit_width(entry.tried->frame_bytes) == std::bit_width(asked.frame_bytes)) {
-        return &entry;
-      }
-    }
-    return nullptr;
-  }
+  Entry& entry_of(const Case& asked);
 
-  std::array<Entry, 64> entries_{};
-  size_t recorded_ = 0;
-  size_t credit_bytes_ = kMostCreditBytes;
+  std::vector<Entry> entries_;
+  size_t replaced_ = 0;
+  int64_t credit_bytes_ = kMostCreditBytes;
 };
 
 }  // namespace snaprelay::codec

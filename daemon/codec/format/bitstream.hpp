@@ -16,7 +16,7 @@ class Bitstream {
 
   /// By the schema or by an inferred layout. The payload may be longer than the frame.
   void write_records(const Basis& basis, Method method, const records::SplitFrame& frame,
-                     uint32_t distance, Buffer& payload, State& next,
+                     uint32_t distance, records::Choices* choices, Buffer& payload, State& next,
                      records::Costs* costs = nullptr);
 
   /// False, with both outputs unfinished, unless the payload is shorter than the frame.
@@ -29,18 +29,29 @@ class Bitstream {
   /// The state of a frame that travels as it is.
   void absorb(const Basis& basis, Bytes frame, State& next);
 
-  /// The frame that left an inferred state.
-  void recall(const State& state, Buffer& frame);
+  /// The reference's frame, valid until the next call of any function.
+  Bytes recall(const Basis& basis);
+
+  /// The layout of the reference or, failing that, of the profile's prior; null if this method made
+  /// neither.
+  records::LayoutPointer last_layout(const Basis& basis, Method method);
 
  private:
+  class Recall;
+
+  records::Basis record_basis(const Basis& basis, Method method, Recall* earlier) const;
+  Bytes byte_reference(const Basis& basis);
+
   uint8_t version_;
   bytewise::ByteCodec bytes_;
   records::RecordCodec records_;
   records::SplitFrame stored_;
   Buffer unsent_;
+  Buffer recalled_;
+  Buffer relearned_;
 };
 
-/// What the record codec is given of a basis.
-records::Basis record_basis(const Basis& basis, Method method);
+/// The model that a method codes by; null unless it is the schema.
+const records::Model* model_of(const Basis& basis, Method method);
 
 }  // namespace snaprelay::codec

@@ -6,17 +6,20 @@
 #include "codec/format/bytes/prior.hpp"
 #include "codec/format/profile_parts.hpp"
 #include "codec/format/records/prior.hpp"
+#include "codec/format/versions.hpp"
+#include "schema/versions.hpp"
 
 namespace snaprelay::codec {
 namespace {
 
 constexpr std::string_view kProfileMagic = "SNRP";
-constexpr uint8_t kProfileVersion = 1;
+/// Version 2 differs only in that its schema may have what codec version 1 cannot express.
+constexpr uint8_t kNewestProfileVersion = 2;
 constexpr size_t kProfileCheckBytes = 4;
 
 uint32_t profile_check(Bytes checked) { return static_cast<uint32_t>(hash_bytes(checked)); }
 
-/// Why the bytes are not a whole profile of our version; empty if they are.
+/// Why the bytes are not a whole profile of a version that we read; empty if they are.
 std::string find_envelope_fault(Bytes bytes) {
   Reader in(bytes);
   if (as_text(in.raw(kProfileMagic.size())) != kProfileMagic) {
@@ -26,9 +29,9 @@ std::string find_envelope_fault(Bytes bytes) {
     return "the profile takes " + std::to_string(bytes.size()) + " bytes, and the limit is 64 KiB";
   }
   const uint8_t version = in.u8();
-  if (in.ok() && version != kProfileVersion) {
+  if (in.ok() && (version == 0 || version > kNewestProfileVersion)) {
     return "the profile has format version " + std::to_string(version) +
-           ", and this snaprelay reads version " + std::to_string(kProfileVersion);
+           ", and this snaprelay reads versions 1 to " + std::to_string(kNewestProfileVersion);
   }
   if (in.remaining() < kProfileCheckBytes ||
       Reader(bytes.last(kProfileCheckBytes)).u32() !=
@@ -43,7 +46,7 @@ bool read_profile_schema(Bytes section, Profile::Parts& parts) {
   Reader in(section);
   parts.schema = schema::read_schema(in);
   if (!parts.schema || in.remaining() != 0) return false;
-  parts.model = std::make_unique<records::Model>(*parts.schema);
+  parts.model = std::make_unique<records::Model>(*parts.schema, hash_bytes(section) | 1);
   return true;
 }
 
@@ -78,6 +81,16 @@ std::string read_profile(Bytes bytes, Profile::Parts& parts) {
   return {};
 }
 
+std::shared_ptr<const Profile> for_codec_version_1(ProfileContents contents) {
+  contents.schema = schema::for_version_1(*contents.schema);
+  if (contents.schema->kinds.empty()) contents.schema.reset();
+  // They number the kinds and order the columns as the whole schema does.
+  contents.to_client.schema.clear();
+  contents.to_server.schema.clear();
+  std::string fault;
+  return Profile::parse(write_profile(contents), fault);
+}
+
 }  // namespace
 
 Buffer write_profile(const ProfileContents& contents) {
@@ -87,7 +100,7 @@ Buffer write_profile(const ProfileContents& contents) {
 
   Buffer bytes(kProfileMagic.begin(), kProfileMagic.end());
   Writer out(bytes);
-  out.u8(kProfileVersion);
+  out.u8(contents.schema && schema::needs_version_2(*contents.schema) ? 2 : 1);
   out.sized(schema);
   for (const Priors* priors : {&contents.to_client, &contents.to_server}) {
     out.sized(priors->bytes);
@@ -114,13 +127,17 @@ std::shared_ptr<const Profile> Profile::from_schema(schema::Schema schema, std::
 
 std::shared_ptr<const Profile> Profile::parse(Bytes bytes, std::string& fault) {
   std::shared_ptr<Profile> profile(new Profile);
-  fault = read_profile(bytes, *profile->parts_);
+  Parts& parts = *profile->parts_;
+  fault = read_profile(bytes, parts);
+  parts.has_older = fault.empty() && parts.schema && schema::needs_version_2(*parts.schema);
+  if (parts.has_older) parts.older = for_codec_version_1(parts);
   return fault.empty() ? profile : nullptr;
 }
 
 std::shared_ptr<const Profile> Profile::for_version(std::shared_ptr<const Profile> profile,
-                                                    uint8_t /*codec_version*/) {
-  return profile;
+                                                    uint8_t codec_version) {
+  if (profile == nullptr || has_hints(codec_version) || !profile->parts().has_older) return profile;
+  return profile->parts().older;
 }
 
 Bytes Profile::bytes() const { return parts_->bytes; }

@@ -27,6 +27,9 @@ struct Profile::Parts : ProfileContents {
   uint64_t hash = 0;
   /// Present with the schema, which it refers to.
   std::unique_ptr<records::Model> model;
+  /// What a peer of codec version 1 gets instead, if it could not read this one.
+  bool has_older = false;
+  std::shared_ptr<const Profile> older;
   /// The priors as states, ready to be coded against.
   Priors start_to_client;
   Priors start_to_server;

@@ -10,7 +10,11 @@ namespace snaprelay::codec {
 
 /// Every version from the oldest to the newest is implemented, and a handshake offers them all.
 inline constexpr uint8_t kOldestVersion = 1;
-inline constexpr uint8_t kNewestVersion = 1;
+inline constexpr uint8_t kNewestVersion = 2;
+
+/// Version 2 is version 1 with hints, with layouts for Protobuf, MessagePack and bit streams, and
+/// with a change of method or layout that keeps the reference's frame.
+constexpr bool has_hints(uint8_t version) { return version >= 2; }
 
 constexpr bool is_supported(uint8_t version) {
   return version >= kOldestVersion && version <= kNewestVersion;

@@ -41,8 +41,8 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   codec::State next = workspace_.take_buffer(lane.state_bytes);
   const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
   const uint32_t distance = std::max(age, 1U);
-  head.coded =
-      codec_.encode(basis, frame, distance, workspace_.payload, next) == codec::Form::coded;
+  head.coded = codec_.encode(basis, frame, distance, workspace_.payload, next, placement.choice) ==
+               codec::Form::coded;
   const Bytes payload = head.coded ? Bytes(workspace_.payload) : frame;
   if (observer_)
     observer_->on_coded({basis, head.lane, distance, frame, head.coded, payload, next});

@@ -47,6 +47,9 @@ class FrameEncoder {
   };
   Encoded encode(Bytes frame, FrameId id, const ProfileStore& profiles, Instant now);
 
+  void share_trials(std::shared_ptr<codec::TrialCache> trials) {
+    sorter_.share_trials(std::move(trials));
+  }
   void observe(CodingObserver& observer) { observer_ = &observer; }
 
   /// The peer has decoded this frame.

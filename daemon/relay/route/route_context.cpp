@@ -42,6 +42,7 @@ void RouteContext::apply(Plan plan) {
 }
 
 void RouteContext::set_up_share() {
+  session_settings_.link.trials = trials_;
   log().rename(settings().name);
   log().renew_hints();
   share().proxy_flows.set_limits(std::max(2 * settings().max_sessions, kFewestProxyFlows),

@@ -59,6 +59,7 @@ class RouteContext final : private net::EventLoop::Flusher {
   Plan plan_;
   std::shared_ptr<metrics::RouteMetrics> metrics_;
   LinkObserver observer_;
+  std::shared_ptr<codec::TrialCache> trials_ = std::make_shared<codec::TrialCache>();
   session::Settings session_settings_;
   session::Context session_context_{session_settings_, worker_.workspace, observer_};
   net::SendBatch to_clients_{Direction::to_client};

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "codec/encoder/records/samples.hpp"
 #include "codec/encoder/records/splitter.hpp"
 
-// The encoder's search for a layout. None of it is part of the bitstream.
+// The encoder's search for the shape of frames that are rows of structs and arrays.
 namespace snaprelay::codec::records {
 
 struct Proposal {
@@ -10,11 +11,8 @@ struct Proposal {
   Counts counts = {};
 };
 
-/// Layouts that the frame may have, the likeliest first; none if it is not made of records.
-/// `earlier` is a frame of the same stream, or empty.
-std::vector<Proposal> propose_layouts(Bytes frame, Bytes earlier);
-
-/// The layout, with hints at the rigid bodies that the records of its parts show.
-Buffer with_bodies_marked(Bytes cells, std::span<const Bytes> tables);
+/// Shapes that the last of the samples has and the others may, the likeliest first; none if it is
+/// not made of records.
+std::vector<Proposal> propose_shapes(std::span<const Sample> samples);
 
 }  // namespace snaprelay::codec::records

@@ -2,7 +2,7 @@
 
 #include "codec/format/records/layout.hpp"
 
-// The encoder's search for a rigid body among a record's fields. It is no part of the bitstream.
+// The encoder's search for a rigid body among a record's fields.
 namespace snaprelay::codec::records {
 
 /// If four columns of all the records hold a smallest-three quaternion, hints at that in `cells`,

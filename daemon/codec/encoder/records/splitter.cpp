@@ -27,7 +27,7 @@ bool split_around(const Layout& layout, size_t elastic, Bytes frame, const Count
     if (size_bytes > frame.size() || size_bytes % table.record_bytes != 0) return false;
     for (const Column& counter : table.columns) {
       if (size_bytes == 0 || counts_read == kMaxParts) break;
-      if ((layout.cells[table.first_column + part + counter.field] & cell::kHintBits) !=
+      if ((layout.bytes[table.first_column + part + counter.field] & cell::kHintBits) !=
           cell::kCount)
         continue;
       counts[counts_read++] = counter.load(frame.data()) & 0xffff;
@@ -48,7 +48,16 @@ bool split_by_layout(const Layout& layout, Bytes frame, const Counts& usual,
         split_around(layout, elastic, frame, usual, tables))
       return true;
   }
-  return split_around(layout, kMaxParts, frame, usual, tables);
+  if (split_around(layout, kMaxParts, frame, usual, tables)) return true;
+  // Arrays that each have a record for every player grow and shrink together.
+  size_t fixed_bytes = 0;
+  size_t row_bytes = 0;
+  for (const TablePlan& table : plan.tables)
+    (table.fixed_count != 0 ? fixed_bytes : row_bytes) += table.record_bytes;
+  if (row_bytes == 0 || frame.size() < fixed_bytes) return false;
+  Counts equal;
+  equal.fill((frame.size() - fixed_bytes) / row_bytes);
+  return split_around(layout, kMaxParts, frame, equal, tables);
 }
 
 }  // namespace snaprelay::codec::records

@@ -2,7 +2,7 @@
 
 #include "base/bytes.hpp"
 
-// Finds arrays in a frame by how its bytes repeat. None of it is part of the bitstream.
+// Finds arrays in a frame by how its bytes repeat.
 namespace snaprelay::codec::records {
 
 /// A run of records in a frame; a count of 1 stands for bytes that are no array.

@@ -53,6 +53,11 @@ bool ByteCodec::decode(Bytes reference, Bytes payload, size_t limit_bytes, Buffe
   return true;
 }
 
+void ByteCodec::recall(Bytes state, Buffer& frame) {
+  memory_.load(state);
+  frame.assign(&memory_.window[memory_.reference_at], &memory_.window[memory_.frame_at]);
+}
+
 void ByteCodec::absorb(Bytes reference, Bytes frame, Buffer& state) {
   memory_.load(reference);
   frame = frame.first(std::min(frame.size(), kMaxFrameBytes));

@@ -20,6 +20,9 @@ class ByteCodec {
   /// Learns from a frame that travels as it is.
   void absorb(Bytes reference, Bytes frame, Buffer& state);
 
+  /// The frame that left a state.
+  void recall(Bytes state, Buffer& frame);
+
  private:
   Memory memory_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codec/format/records/choices.hpp"
 #include "codec/format/records/history.hpp"
 #include "codec/format/records/neighbours.hpp"
 
@@ -10,14 +11,21 @@ namespace snaprelay::codec::records {
 template <typename Coder>
 using RecordPointer = std::conditional_t<Coder::kEncodes, const uint8_t*, uint8_t*>;
 
+/// More ticks in a step count as this many.
+inline constexpr uint32_t kMaxTicks = 4096;
+
 /// What all the records of a table in one frame share.
 struct TableContext {
   const TablePlan& plan;
   Stats& stats;
   TableStats& table;
   TrackShape shape;
-  /// In 16 parts of a frame.
+  /// In 16 parts of a tick. Without hints, a frame is one tick.
   uint32_t duration = 0;
+  /// Null unless the table has hinted rates or a hinted rotation.
+  HintedStats* hinted = nullptr;
+  /// Null in a decoder, and for a stored frame.
+  Choices* choices = nullptr;
   /// A track of zeros.
   const uint8_t* blank_track = nullptr;
   /// Null if too few records move for them to help.
@@ -35,8 +43,10 @@ struct Step {
   uint8_t* next_track = nullptr;
   /// The head of `track`.
   TrackHead last;
-  /// In 16 parts of a frame.
+  /// In 16 parts of a tick.
   uint32_t duration = 0;
+  /// What hinted rates are multiplied by.
+  uint32_t ticks = 0;
   /// A column has changed that is in no group.
   bool has_changed = false;
   /// A column has changed that did not in the last step.

@@ -18,7 +18,9 @@ template <typename Coder>
 bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Buffer& state) {
   const Plan& plan = job.plan;
   StateHead head = job.from.head;
-  if (!stats_.load(plan, job.from.stats)) stats_.reset(plan);
+  if (!stats_.load(job.from_plan != nullptr ? *job.from_plan : plan, job.from.stats))
+    stats_.reset(plan);
+  if (job.from_plan != nullptr) stats_.reset_hinted(plan);
   stats_.grant_motions(plan, head.age++);
   SNAPRELAY_ASSERT(state.size() % 8 == 0 && plan.tables.size() <= schema::kMaxTablesPerKind);
   const uint32_t distance = code_distance(coder, head.distances, job.distance);
@@ -37,7 +39,9 @@ bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Bu
         .stats = stats_,
         .table = stats_.tables[index],
         .shape = {own, stats_.tables[index].motions},
-        .duration = 16 * distance,
+        .duration = 16 * std::min(distance * own.hints.ticks_per_frame, kMaxTicks),
+        .hinted = own.hinted_index != kNone ? &stats_.hinted[own.hinted_index] : nullptr,
+        .choices = job.choices,
         .field_bits = job.field_bits != nullptr ? &(*job.field_bits)[index] : nullptr};
     places[index].first = state.size() + sizeof(HistorySizes);
     TableCoder<Coder> table(coder, context, old, scratch_);

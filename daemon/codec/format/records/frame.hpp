@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codec/format/records/choices.hpp"
 #include "codec/format/records/state.hpp"
 #include "codec/format/records/table_scratch.hpp"
 
@@ -14,6 +15,9 @@ struct FrameJob {
   /// The state to go on from; its histories and statistics may be empty.
   StateView from;
   uint32_t distance = 1;
+  /// The plan that made `from`, if that is not `plan` but only like it.
+  const Plan* from_plan = nullptr;
+  Choices* choices = nullptr;
   size_t limit_bytes = kMaxFrameBytes;
   /// Null, or an account per table and field.
   std::vector<std::vector<double>>* field_bits = nullptr;

@@ -38,7 +38,7 @@ struct BodyTrack {
 };
 
 struct TrackHead {
-  /// How long the step took, in 16 parts of a frame.
+  /// How long the step took, in 16 parts of a tick.
   uint32_t duration = 0;
   /// How much worse than usual the record was predicted.
   int32_t roughness = 0;

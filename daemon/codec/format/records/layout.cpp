@@ -1,5 +1,7 @@
 #include "codec/format/records/layout.hpp"
 
+#include "schema/serialisation.hpp"
+
 namespace snaprelay::codec::records {
 namespace {
 
@@ -48,38 +50,90 @@ schema::Table table_of_cells(Bytes cells) {
   return table;
 }
 
-bool prepare_layout(Bytes cells, Layout& layout) {
-  if (cells.empty() || cells.size() > kMaxCells) return false;
-  layout.cells.assign(cells.begin(), cells.end());
+/// Takes the cells off the front of `bytes`.
+std::optional<schema::Kind> read_cells(Bytes& bytes) {
   schema::Kind kind;
-  std::vector<Bytes> parts;
-  while (!cells.empty()) {
-    const auto end = std::ranges::find_if(cells, cell::is_end);
-    const size_t count = end - cells.begin();
-    if (end == cells.end() || *end > cell::kEndOfArray || count == 0 ||
-        count > schema::kMaxFieldsPerTable || parts.size() == kMaxParts) {
-      return false;
+  do {
+    const auto end = std::ranges::find_if(bytes, cell::is_end);
+    const size_t count = end - bytes.begin();
+    if (end == bytes.end() || *end > cell::kEndOfArray || count == 0 ||
+        count > schema::kMaxFieldsPerTable || kind.tables.size() == kMaxParts) {
+      return std::nullopt;
     }
-    parts.push_back(cells.first(count));
-    kind.tables.push_back(table_of_cells(parts.back()));
+    kind.tables.push_back(table_of_cells(bytes.first(count)));
     if (*end == cell::kEndOfArray) kind.tables.back().count = schema::Count::rest;
-    cells = cells.subspan(count + 1);
-  }
-  layout.plan = make_plan(kind, true);
-  return true;
+    bytes = bytes.subspan(count + 1);
+  } while (!bytes.empty() && bytes[0] != cell::kHints);
+  return kind;
+}
+
+std::optional<schema::Kind> read_shape(Bytes& bytes) {
+  if (bytes.empty() || bytes[0] != cell::kSerialised) return read_cells(bytes);
+  Reader in(bytes.subspan(1));
+  Reader description(in.sized());
+  bytes = in.rest();
+  std::optional<schema::Kind> kind = schema::read_kind(description);
+  return description.remaining() == 0 ? std::move(kind) : std::nullopt;
 }
 
 }  // namespace
 
-const Layout* Layouts::find(Bytes cells) {
-  for (const Layout& layout : recent_) {
-    if (std::equal(cells.begin(), cells.end(), layout.cells.begin(), layout.cells.end()))
-      return &layout;
+Model::Model(const schema::Schema& schema, uint64_t id) : schema_(schema), id_(id) {
+  for (size_t kind = 0; kind < schema.kinds.size(); ++kind)
+    layouts_.push_back(make_layout(this, kind, {}));
+}
+
+LayoutPointer make_layout(const Model* model, size_t kind, Bytes bytes) {
+  if (bytes.size() > kMaxCells || kind >= (model != nullptr ? model->schema().kinds.size() : 1))
+    return nullptr;
+  auto layout = std::make_shared<Layout>();
+  layout->bytes.assign(bytes.begin(), bytes.end());
+  layout->kind_index = kind;
+  if (model != nullptr) {
+    layout->model_id = model->id();
+  } else if (std::optional<schema::Kind> shape = read_shape(bytes)) {
+    layout->kind = std::move(*shape);
+    layout->shape_bytes = layout->bytes.size() - bytes.size();
+  } else {
+    return nullptr;
   }
-  Layout layout;
-  if (!prepare_layout(cells, layout)) return nullptr;
-  if (recent_.size() < kRecentLayouts) return &recent_.emplace_back(std::move(layout));
-  return &(recent_[next_++ % kRecentLayouts] = std::move(layout));
+  std::optional<Hints> hints = Hints();
+  if (!bytes.empty()) hints = read_hints(kind_of(model, *layout), bytes.subspan(1));
+  if (!hints || (!bytes.empty() && bytes[0] != cell::kHints)) return nullptr;
+  layout->plan = make_plan(kind_of(model, *layout), layout->has_cells(), *hints);
+  return layout;
+}
+
+Buffer layout_bytes(Bytes shape, const Hints& hints) {
+  Buffer bytes(shape.begin(), shape.end());
+  Writer out(bytes);
+  if (!hints.empty()) out.u8(cell::kHints);
+  write_hints(hints, out);
+  return bytes;
+}
+
+Buffer serialised_shape(const schema::Kind& kind) {
+  Buffer description;
+  Writer description_out(description);
+  schema::write_kind(kind, description_out);
+  Buffer shape{cell::kSerialised};
+  Writer(shape).sized(description);
+  return shape;
+}
+
+LayoutPointer Layouts::find(const Model* model, size_t kind, Bytes bytes) {
+  if (model != nullptr && bytes.empty() && kind < model->schema().kinds.size())
+    return model->layout(kind);
+  const uint64_t model_id = model != nullptr ? model->id() : 0;
+  for (const LayoutPointer& layout : recent_) {
+    if (layout->model_id == model_id && layout->kind_index == kind &&
+        std::ranges::equal(bytes, layout->bytes))
+      return layout;
+  }
+  LayoutPointer layout = make_layout(model, kind, bytes);
+  if (layout == nullptr) return nullptr;
+  if (recent_.size() < kRecentLayouts) return recent_.emplace_back(std::move(layout));
+  return recent_[next_++ % kRecentLayouts] = std::move(layout);
 }
 
 }  // namespace snaprelay::codec::records

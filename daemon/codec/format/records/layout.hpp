@@ -1,12 +1,14 @@
 #pragma once
 
+#include <memory>
+
 #include "codec/format/records/coder.hpp"
 #include "codec/format/records/plan.hpp"
 
 // What stands in for a schema when there is none: a row of parts, each one record or an array.
 namespace snaprelay::codec::records {
 
-/// A layout is a string of cells: one per field, and one that ends each part.
+/// A shape is a string of cells: one per field, and one that ends each part.
 namespace cell {
 /// A field has 2 to the power of these bits in bytes.
 inline constexpr uint8_t kSizeBits = 3;
@@ -20,6 +22,11 @@ inline constexpr uint8_t kVelocity = 0x20;
 inline constexpr uint8_t kCount = 0x28;
 inline constexpr uint8_t kEndOfRecord = 0x30;
 inline constexpr uint8_t kEndOfArray = 0x31;
+/// Version 2: hints follow the shape.
+inline constexpr uint8_t kHints = 0x32;
+/// Version 2: in place of cells, the shape is a sized description of a Protobuf or MessagePack
+/// kind.
+inline constexpr uint8_t kSerialised = 0x33;
 /// From here up, a field leads a smallest-three quaternion, and its hint gives the range of that.
 inline constexpr uint8_t kRotation = 0x40;
 inline constexpr int kLeastRotationBits = 5;
@@ -34,20 +41,66 @@ constexpr bool is_end(uint8_t cell) { return cell >= kEndOfRecord && cell < kRot
 inline constexpr size_t kMaxParts = 16;
 inline constexpr size_t kMaxCells = 2048;
 
-/// A layout, prepared for coding: a table per part.
+/// A layout, prepared for coding. It never changes.
 struct Layout {
-  Buffer cells;
+  /// As it travels: the shape, which is empty under a schema, and then any hints.
+  Buffer bytes;
+  size_t shape_bytes = 0;
+  /// Under a schema, the model's id and the kind's number in it.
+  uint64_t model_id = 0;
+  size_t kind_index = 0;
+  /// What the shape describes. Under a schema it has no tables.
+  schema::Kind kind;
   Plan plan;
+
+  Bytes shape() const { return Bytes(bytes).first(shape_bytes); }
+  bool has_cells() const { return shape_bytes != 0 && bytes[0] != cell::kSerialised; }
+  /// Whether version 1 has it.
+  bool is_plain() const { return bytes.empty() || (has_cells() && shape_bytes == bytes.size()); }
 };
+
+using LayoutPointer = std::shared_ptr<const Layout>;
+
+/// A sound schema, prepared for coding. It never changes, so threads share it.
+class Model {
+ public:
+  /// The schema must outlive the model. `id` is not 0, and tells it from other schemas.
+  Model(const schema::Schema& schema, uint64_t id);
+
+  const schema::Schema& schema() const { return schema_; }
+  uint64_t id() const { return id_; }
+  /// Without hints.
+  const LayoutPointer& layout(size_t kind) const { return layouts_[kind]; }
+
+ private:
+  const schema::Schema& schema_;
+  uint64_t id_;
+  std::vector<LayoutPointer> layouts_;
+};
+
+/// The kind that a layout is of. `model` is null for an inferred one.
+inline const schema::Kind& kind_of(const Model* model, const Layout& layout) {
+  return model != nullptr ? model->schema().kinds[layout.kind_index] : layout.kind;
+}
+
+/// Null if the bytes, which may come from anywhere, are no layout: of that kind of the model or,
+/// without a model, an inferred one.
+LayoutPointer make_layout(const Model* model, size_t kind, Bytes bytes);
+
+/// The bytes of a layout. The hints may be empty.
+Buffer layout_bytes(Bytes shape, const Hints& hints);
+
+/// The shape of a kind that schema::recognise() gave.
+Buffer serialised_shape(const schema::Kind& kind);
 
 /// Keeps the layouts last used, since a thread serves many streams of a few games.
 class Layouts {
  public:
-  /// Valid until the next call. Null if the cells are no layout.
-  const Layout* find(Bytes cells);
+  /// As make_layout().
+  LayoutPointer find(const Model* model, size_t kind, Bytes bytes);
 
  private:
-  std::vector<Layout> recent_;
+  std::vector<LayoutPointer> recent_;
   size_t next_ = 0;
 };
 

@@ -1,8 +1,10 @@
 #include "codec/format/records/plan.hpp"
 
 #include <numeric>
+#include <tuple>
 
 #include "codec/format/records/body_plan.hpp"
+#include "codec/format/records/hint_plan.hpp"
 
 namespace snaprelay::codec::records {
 namespace {
@@ -123,7 +125,7 @@ void finish_single_columns(TablePlan& plan) {
   }
 }
 
-TablePlan make_table_plan(const schema::Table& table, bool inferred) {
+TablePlan make_table_plan(const schema::Table& table, bool inferred, const TableHints* hints) {
   std::vector<uint16_t> rates(table.fields.size());
   for (size_t index = 0; index < rates.size(); ++index) rates[index] = find_rate(table, index);
 
@@ -131,7 +133,9 @@ TablePlan make_table_plan(const schema::Table& table, bool inferred) {
   std::vector<uint16_t> column_of(table.fields.size());
   for (const uint16_t field : coding_order(table, rates)) {
     column_of[field] = static_cast<uint16_t>(plan.columns.size());
-    plan.columns.push_back(make_column(table.fields[field], inferred));
+    const bool is_open =
+        inferred && (hints == nullptr || hints->fields[field].reading == Reading::declared);
+    plan.columns.push_back(make_column(table.fields[field], is_open));
     plan.columns.back().field = field;
   }
   plan.record_bytes = table.record_bytes;
@@ -142,8 +146,9 @@ TablePlan make_table_plan(const schema::Table& table, bool inferred) {
   plan.single.resize(plan.words());
   for (size_t at = 0; at < plan.columns.size(); ++at)
     plan.single[at / 64] |= uint64_t{1} << at % 64;
-  plan_body(table, column_of, plan);
+  if (hints == nullptr || !hints->rotation) plan_body(table, column_of, plan);
   finish_single_columns(plan);
+  if (hints != nullptr) plan_hints(*hints, column_of, plan);
   return plan;
 }
 
@@ -156,10 +161,28 @@ size_t TablePlan::search_rank(size_t byte) const {
   return std::ranges::partition_point(by_offset, ends_before) - by_offset.begin();
 }
 
-Plan make_plan(const schema::Kind& kind, bool inferred) {
+bool Plan::is_like(const Plan& other) const {
+  const auto alike_columns = [](const Column& a, const Column& b) {
+    return std::tie(a.offset_bytes, a.shift, a.width, a.big_endian, a.content, a.discrete) ==
+           std::tie(b.offset_bytes, b.shift, b.width, b.big_endian, b.content, b.discrete);
+  };
+  return std::ranges::equal(tables, other.tables, [&](const TablePlan& a, const TablePlan& b) {
+    return a.record_bytes == b.record_bytes && a.key == b.key && a.single == b.single &&
+           a.recoded == b.recoded && a.unpacks_rotation() == b.unpacks_rotation() &&
+           std::ranges::equal(a.columns, b.columns, alike_columns);
+  });
+}
+
+Plan make_plan(const schema::Kind& kind, bool inferred, const Hints& hints) {
   Plan plan;
   for (const schema::Table& table : kind.tables) {
-    TablePlan& added = plan.tables.emplace_back(make_table_plan(table, inferred));
+    const TableHints* own = hints.empty() ? nullptr : &hints[plan.tables.size()];
+    TablePlan& added = plan.tables.emplace_back(
+        own == nullptr ? make_table_plan(table, inferred, nullptr)
+                       : make_table_plan(with_hints(table, *own), inferred, own));
+    if (added.spin || !added.timed.empty()) added.hinted_index = plan.hinted_tables++;
+    added.first_common = plan.common_columns;
+    plan.common_columns += added.common_columns;
     added.first_column = plan.columns;
     added.first_word = plan.words;
     plan.columns += added.columns.size();

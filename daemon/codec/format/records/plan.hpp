@@ -2,8 +2,9 @@
 
 #include <array>
 
-#include "codec/format/records/numbers.hpp"
+#include "codec/format/records/hints.hpp"
 #include "codec/format/records/rotation.hpp"
+#include "codec/format/records/unit_quaternion.hpp"
 #include "codec/format/records/vector.hpp"
 #include "schema/schema.hpp"
 
@@ -33,6 +34,16 @@ struct Column {
   uint16_t rate = kNone;
   /// Its modulus, if normal.
   FloatParts period;
+
+  // The rest comes from hints.
+  /// The gain from its rate is known.
+  bool has_gain = false;
+  /// It gets a predictor as soon as it has changed.
+  bool needs_motion = false;
+  /// 1 to 4 in the table's Spin; else 0.
+  uint8_t rotation_part = 0;
+  /// Its number among the table's columns that have common values.
+  uint16_t common = kNone;
 
   uint64_t load(const uint8_t* record) const {
     if (plain) return load_as<uint32_t>(record + offset_bytes);
@@ -87,6 +98,13 @@ struct Body {
   uint32_t index = 0;
 };
 
+/// The columns of a hinted quaternion, and of its angular velocity if it has one.
+struct Spin {
+  std::array<uint16_t, 4> columns = {};
+  std::array<uint16_t, 3> rates = {kNone, kNone, kNone};
+  ComponentScale scale;
+};
+
 struct TablePlan {
   std::vector<Column> columns;
   /// Columns by offset, and for each byte of a record the first of those that covers it. That is
@@ -103,6 +121,16 @@ struct TablePlan {
   uint16_t clock = kNone;
   std::array<uint16_t, 3> position = {kNone, kNone, kNone};
   std::optional<Body> body;
+  std::optional<Spin> spin;
+  /// It has no fields unless the layout has hints.
+  TableHints hints;
+  /// The columns that are mapped onto integers, and those whose gain is known.
+  std::vector<uint16_t> recoded;
+  std::vector<uint16_t> timed;
+  uint16_t common_columns = 0;
+  /// Its place in Stats::hinted, and that of its first column in Stats::commons.
+  uint16_t hinted_index = kNone;
+  uint32_t first_common = 0;
   /// What group models keep in a track.
   uint32_t group_track_bytes = 0;
   /// Without a key, records are taken to stay in place as long as their count does.
@@ -118,6 +146,8 @@ struct TablePlan {
   uint32_t first_word = 0;
 
   size_t words() const { return (columns.size() + 63) / 64; }
+  bool unpacks_rotation() const { return spin && hints.rotation->unpacking != Unpacking::none; }
+  bool is_recoded() const { return !recoded.empty() || unpacks_rotation(); }
   bool is_single(size_t at) const { return (single[at / 64] >> at % 64 & 1) != 0; }
   void claim(size_t at) { single[at / 64] &= ~(uint64_t{1} << at % 64); }
 
@@ -136,9 +166,14 @@ struct Plan {
   uint32_t words = 0;
   uint32_t bodies = 0;
   bool has_strings = false;
+  uint32_t hinted_tables = 0;
+  uint32_t common_columns = 0;
+
+  /// Whether what one plan has learned and remembers serves the other.
+  bool is_like(const Plan& other) const;
 };
 
 /// With `inferred`, integers of 32 and 64 bits are words that may turn out to be floats.
-Plan make_plan(const schema::Kind& kind, bool inferred);
+Plan make_plan(const schema::Kind& kind, bool inferred, const Hints& hints = {});
 
 }  // namespace snaprelay::codec::records

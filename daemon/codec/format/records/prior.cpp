@@ -7,15 +7,11 @@
 namespace snaprelay::codec::records {
 namespace {
 
-/// Null if the head names no kind of the model or, without one, the cells are no layout.
-const Plan* plan_of_prior(const Model* model, const StateHead& head, Bytes cells,
-                          Layouts& layouts) {
-  if (model != nullptr) {
-    const bool is_kind = head.kind < model->schema().kinds.size() && cells.empty();
-    return is_kind ? &model->plan(head.kind) : nullptr;
-  }
-  const Layout* layout = head.kind == 0 ? layouts.find(cells) : nullptr;
-  return layout != nullptr ? &layout->plan : nullptr;
+/// Null unless the head names a kind of the model or, without one, the cells are a layout. A prior
+/// has no hints.
+LayoutPointer layout_of_prior(const Model* model, const StateHead& head, Bytes cells) {
+  LayoutPointer layout = make_layout(model, head.kind, cells);
+  return layout != nullptr && layout->is_plain() ? layout : nullptr;
 }
 
 Buffer write_kind_prior(StateHead head, Buffer cells, Stats& stats) {
@@ -50,15 +46,16 @@ bool read_stats(serial::FieldReader& in, const Plan& plan, Stats& stats) {
 
 Buffer make_prior(const Model* model, std::span<const Bytes> states, size_t limit_bytes) {
   Buffer prior;
-  Layouts layouts;
+
   Stats stats;
   std::array<bool, schema::kMaxKinds> seen = {};
   for (size_t index = states.size(); index-- > 0;) {
     Bytes bytes = states[index];
     StateView state;
     if (!state.load(bytes)) continue;
-    const Plan* plan = plan_of_prior(model, state.head, state.layout, layouts);
-    if (plan == nullptr || seen[state.head.kind] || !stats.load(*plan, state.stats)) continue;
+    const LayoutPointer layout = layout_of_prior(model, state.head, state.layout);
+    if (layout == nullptr || seen[state.head.kind] || !stats.load(layout->plan, state.stats))
+      continue;
     seen[state.head.kind] = true;
     stats.forget_content();
     const Buffer own =
@@ -70,7 +67,7 @@ Buffer make_prior(const Model* model, std::span<const Bytes> states, size_t limi
 
 std::optional<Buffer> read_prior(const Model* model, Bytes prior) {
   Buffer states;
-  Layouts layouts;
+
   Stats stats;
   std::array<bool, schema::kMaxKinds> seen = {};
   for (serial::FieldReader in(prior); in.remaining() != 0;) {
@@ -79,10 +76,11 @@ std::optional<Buffer> read_prior(const Model* model, Bytes prior) {
     Buffer cells(head.layout_bytes);
     in(cells);
     in.align(8);
-    const Plan* plan = in.ok() ? plan_of_prior(model, head, cells, layouts) : nullptr;
+    const LayoutPointer layout = in.ok() ? layout_of_prior(model, head, cells) : nullptr;
     const size_t stats_end = in.offset() + head.stats_bytes;
-    if (plan == nullptr || seen[head.kind] || head.history_bytes != 0 ||
-        !head.distances.is_sound() || !read_stats(in, *plan, stats) || in.offset() != stats_end) {
+    if (layout == nullptr || seen[head.kind] || head.history_bytes != 0 ||
+        !head.distances.is_sound() || !read_stats(in, layout->plan, stats) ||
+        in.offset() != stats_end) {
       return std::nullopt;
     }
     seen[head.kind] = true;

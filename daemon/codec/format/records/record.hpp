@@ -23,10 +23,12 @@ class RecordCoder {
     code_columns<true>();
   }
 
-  /// `next_track` is all zeros, and receives the record's track.
+  /// `next_track` is all zeros, and receives the record's track. The change is that of so many
+  /// `steps`.
   void code_changed(const uint8_t* old, RecordPointer<Coder> now, const uint8_t* track,
-                    uint8_t* next_track) {
-    step_ = {old, now, track, next_track, load_as<TrackHead>(track), context_.duration};
+                    uint8_t* next_track, uint32_t steps) {
+    const uint32_t duration = std::min(steps * context_.duration, 16 * kMaxTicks);
+    step_ = {old, now, track, next_track, load_as<TrackHead>(track), duration, duration / 16};
     for (size_t at = sizeof(TrackHead); at < context_.shape.group_at; at += 16) {
       const auto aged = (load_as<UnsignedShorts>(track + at) << 1) & 0xfefe;
       std::memcpy(next_track + at, &aged, sizeof aged);
@@ -132,6 +134,7 @@ class RecordCoder {
       changed[word] = code_flags<kIsNew>(word, changed[word], hot[word]);
       step_.has_changed |= changed[word] != 0;
     }
+    if (!kIsNew && plan_.hints.has_own_ticks) models_.code_own_ticks(changed.data());
     for (size_t word = 0; word < words_; ++word) {
       for (uint64_t left = changed[word]; left != 0; left &= left - 1) {
         code_column<kIsNew>(64 * word + __builtin_ctzll(left));

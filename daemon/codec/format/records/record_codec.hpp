@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "schema/schema.hpp"
+#include "codec/format/records/choices.hpp"
+#include "codec/format/records/layout.hpp"
 
 // Codes frames made of fixed-size records, laid out by a schema or by what the encoder inferred.
 namespace snaprelay::codec::records {
@@ -11,21 +12,11 @@ namespace snaprelay::codec::records {
 /// empty.
 inline constexpr uint8_t kEscapeByte = 0xff;
 
-struct Plan;
-
-/// A sound schema, prepared for coding. It never changes, so threads share it.
-class Model {
+/// Gives the frame of a reference, whichever method made it.
+class EarlierFrame {
  public:
-  /// The schema must outlive the model.
-  explicit Model(const schema::Schema& schema);
-  ~Model();
-
-  const schema::Schema& schema() const { return schema_; }
-  const Plan& plan(size_t kind) const;
-
- private:
-  const schema::Schema& schema_;
-  std::vector<Plan> plans_;
+  virtual ~EarlierFrame() = default;
+  virtual Bytes get() = 0;
 };
 
 /// What a frame is coded against.
@@ -34,17 +25,21 @@ struct Basis {
   const Model* model = nullptr;
   Direction direction = Direction::to_client;
   /// A state that this codec made under the same model and direction, at an address that is a
-  /// multiple of 8. Empty: frame -1.
+  /// multiple of 8. Empty: frame -1, or a reference of another method.
   Bytes reference;
   /// Sound statistics to start from when the reference is empty or of another kind. May be empty.
   Bytes prior;
+  /// Version 2: layouts may have hints and serialised shapes, and a new layout may start from the
+  /// records of the reference's frame.
+  bool has_hints = false;
+  /// Null in version 1, and for frame -1.
+  EarlierFrame* earlier = nullptr;
 };
 
-/// A frame taken apart, by a schema or by a layout.
+/// A frame taken apart, by a schema or by an inferred layout.
 struct SplitFrame {
   schema::Tables tables;
-  /// Empty under a schema.
-  Buffer layout;
+  LayoutPointer layout;
 };
 
 /// Where the bits went, summed over the frames encoded.
@@ -63,15 +58,18 @@ class RecordCodec {
   RecordCodec();
   ~RecordCodec();
 
-  /// The payload may be longer than the frame.
-  void encode(const Basis& basis, const SplitFrame& frame, uint32_t distance, Buffer& payload,
-              Buffer& state, Costs* costs = nullptr);
+  /// The payload may be longer than the frame. `choices` is null for a frame that is stored.
+  void encode(const Basis& basis, const SplitFrame& frame, uint32_t distance, Choices* choices,
+              Buffer& payload, Buffer& state, Costs* costs = nullptr);
 
   /// Replaces `frame`. False if the payload is malformed or claims more than `limit_bytes`.
   bool decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame, Buffer& state);
 
-  /// The frame that left this state, which was made without a model.
-  void recall(Bytes state, Buffer& frame);
+  /// The layout of a state that this codec made under that model.
+  LayoutPointer layout_of(const Model* model, Bytes state);
+
+  /// The frame that left such a state.
+  void recall(const Model* model, Bytes state, Buffer& frame);
 
  private:
   struct Scratch;

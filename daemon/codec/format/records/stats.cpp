@@ -8,7 +8,8 @@ static_assert(std::has_unique_object_representations_v<ColumnStats> &&
               std::has_unique_object_representations_v<TableStats> &&
               std::has_unique_object_representations_v<ByteStats> &&
               std::has_unique_object_representations_v<MotionStats> &&
-              std::has_unique_object_representations_v<BodyStats>);
+              std::has_unique_object_representations_v<BodyStats> &&
+              std::has_unique_object_representations_v<HintedStats>);
 
 /// Predictors are granted in each of the first so many frames, and then once in so many.
 constexpr uint32_t kGrantPeriodFrames = 32;
@@ -46,6 +47,8 @@ void visit_pools(const Stats& stats, Visit visit) {
   visit(stats.successors);
   visit(stats.strings);
   visit(stats.bodies);
+  visit(stats.hinted);
+  visit(stats.commons);
 }
 
 bool all_sound(std::span<const Distribution> distributions) {
@@ -116,6 +119,12 @@ void Stats::reset(const Plan& plan) {
   successors.assign(successor_count(plan), {});
   strings.assign(plan.has_strings ? 1 : 0, {});
   bodies.assign(plan.bodies, {});
+  reset_hinted(plan);
+}
+
+void Stats::reset_hinted(const Plan& plan) {
+  hinted.assign(plan.hinted_tables, {});
+  commons.assign(plan.common_columns, {});
 }
 
 bool Stats::load(const Plan& plan, Bytes& in) {
@@ -128,7 +137,8 @@ bool Stats::load(const Plan& plan, Bytes& in) {
          take_items(in, 2 * plan.words, hot) && take_items(in, sizes.columns, columns) &&
          take_items(in, sizes.motions, motions) &&
          take_items(in, successor_count(plan), successors) &&
-         take_items(in, plan.has_strings ? 1 : 0, strings) && take_items(in, plan.bodies, bodies);
+         take_items(in, plan.has_strings ? 1 : 0, strings) && take_items(in, plan.bodies, bodies) &&
+         take_items(in, plan.hinted_tables, hinted) && take_items(in, plan.common_columns, commons);
 }
 
 size_t Stats::saved_bytes() const {
@@ -181,7 +191,8 @@ void Stats::add_column(ColumnEntry& entry) {
   columns.back().twin = entry.stats - 1;
 }
 
-void Stats::add_motion(TableStats& table, const Column& column, ColumnStats& stats) {
+void Stats::add_motion(const TablePlan& plan, TableStats& table, const Column& column,
+                       ColumnStats& stats) {
   MotionStats& motion = motions.emplace_back();
   motion.slot = static_cast<uint8_t>(table.motions++);
   stats.motion = static_cast<uint8_t>(motions.size());
@@ -189,6 +200,11 @@ void Stats::add_motion(TableStats& table, const Column& column, ColumnStats& sta
                     (column.content == Content::word && stats.float_votes > 0);
   motion.change_level = 10 * kOctave;
   motion.error_level = 8 * kOctave;
+  // Under hints, a float's unit starts from its size, which saves the windows of finding it.
+  const FloatParts latest = kFloat32.split(stats.values[0]);
+  if (!plan.hints.fields.empty() && motion.is_float != 0 && column.width == 32 && latest.normal) {
+    motion.unit = static_cast<int16_t>(latest.exponent + kMantissaTop - 19);
+  }
 }
 
 void Stats::grant_motions(const Plan& plan, uint32_t age) {
@@ -201,10 +217,11 @@ void Stats::grant_motions(const Plan& plan, uint32_t age) {
       if (entry.stats == 0) continue;
       ColumnStats& own = column(entry);
       const bool earned =
-          own.misses >= (is_young ? kMissesWhileYoung : kMissesLater) && own.misses > own.hits;
+          table.columns[at].needs_motion ||
+          (own.misses >= (is_young ? kMissesWhileYoung : kMissesLater) && own.misses > own.hits);
       if (earned && own.motion == 0 && motions.size() < kMaxMotions &&
           !table.columns[at].discrete) {
-        add_motion(tables[index], table.columns[at], own);
+        add_motion(table, tables[index], table.columns[at], own);
       }
       if (is_young) continue;
       own.misses -= (own.misses + 3) / 4;

@@ -130,6 +130,23 @@ struct ByteStats {
   std::array<Bit, 8> same;
 };
 
+/// What a table with hinted rates or a hinted rotation has learned besides (version 2).
+struct HintedStats {
+  /// By whether the value coasted, rested or did neither, and by how near a whole number its target
+  /// is.
+  std::array<Distribution, 9> coasting;
+  Distribution ticks_high;
+  std::array<Distribution, 3> ticks_low;
+  std::array<Distribution, 2> largest;
+  Distribution fourth;
+  std::array<Bit, 2> accumulates;
+  std::array<Bit, 2> flips;
+  Bit same_ticks;
+};
+
+/// Which common value a column changed to, by whether it last rested, took one, or took another.
+using CommonStats = std::array<Distribution, 3>;
+
 struct Stats {
   std::vector<TableStats> tables;
   std::vector<ColumnEntry> entries;
@@ -142,8 +159,13 @@ struct Stats {
   std::vector<ByteStats> strings;
   /// One for each table that has a Body.
   std::vector<BodyStats> bodies;
+  /// These two are empty without hints, and so in every profile.
+  std::vector<HintedStats> hinted;
+  std::vector<CommonStats> commons;
 
   void reset(const Plan& plan);
+  /// Starts afresh those that belong to hints.
+  void reset_hinted(const Plan& plan);
   /// Takes what save() wrote off the front of `in`. False if the sizes do not add up.
   bool load(const Plan& plan, Bytes& in);
   size_t saved_bytes() const;
@@ -168,7 +190,8 @@ struct Stats {
 
  private:
   void add_column(ColumnEntry& entry);
-  void add_motion(TableStats& table, const Column& column, ColumnStats& stats);
+  void add_motion(const TablePlan& plan, TableStats& table, const Column& column,
+                  ColumnStats& stats);
 };
 
 /// Appends objects to a state, padded to a multiple of 8 bytes.

@@ -28,7 +28,8 @@ class TableCoder {
   bool code(Bytes records, uint32_t distance, size_t limit_bytes, Buffer& state) {
     distance_ = distance;
     MatchCoder<Coder> match(coder_, plan_, table_, old_, match_);
-    if (!match.code(records, distance, limit_bytes / plan_.record_bytes)) return false;
+    if (!match.code(records, distance, std::min(limit_bytes / plan_.record_bytes, kMaxFrameBytes)))
+      return false;
     const size_t start = state.size();
     state.resize(start + sizeof(HistorySizes));
     if constexpr (Coder::kEncodes) {
@@ -188,7 +189,7 @@ class TableCoder {
     auto woken = scratch_.woken.begin();
     const auto wake_before = [&](size_t end) {
       for (; woken != scratch_.woken.end() && *woken <= end; ++woken) {
-        if (*woken != end) keep(*woken, 1, kYoungFrames, code_change(coder, *woken, kNone));
+        if (*woken != end) keep(*woken, 1, kYoungFrames, code_change(coder, *woken, kNone, 1));
       }
     };
     bool changed = false;
@@ -204,7 +205,8 @@ class TableCoder {
                            Coder::kEncodes && std::memcmp(old(match_.source(index)), now(index),
                                                           plan_.record_bytes) != 0);
       keep(index, active.changes * 2 + changed, std::min(active.age + distance_, kYoungFrames),
-           changed ? code_change(coder, index, active.track) : kNone);
+           changed ? code_change(coder, index, active.track, steps_since_change(active))
+                   : rest(active));
     }
     wake_before(kNone);
     scratch_.active.resize(next_active_ - scratch_.active.data());
@@ -216,9 +218,26 @@ class TableCoder {
     next_active_ += (changes != 0) | (age < kYoungFrames);
   }
 
+  /// A sporadic record makes up for the steps in which it rested.
+  uint32_t steps_since_change(const ActiveRecord& active) const {
+    return plan_.hints.is_sporadic && active.changes != 0 ? 1 + __builtin_ctz(active.changes) : 1;
+  }
+
+  /// The next track of a record that has not changed. Only a sporadic one keeps its own.
+  uint16_t rest(const ActiveRecord& active) {
+    const size_t size_bytes = context_.shape.size_bytes;
+    if (!plan_.hints.is_sporadic || active.track == kNone || (active.changes & 0x7f) == 0 ||
+        (tracks_ + 1) * size_bytes > kMaxTrackBytes) {
+      return kNone;
+    }
+    std::memcpy(&scratch_.tracks[tracks_ * size_bytes], old_tracks_ + active.track * size_bytes,
+                size_bytes);
+    return static_cast<uint16_t>(tracks_++);
+  }
+
   /// Returns the record's next track.
   [[gnu::noinline, gnu::flatten]] uint16_t code_change(RecordCoder<Coder>& coder, size_t index,
-                                                       size_t old_track) {
+                                                       size_t old_track, uint32_t steps) {
     const size_t size_bytes = context_.shape.size_bytes;
     const uint8_t* track =
         old_track == kNone ? context_.blank_track : old_tracks_ + old_track * size_bytes;
@@ -226,7 +245,7 @@ class TableCoder {
     std::memset(next_track, 0, size_bytes);
     const bool is_kept = (tracks_ + 1) * size_bytes <= kMaxTrackBytes;
     if (!is_kept) context_.neighbours = nullptr;
-    coder.code_changed(old(match_.source(index)), now(index), track, next_track);
+    coder.code_changed(old(match_.source(index)), now(index), track, next_track, steps);
     return is_kept ? static_cast<uint16_t>(tracks_++) : kNone;
   }
 

@@ -1,0 +1,49 @@
+#include "codec/encoder/trial_cache.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace snaprelay::codec {
+namespace {
+
+/// In the long run, reviews add at most this fraction to the bytes coded.
+constexpr size_t kBytesPerTrialByte = 32;
+constexpr size_t kMostEntries = 64;
+
+}  // namespace
+
+void TrialCache::earn(size_t frame_bytes) {
+  credit_bytes_ = std::min<int64_t>(
+      credit_bytes_ + static_cast<int64_t>(frame_bytes / kBytesPerTrialByte) + 1, kMostCreditBytes);
+}
+
+TrialCache::Entry& TrialCache::entry_of(const Case& asked) {
+  const Entry fresh{asked.subject, static_cast<int>(std::bit_width(asked.frame_bytes))};
+  for (Entry& entry : entries_) {
+    if (entry.subject == fresh.subject && entry.size_class == fresh.size_class) return entry;
+  }
+  if (entries_.size() < kMostEntries) return entries_.emplace_back(fresh);
+  return entries_[replaced_++ % kMostEntries] = fresh;
+}
+
+TrialCache::Answer TrialCache::ask(const Case& asked, size_t work_bytes) {
+  constexpr auto kMost = static_cast<int64_t>(kMostCreditBytes);
+  Entry& entry = entry_of(asked);
+  const int64_t price = std::min(static_cast<int64_t>(work_bytes), kMost / 2);
+  // A question that nobody has asked may run up a debt, within a limit.
+  if (credit_bytes_ >= price || (asked.round >= entry.begun && credit_bytes_ > -2 * kMost)) {
+    credit_bytes_ -= price;
+    entry.begun = std::max<uint8_t>(entry.begun, asked.round + 1);
+    return {.should_review = true};
+  }
+  return entry.round >= asked.round ? Answer{false, entry.verdict, entry.round} : Answer{};
+}
+
+void TrialCache::record(const Case& tried, std::shared_ptr<const Choice> verdict) {
+  Entry& entry = entry_of(tried);
+  if (tried.round < entry.round) return;
+  entry.round = tried.round;
+  entry.verdict = std::move(verdict);
+}
+
+}  // namespace snaprelay::codec
