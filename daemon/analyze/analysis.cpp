@@ -241,6 +241,8 @@ Analysis analyze(const Recording& recording, std::shared_ptr<const codec::Profil
     analysis.to_client.fields = rank_fields(*schema, costs[0]);
     analysis.to_server.fields = rank_fields(*schema, costs[1]);
   }
+  analysis.to_client.found = context.findings[0].summary(Direction::to_client);
+  analysis.to_server.found = context.findings[1].summary(Direction::to_server);
   fill_in_native(analysis);
   note_weak_evidence(analysis);
   return analysis;

@@ -2,6 +2,7 @@
 
 #include "analyze/prediction.hpp"
 #include "analyze/recording.hpp"
+#include "codec/encoder/findings.hpp"
 #include "codec/format/profile.hpp"
 
 namespace snaprelay::analyze {
@@ -53,6 +54,8 @@ struct Traffic {
 
   /// With a schema; the dearest first.
   std::vector<FieldCost> fields;
+  /// The layouts that the encoder found by itself.
+  std::vector<codec::Finding> found;
 
   double per_frame(double sum) const {
     return counted_frames == 0 ? 0 : sum / static_cast<double>(counted_frames);

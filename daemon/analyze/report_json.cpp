@@ -32,6 +32,11 @@ void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
   put("decode_us_per_frame", traffic.us_per_frame(traffic.decode_time));
   put("zstd_prefix_encode_us_per_frame", traffic.us_per_frame(traffic.zstd_prefix_time));
   put("saving_percent", 100 * saving_of(traffic));
+  Json& found = out["found"] = Json::array();
+  for (const codec::Finding& finding : traffic.found) {
+    found.push_back(
+        {{"format", finding.format}, {"frames", finding.frames}, {"parts", finding.parts}});
+  }
   Json& fields = out["fields"] = Json::array();
   for (const FieldCost& field : traffic.fields) {
     Json& entry = fields.emplace_back();

@@ -118,6 +118,12 @@ class TextReport {
                 "  ");
     }
     if (!traffic.fields.empty()) field_costs(traffic);
+    for (const codec::Finding& finding : traffic.found) {
+      out_ += "\n";
+      paragraph("Found in " + share_of(traffic, finding.frames) + ": " + finding.format + ", with",
+                "  ");
+      for (const std::string& part : finding.parts) paragraph(part, "    ");
+    }
   }
 
   static std::string share_of(const Traffic& traffic, uint64_t frames) {

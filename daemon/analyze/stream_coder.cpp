@@ -66,6 +66,7 @@ Outcome StreamCoder::code(const RecordedFrame& frame, uint32_t ack_distance) {
 void StreamCoder::on_coded(const Coding& coding) {
   coded_at_ = thread_cpu_time();
   check_decoding(coding);
+  context_.findings[static_cast<size_t>(coding.basis.direction)].note(coding.state);
   if (context_.costs == nullptr || !coding.coded) return;
   context_.accountant.account(coding.basis, coding.frame, coding.distance, coding.state,
                               *context_.costs);

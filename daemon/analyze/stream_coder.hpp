@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "analyze/recording.hpp"
+#include "codec/encoder/findings.hpp"
 #include "link/offline/lossless_encoder.hpp"
 
 struct ZSTD_CCtx_s;
@@ -31,11 +32,13 @@ struct CoderContext {
   /// Null: nobody asked which fields cost the bits.
   codec::records::Costs* costs = nullptr;
 
+  /// By direction.
+  std::array<codec::Findings, 2> findings;
+
   link::Workspace workspace;
   /// Codes each frame again to account for its bits, which is too slow for the timed run.
   codec::Codec accountant;
   codec::Codec decoder;
-  Buffer payload;
   Buffer decoded;
   codec::State decoded_state;
   std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> zstd;

@@ -3,9 +3,11 @@
 #include "analyze/report.hpp"
 #include "cli/commands.hpp"
 #include "cli/offline.hpp"
+#include "cli/output_file.hpp"
 #include "config/input/error.hpp"
 #include "config/input/files.hpp"
 #include "config/profile_file.hpp"
+#include "config/schema/text.hpp"
 
 namespace snaprelay::cli {
 namespace {
@@ -56,6 +58,27 @@ std::optional<analyze::LossyPath> path_to_predict(const Arguments& arguments) {
   return path;
 }
 
+std::string found_schema(const analyze::Analysis& analysis, const std::string& file) {
+  schema::Schema schema;
+  for (const analyze::Traffic* traffic : {&analysis.to_client, &analysis.to_server}) {
+    for (const codec::Finding& finding : traffic->found) {
+      schema.kinds.insert(schema.kinds.end(), finding.kinds.begin(), finding.kinds.end());
+    }
+  }
+  if (schema.kinds.empty()) {
+    throw config::Error(
+        {file},
+        analysis.profile != nullptr && analysis.profile->schema() != nullptr
+            ? "no layout was found beside the schema given; leave that out to write a new one"
+            : "no layout was found that beats coding byte by byte, so no schema was written; bit "
+              "streams, text and records of several sizes need one written by hand");
+  }
+  schema.kinds.resize(std::min(schema.kinds.size(), schema::kMaxKinds));
+  return "# What `snaprelay analyze` found. Name the fields, and check their types and "
+         "meanings.\n" +
+         config::schema_text(schema);
+}
+
 int analyze_file(const Arguments& arguments) {
   std::optional<uint32_t> ack_distance;
   if (const auto given = arguments.integer("ack-distance", 0, analyze::kMaxAckDistance)) {
@@ -64,6 +87,9 @@ int analyze_file(const Arguments& arguments) {
   const std::optional<analyze::LossyPath> path = path_to_predict(arguments);
   const auto profile = profile_to_analyze(arguments);
   const std::string file = arguments.text("file");
+  std::optional<OutputFile> schema_file;
+  if (arguments.has("write-schema"))
+    schema_file.emplace(arguments.text("write-schema"), "schema", "--write-schema", arguments);
   ProgressLine progress;
   const analyze::Recording recording(file, progress.options_for(file, arguments));
   analyze::Analysis analysis = analyze::analyze(recording, profile, ack_distance);
@@ -71,6 +97,7 @@ int analyze_file(const Arguments& arguments) {
   progress.clear();
   print_result(arguments.has("json") ? analyze::report_as_json(analysis)
                                      : analyze::report_as_text(analysis, locale_is_utf8()));
+  if (schema_file) schema_file->write(as_bytes(found_schema(analysis, file)));
   return 0;
 }
 
@@ -83,6 +110,7 @@ Command analyze_command() {
       .options = {{"file", "FILE", "A pcap, pcapng or .trace file; plain, zstd or gzip", true},
                   {"--schema", "FILE", "Code by this schema, and show what each field costs"},
                   {"--profile", "FILE", "Start from this profile, made by `snaprelay train`"},
+                  {"--write-schema", "OUT", "Write the layout that was found as a schema, to edit"},
                   {"--port", "N", "The game server's UDP port (default: found from the flows)"},
                   {"--ack-distance", "N",
                    "Frames per round trip (default: a trace's own, or 3 for a capture)"},

@@ -1,62 +1,13 @@
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-
 #include "analyze/report.hpp"
 #include "analyze/text.hpp"
 #include "analyze/training.hpp"
 #include "cli/commands.hpp"
 #include "cli/offline.hpp"
+#include "cli/output_file.hpp"
 #include "config/input/error.hpp"
 
 namespace snaprelay::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-[[noreturn]] void fail_to_write(const std::string& path, int error) {
-  throw config::Error({path}, std::string("cannot write the profile: ") + std::strerror(error));
-}
-
-/// Before the work, so that a slip costs neither time nor a recording.
-void check_profile_path(const std::string& path, const Arguments& arguments) {
-  std::error_code ignored;
-  for (const char* option : {"file", "schema"}) {
-    for (const std::string& input : arguments.list(option)) {
-      if (fs::equivalent(input, path, ignored)) {
-        throw config::Error({path}, "this is an input; give -o another name for the profile");
-      }
-    }
-  }
-  if (fs::is_directory(path, ignored)) fail_to_write(path, EISDIR);
-  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) return;
-  const fs::path folder = fs::path(path).parent_path() / ".";
-  if (access(folder.c_str(), W_OK) != 0) fail_to_write(path, errno);
-}
-
-/// A relay that reloads meanwhile reads the old profile or the new one, never a part.
-void save_profile(const std::string& path, Bytes bytes) {
-  std::error_code error;
-  const fs::file_status old = fs::status(path, error);
-  const bool replaces = fs::is_regular_file(old);
-  const bool direct = fs::exists(old) && !replaces;
-  const std::string target = replaces ? fs::canonical(path).string() : path;
-  const std::string draft = direct ? path : target + "." + std::to_string(getpid()) + ".tmp";
-  FILE* file = std::fopen(draft.c_str(), direct ? "wbe" : "wbxe");
-  if (file == nullptr) fail_to_write(path, errno);
-  if (replaces) fs::permissions(draft, old.permissions(), error);
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
-                       std::fflush(file) == 0 && (direct || fsync(fileno(file)) == 0);
-  if (std::fclose(file) == 0 && written &&
-      (direct || std::rename(draft.c_str(), target.c_str()) == 0)) {
-    return;
-  }
-  const int cause = errno;
-  if (!direct) fs::remove(draft, error);
-  fail_to_write(path, cause);
-}
 
 std::string describe_training(const analyze::Survey& survey,
                               const analyze::TrainingCounts& counts) {
@@ -73,7 +24,7 @@ std::string describe_training(const analyze::Survey& survey,
 
 int train_profile(const Arguments& arguments) {
   const std::string output = arguments.text("output");
-  check_profile_path(output, arguments);
+  const OutputFile profile_file(output, "profile", "-o", arguments);
   const auto untrained = schema_argument(arguments);
   const schema::Schema* schema = untrained ? untrained->schema() : nullptr;
   const bool with_content = arguments.has("include-content");
@@ -95,7 +46,7 @@ int train_profile(const Arguments& arguments) {
   std::string fault;
   const auto profile = trainer.finish(fault);
   if (!profile) throw std::runtime_error(fault);
-  save_profile(output, profile->bytes());
+  profile_file.write(profile->bytes());
   print_result(summary + "Wrote " + printable(output) + ", " +
                analyze::format_count(profile->bytes().size(), "byte") + ": " +
                (schema ? "the schema and " : "") +

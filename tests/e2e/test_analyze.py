@@ -152,6 +152,25 @@ def test_a_schema_shows_which_fields_cost_the_bits(analyze, capture, schema):
     assert report["coded_bytes_per_frame"] < analyze(capture)["coded_bytes_per_frame"]
 
 
+def test_what_was_found_is_told_and_written_as_a_schema(analyze, cli, capture, tmp_path):
+    written = tmp_path / "found.yaml"
+    alone = analyze(capture, "--write-schema", written)
+    assert "8 records of 37 bytes" in alone["found"][0]["parts"][-1]
+    assert "Found in" in cli("analyze", capture).stdout
+    report = analyze(capture, "--schema", written)
+    assert report["schema_misses"] == 0
+    assert report["coded_bytes_per_frame"] < 1.03 * alone["coded_bytes_per_frame"]
+
+
+def test_a_schema_is_written_neither_over_an_input_nor_of_noise(cli, capture, tmp_path):
+    result = cli("analyze", capture, "--write-schema", capture)
+    assert result.returncode == 1 and "this is an input" in result.stderr
+    noise = race(tmp_path / "noise.pcap", frame=lambda tick, _: random.Random(tick).randbytes(300))
+    result = cli("analyze", noise, "--write-schema", tmp_path / "found.yaml")
+    assert result.returncode == 1 and "no layout was found" in result.stderr
+    assert not (tmp_path / "found.yaml").exists()
+
+
 def test_a_wrong_schema_is_explained(cli, capture, schema):
     schema.write_text(SCHEMA.replace("bytes[16]", "bytes[15]"))
     text = " ".join(cli("analyze", capture, "--schema", schema).stdout.split())

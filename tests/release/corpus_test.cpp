@@ -16,6 +16,7 @@ struct FrozenFile {
   const char* name;
   /// Of the file itself, so that a changed decoder cannot be passed by changing the file.
   uint32_t digest;
+  uint8_t version = 1;
 };
 
 constexpr FrozenFile kFrozenFiles[] = {
@@ -24,6 +25,12 @@ constexpr FrozenFile kFrozenFiles[] = {
     {"records_inferred", 3736673345}, {"records_inferred_bodies", 2439722750},
     {"records_physics", 1840848544},  {"records_schema", 836986095},
     {"records_stored", 628946328},    {"records_stored_keyless", 2154918952},
+};
+
+constexpr FrozenFile kVersion2Files[] = {
+    {"hundredths", 1079912186, 2},    {"msgpack", 641992720, 2},      {"packed", 3849877503, 2},
+    {"protobuf", 2630164515, 2},      {"quaternions", 2130217687, 2}, {"schema", 465271051, 2},
+    {"smallest_three", 299391737, 2}, {"unpacked", 971824261, 2},
 };
 
 uint32_t fnv1a(Bytes bytes) {
@@ -45,7 +52,9 @@ class FrozenCorpus : public ::testing::TestWithParam<FrozenFile> {};
 TEST_P(FrozenCorpus, DecodesToTheReleasedFramesAndStates) {
   std::stringstream file;
   const std::string name = GetParam().name;
-  file << std::ifstream(SNAPRELAY_SOURCE_DIR "/tests/codec/golden/" + name + ".txt").rdbuf();
+  const std::string folder = GetParam().version == 1 ? "" : "v2/";
+  file << std::ifstream(SNAPRELAY_SOURCE_DIR "/tests/codec/golden/" + folder + name + ".txt")
+              .rdbuf();
   const std::string text = file.str();
   ASSERT_EQ(fnv1a(Buffer(text.begin(), text.end())), GetParam().digest) << "the file is frozen";
 
@@ -58,7 +67,7 @@ TEST_P(FrozenCorpus, DecodesToTheReleasedFramesAndStates) {
     ASSERT_NE(profile, nullptr) << fault;
   }
 
-  Codec decoder(1);
+  Codec decoder(GetParam().version);
   std::deque<State> states;
   uint32_t distance = 0, frame_digest = 0, body_digest = 0;
   while (file >> form >> distance >> frame_digest >> body_digest >> hex) {
@@ -81,6 +90,8 @@ TEST_P(FrozenCorpus, DecodesToTheReleasedFramesAndStates) {
   EXPECT_FALSE(states.empty());
 }
 
+INSTANTIATE_TEST_SUITE_P(Version2, FrozenCorpus, ::testing::ValuesIn(kVersion2Files),
+                         [](const auto& each) { return std::string(each.param.name); });
 INSTANTIATE_TEST_SUITE_P(Version1, FrozenCorpus, ::testing::ValuesIn(kFrozenFiles),
                          [](const auto& each) { return std::string(each.param.name); });
 

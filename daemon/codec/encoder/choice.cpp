@@ -21,6 +21,9 @@ bool ChoiceWriter::split_by_schema(const Basis& basis, Bytes frame) {
 
 Form ChoiceWriter::write(const Choice& choice, bool fits, const Basis& basis, Bytes frame,
                          uint32_t distance, Buffer& payload, State& next, records::Costs* costs) {
+  size_t table_bytes = 0;
+  for (const Bytes table : split_.tables.records) table_bytes += table.size();
+  fits &= table_bytes <= records::most_table_bytes(frame.size());
   if (fits) {
     records::RecordChoices choices(choice.counts);
     split_.layout = choice.layout;

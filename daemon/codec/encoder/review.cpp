@@ -164,12 +164,14 @@ double Review::trial(ChoiceWriter& writer, Basis basis, const Choice& choice, si
   Buffer payload;
   double cost = 0;
   double weights = 0;
+  bool fits_all = true;
   for (size_t at = 0; at < samples.size(); ++at) {
     const Bytes frame = samples[at].frame;
     const bool fits = writer.split(choice, basis, frame);
     const Form form =
         writer.write(choice, fits, basis, frame, samples[at].gap, payload, states[at % 2]);
     basis.reference = &states[at % 2];
+    fits_all &= fits || choice.method == Method::bytes;
     // The later a frame, the more it is like those to come.
     const double weight = at == 0 ? 1.0 / 64
                                   : static_cast<double>(at * at) /
@@ -177,7 +179,8 @@ double Review::trial(ChoiceWriter& writer, Basis basis, const Choice& choice, si
     cost += weight * static_cast<double>(form == Form::coded ? payload.size() : frame.size());
     weights += weight;
   }
-  return cost / weights * handicap(choice, samples.size());
+  // Each frame that does not fit makes the models start again, so they will not do better later.
+  return cost / weights * (fits_all ? handicap(choice, samples.size()) : kFarBehind);
 }
 
 Review::Verdict Review::verdict() const {

@@ -207,7 +207,8 @@ bool RecordCodec::decode(const Basis& basis, Bytes payload, size_t limit_bytes, 
   FrameJob job = scratch.code_start(decoder, basis, *layout, nullptr);
   // The tables of a serialised frame may be larger than the frame.
   job.limit_bytes = kind_of(basis.model, *layout).serialisation != nullptr
-                        ? schema::kMaxTablesBytes
+                        ? std::min(schema::kMaxTablesBytes,
+                                   most_table_bytes(std::min(limit_bytes, kMaxFrameBytes)))
                         : std::min(limit_bytes, kMaxFrameBytes);
   return scratch.frames.code(decoder, job, scratch.tables, state) &&
          scratch.join(basis.model, *layout, frame) && frame.size() <= limit_bytes;

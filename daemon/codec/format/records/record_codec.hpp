@@ -12,6 +12,10 @@ namespace snaprelay::codec::records {
 /// empty.
 inline constexpr uint8_t kEscapeByte = 0xff;
 
+/// What a serialised frame's tables may total, so that a decoder's work keeps in step with the
+/// frame bytes that it allows.
+constexpr size_t most_table_bytes(size_t frame_bytes) { return 4096 + 32 * frame_bytes; }
+
 /// Gives the frame of a reference, whichever method made it.
 class EarlierFrame {
  public:
