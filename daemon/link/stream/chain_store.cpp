@@ -6,7 +6,7 @@ namespace snaprelay::link {
 namespace {
 
 /// A second of frames at 60 Hz. The encoder leaves a stalled chain long before.
-constexpr size_t kMaxWaitingFrames = 64;
+constexpr size_t kMaxFramesAwaitingRepair = 64;
 /// For each lane, the chain in use and three that were left and may still be mended.
 constexpr size_t kMaxTips = 4 * codec::kLanes;
 
@@ -75,7 +75,7 @@ size_t ChainStore::evict(Instant now) {
     if (tip_since < stale_before || tips_.size() > kMaxTips ||
         (over && tip_since <= waiting_since)) {
       erase(tips_.begin());
-    } else if (waiting_since < stale_before || waiting_.size() > kMaxWaitingFrames || over) {
+    } else if (waiting_since < stale_before || waiting_.size() > kMaxFramesAwaitingRepair || over) {
       Waiting dropped = take(waiting_.begin());
       workspace_.give_back(dropped.payload);
       ++frames;
