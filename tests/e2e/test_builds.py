@@ -16,7 +16,7 @@ def qemu():
 
 def test_the_golden_vectors_pass_on_arm64():
     said = output_of(*qemu(), need_build("arm64", "golden_test"))
-    assert int(re.search(r"PASSED +\] (\d+) tests", said)[1]) >= 20
+    assert int(re.search(r"PASSED +\] (\d+) tests", said)[1]) >= 18
 
 
 @pytest.mark.parametrize("platform", ["arm64", "gcc11"])

@@ -5,6 +5,7 @@ import pty
 import re
 import select
 import signal
+import socket
 import subprocess
 import sys
 
@@ -179,6 +180,26 @@ def test_it_survives_a_change_of_its_own_address(namespace, connect, relay, echo
     ip("address del 192.0.2.10/32 dev lo")
     wait_until(lambda: client.send(b"moved", running.address) or client.drain(0.1))
     assert encoder.metric("snaprelay_address_changes_total") == len(server.sources()) == 1
+
+
+@pytest.mark.parametrize("host, found", [(LOOPBACK, 1272), ("::1", 1252)])
+def test_its_probes_are_not_fragmented(namespace, connect, relay, peer, host, found):
+    need_ipv6()
+    subprocess.run(["ip", "link", "set", "lo", "mtu", "1300"], check=True)
+    encoder = relay(route("encode", peer().address, listen=free_address(host)))
+    # A packet that came in fragments would be larger than the interface carries.
+    sniffer = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, socket.SOCK_RAW,
+                            socket.IPPROTO_UDP)
+    running, client, sizes = connect(encoder.address), peer(), set()
+    with sniffer:
+        sniffer.setblocking(False)
+        for tick in ticks(150):
+            client.send(noise(1400, tick), running.address)
+            while select.select([sniffer], [], [], 0)[0]:
+                udp = sniffer.recv(65536)[0 if ":" in host else 20:]
+                if int.from_bytes(udp[2:4], "big") == encoder.address[1]:
+                    sizes.add(len(udp) - 8)
+    assert 1200 < max(sizes) <= found
 
 
 @pytest.mark.full

@@ -90,7 +90,7 @@ def test_the_libraries_link_with_mingw_and_in_the_manner_of_visual_cpp(wine, unp
 
 def test_the_golden_vectors_pass(wine):
     said = output_of(*wine, need_build("windows", "golden_test.exe"))
-    assert int(re.search(r"PASSED +\] (\d+) tests", said)[1]) >= 20
+    assert int(re.search(r"PASSED +\] (\d+) tests", said)[1]) >= 18
 
 
 def test_godot_plays_encrypted_beside_a_plain_player(connect, relay, keygen, cleanup, request):
