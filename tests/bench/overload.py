@@ -1,9 +1,10 @@
 """What players get from a worker that has less CPU time than their traffic takes."""
 
+import os
 import threading
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from coded import SCHEMAS, unpack
 from processes import Bench, Figures
@@ -11,22 +12,27 @@ from tables import Series, print_table, spread
 from throttle import throttled
 
 PLAYERS = {"encode": 60, "forward": 200}
-LOADS = [1.5, 3.0]
+LOADS = [1.5, 2.0]
 WARM_UP_SECONDS = 1.5
 COLUMNS = {"frames_percent": "frames delivered, %", "p99_ms": "their age, p99, ms",
            "oldest_ms": "oldest, ms", "inputs_percent": "inputs delivered, %",
            "uneven_percent": "furthest share from the mean, %", "memory_ratio": "memory, × usual"}
 
 
-def queued_bytes() -> int:
-    """In the receive queues of all UDP sockets."""
-    rows = Path("/proc/net/udp").read_text().splitlines()[1:]
-    return sum(int(row.split()[4].split(":")[1], 16) for row in rows)
+def memory_bytes(pid: int) -> int:
+    """What is resident, and what waits in the process's UDP sockets."""
+    own = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir() if link.exists()}
+    rows = [row.split() for row in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    queued = sum(int(row[4].split(":")[1], 16) for row in rows if f"socket:[{row[9]}]" in own)
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return queued + pages * os.sysconf("SC_PAGE_SIZE")
 
 
 def measure(bench: Bench, trace: Path, mode: str, cores: Optional[float]) -> Figures:
     """With `cores`, the relay is throttled from the end of the warm-up."""
-    schema = {"schema": str(SCHEMAS / "quake3.yaml")} if mode == "encode" else {}
+    schema: dict[str, Any] = {}
+    if mode == "encode":
+        schema = {"schema": str(SCHEMAS / "quake3.yaml")}
     with ExitStack() as stack:
         near = stack.enter_context(bench.snaprelay([bench.route(mode, **schema)], bench.relay_core))
         entry = near
@@ -39,7 +45,7 @@ def measure(bench: Bench, trace: Path, mode: str, cores: Optional[float]) -> Fig
                 if not done.wait(WARM_UP_SECONDS) and cores:
                     limit.enter_context(throttled(near.pid, cores))
                 while not done.wait(0.25):
-                    memory.append(near.resident_bytes() + queued_bytes())
+                    memory.append(memory_bytes(near.pid))
 
         watcher = threading.Thread(target=watch)
         watcher.start()

@@ -75,3 +75,19 @@ def test_a_sequence_moves_on_by_itself(impaired, peer):
     start = time.monotonic()
     wait_until(lambda: client.send(b"knock", running.address) or server.poll(), "the next step")
     assert time.monotonic() - start >= 0.5
+
+
+def test_a_first_handshake_is_impaired_too(coded, echo, peer):
+    _, far = coded(echo().address, impair={"to_client": {"delay": "60ms"},
+                                           "to_server": {"delay": "40ms"}})
+    start = time.monotonic()
+    assert peer().ask(b"ping", far.address) == b"ping"
+    # The cookie, the welcome and the game's own datagram each take a round trip.
+    assert time.monotonic() - start >= 0.3
+
+
+def test_no_session_opens_through_total_loss(coded, echo, peer):
+    near, far = coded(echo().address, impair={"to_server": {"loss": "100%"}})
+    peer().send(b"ping", far.address)
+    wait_until(lambda: near.drops().get("impairment", 0) >= 2)
+    assert near.metric("snaprelay_sessions_opened_total") == 0

@@ -41,11 +41,15 @@ void EncodeRoute::from_link_client(const Arrival& arrival, Instant now) {
   } else if (Player* player = find(arrival.path); player != nullptr && player->id() != 0) {
     player->from_client(arrival.datagram, arrival.at, now);
   } else if (intake().admits(arrival.path, now)) {
-    from_stranger(arrival, now);
+    strangers_.receive(arrival, now);
   }
 }
 
 void EncodeRoute::from_stranger(const Arrival& arrival, Instant now) {
+  // Its session may have opened while impairment held it back.
+  if (Player* player = find(arrival.path); player != nullptr && player->id() != 0) {
+    return player->from_client(arrival.datagram, arrival.at, now);
+  }
   const link::Screened screened = acceptor_.screen(arrival.datagram, arrival.path.bytes(), now);
   if (screened.drop) {
     metrics().drop(*screened.drop);
@@ -148,7 +152,7 @@ std::optional<link::ConnectionId> EncodeRoute::free_id() {
 void EncodeRoute::reply(Bytes packet, const net::Path& path) {
   if (packet.empty()) return;
   metrics().wire_bytes[Direction::to_client].add(packet.size());
-  context().send_to_client({packet}, path);
+  strangers_.send(packet, path);
 }
 
 std::unique_ptr<session::Session> EncodeRoute::revive(const SavedSession& saved, Instant now) {

@@ -5,6 +5,7 @@
 #include "base/random.hpp"
 #include "link/acceptor.hpp"
 #include "relay/route/client_sorter.hpp"
+#include "relay/route/handshake_impairment.hpp"
 #include "relay/route/route.hpp"
 #include "relay/route/token_gate.hpp"
 
@@ -42,6 +43,8 @@ class EncodeRoute final : public Route, private ClientSorter::Receiver {
   TokenGate token_gate_{context()};
   link::Acceptor acceptor_;
   Random random_;
+  HandshakeImpairment strangers_{
+      context(), [this](const Arrival& arrival, Instant now) { from_stranger(arrival, now); }};
   /// The players whose session is an EncodeSession.
   std::unordered_map<link::ConnectionId, Player*> by_id_;
   /// Only under `plain_clients`.
