@@ -248,3 +248,16 @@ def test_the_log_says_when_frames_miss_the_schema(coded, echo, peer):
         client.ask(b"no Pong at all", decoder.address)
         return "do not fit the schema" in encoder.log()
     wait_until(said, "the hint")
+
+
+def test_a_hello_with_the_wrong_key_evicts_nobody(relay, echo, peer, keygen):
+    (secret, right), (_, wrong) = keygen("right"), keygen("wrong")
+    server = echo()
+    encoder = relay(route("encode", server.address, max_sessions=1, **secret))
+    player, entry = peer(), relay(route("decode", encoder.address, **right)).address
+    # One exchange does not settle the session, so a newcomer with the right key could evict it.
+    assert player.ask(b"joining", entry) == b"joining"
+    peer().send(b"stranger", relay(route("decode", encoder.address, **wrong)).address)
+    wait_until(lambda: "bad_handshake" in encoder.drops())
+    assert player.ask(b"still here", entry) == b"still here"
+    assert encoder.metric("snaprelay_sessions_opened_total") == 1
