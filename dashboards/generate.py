@@ -151,8 +151,9 @@ TOP = [
          quantile(0.99, RTT), {"green": None, "orange": 0.15, "red": 0.25}),
     stat("Loss", "percentunit", "Packets that the network lost, in the worse direction." + ONCE,
          f"max({LOSS})", {"green": None, "orange": 0.01, "red": 0.05}),
-    stat("Lagging", "percentunit", "The share of the players' time that was within an episode."
-         + ONCE, share_of("lagging_seconds_total", "player_seconds_total", ""),
+    stat("Lagging", "percentunit", "The share of the players' time that was within an episode. "
+         "Two causes at once count twice." + ONCE,
+         share_of("lagging_seconds_total", "player_seconds_total", ""),
          {"green": None, "orange": 0.05, "red": 0.25}),
     stat("Bandwidth saved", "percentunit",
          "How much smaller the coded links are than the game's own datagrams, with ACKs, resends "

@@ -1,7 +1,6 @@
 #include "relay/route/session_records.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/text.hpp"
 #include "log/record.hpp"
@@ -103,7 +102,8 @@ void record_leave(const SessionInfo& session, metrics::CloseReason reason,
   const auto& lagging = totals.lagging_seconds;
   const auto* worst = std::max_element(lagging.begin(), lagging.end());
   const std::string cause(history::kCauseNames.at(worst - lagging.begin()));
-  const uint64_t lagging_seconds = std::accumulate(lagging.begin(), lagging.end(), uint64_t{0});
+  // Causes can overlap, so their sum could be longer than the session.
+  const uint64_t lagging_seconds = *worst;
 
   Fields fields = identity_fields("leave", who);
   fields.push_back(
@@ -123,7 +123,7 @@ void record_leave(const SessionInfo& session, metrics::CloseReason reason,
                            summary.loss_percent(Direction::to_client),
                            summary.loss_percent(Direction::to_server));
   }
-  if (*worst > 0) message += fmt::format(", lagged for {} s, mostly by {}", lagging_seconds, cause);
+  if (*worst > 0) message += fmt::format(", lagged for {} s from {}", lagging_seconds, cause);
   log::record(log::Level::info, std::move(message), std::move(fields));
 }
 
