@@ -28,11 +28,23 @@ types:
     team: i32 enum
     score: i32
     latency: i32
+  # Extensions get their type numbers from the server, counting down from 32767.
+  character_extension:
+    flags: i32 flags
+    freeze_end: i32
+    jumps: i32
+    checkpoint: i32
+    hook_strength: i32
+    jumped: i32
+    ninja_tick: i32
+    freeze_start: i32
+    target: i32[2]
   item:
     id: u16 key
     type: u16 enum
     character: character if=type==9
     player_info: player_info if=type==10
+    extension: character_extension if=type==32765
     # The next item's offset says where these end.
     words: i32[rest] else
 

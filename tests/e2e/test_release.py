@@ -89,6 +89,20 @@ def test_routes_of_both_versions_form_a_link(relay, tap, peer, ends, keys, sourc
     assert_crosses_a_lossy_link(encoder, decoder, network, server, peer())
 
 
+@pytest.mark.parametrize("fixed", ["", """
+  pong: {tick: u32 clock=60Hz, time: u32, x: f32 step=0.5 rate=v*2, y: "f16[2] position", v: f32,
+         rest: "bytes[60]"}"""], ids=["no_message_left", "one_message_left"])
+def test_a_released_client_is_served_under_a_schema_of_version_2(relay, tap, peer, released,
+                                                                 tmp_path, fixed):
+    schema = tmp_path / "game.yaml"
+    schema.write_text(f'version: 2\nto_client:{fixed}\n  other: {{a: varint, b: "bytes[rest]"}}\n')
+    server = peer()
+    encoder = relay(route("encode", server.address, schema=schema))
+    network = tap(encoder.address)
+    decoder = relay(route("decode", network.address), binary=released)
+    assert_crosses_a_lossy_link(encoder, decoder, network, server, peer())
+
+
 @pytest.mark.parametrize("training", [["--include-content"], ["--schema", "pong.yaml"]],
                          ids=["content", "schema"])
 def test_a_released_profile_serves_a_released_client(relay, tap, peer, released, sources, tmp_path,
