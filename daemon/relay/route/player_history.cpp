@@ -72,8 +72,10 @@ const LagTotals& PlayerHistory::finish(Instant now) {
 }
 
 void PlayerHistory::follow_addresses(Instant now) {
-  if (player_.path().client == identity_.client && upstream_.upstream() == identity_.upstream)
+  if (player_.path().client == identity_.client && upstream_.source() == identity_.source &&
+      upstream_.upstream() == identity_.upstream) {
     return;
+  }
   const history::Identity former = std::exchange(identity_, identity_of(player_.info(now)));
   route_.worker().shared.history.with(
       [&](history::Archive& archive) { archive.move(track_, identity_); });
