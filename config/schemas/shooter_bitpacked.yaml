@@ -25,7 +25,7 @@ types:
 to_client:
   snapshot:
     type: u3 tag=1
-    tick: u16 counter clock=60Hz wrap=65536
+    tick: u16 counter clock=60Hz
     last_input: u16 counter last_input
     player_count: u6
     shot_count: u8

@@ -1,6 +1,7 @@
 #include "playout/predictor.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "playout/motion.hpp"
 
@@ -72,8 +73,11 @@ void Predictor::forget_applied_inputs(const SnapshotFields& fields, const Snapsh
     const bool shared = !table.owner && record.parent == kNoRecord;
     if (!table.last_input || !(shared || is_own(fields, snapshot, record))) continue;
     const uint64_t applied = schema::load_bits(*table.last_input, snapshot.bytes(record));
-    // The numbers wrap at the field's width.
-    const unsigned spare = 64 - width_bits(*table.last_input);
+    // The numbers wrap at the field's width, which its period gives if its column is wider.
+    const double period = table.last_input->period;
+    const bool is_narrower =
+        period >= 2 && period < 0x1p32 && std::exp2(std::ilogb(period)) == period;
+    const unsigned spare = 64 - (is_narrower ? std::ilogb(period) : width_bits(*table.last_input));
     const auto newest_applied =
         std::find_if(inputs_.rbegin(), inputs_.rend(), [&](const Input& input) {
           return static_cast<int64_t>((input.number - applied) << spare) <= 0;

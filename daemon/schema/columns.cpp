@@ -21,13 +21,6 @@ unsigned marks_needed(const Node& node, const Node* parent, Format format) {
   return parent->op == Op::group && parent->encoding != Encoding::packed ? 2 : 0;
 }
 
-size_t tree_bytes(const Node& node) {
-  size_t bytes =
-      sizeof node + node.key.size() + node.tag.size() + node.values.size() * sizeof(uint64_t);
-  for (const Node& child : node.children) bytes += tree_bytes(child);
-  return bytes;
-}
-
 class ColumnAllocator {
  public:
   explicit ColumnAllocator(Serialisation& serialisation) : result_(serialisation) {}
@@ -210,16 +203,6 @@ void set_range(Node& node) {
   const uint64_t shift = place.is_signed ? uint64_t{1} << 31 : 0;
   const bool fits_word = place.low + shift <= UINT32_MAX && place.high + shift <= UINT32_MAX;
   place.size_bytes = node.type == Type::floating ? node.bits / 8 : fits_word ? 4 : 8;
-}
-
-size_t memory_bytes(const Kind& kind) {
-  size_t bytes = 0;
-  for (const Table& table : kind.tables) {
-    bytes += sizeof table + table.name.size();
-    for (const Field& field : table.fields) bytes += sizeof field + field.name.size();
-  }
-  // The serialisation has the tables once more, expanded.
-  return kind.serialisation ? 2 * bytes + tree_bytes(kind.serialisation->root) : bytes;
 }
 
 std::optional<Kind> make_kind(Node root, bool msb_first, std::string& fault) {

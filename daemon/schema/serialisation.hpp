@@ -183,7 +183,5 @@ constexpr Format format_inside(const Node& node, Format outside) {
 void write_kind(const Kind& kind, Writer& out);
 /// Nothing unless the bytes hold a sound one.
 std::optional<Kind> read_kind(Reader& in, size_t max_nodes = kMaxRecognisedNodes);
-/// About what a serialised kind takes, for whoever keeps one that a peer sent.
-size_t memory_bytes(const Kind& kind);
 
 }  // namespace snaprelay::schema

@@ -120,7 +120,7 @@ TEST(Recognition, KeepsWhatIsPastItsLimitsAsBytes) {
   EXPECT_THAT(found_in({arrays}), testing::StartsWith("Protobuf: 1, 2 | 1, 2"));
 }
 
-TEST(Recognition, APeersTreeIsBoundedAndItsMemoryCounted) {
+TEST(Recognition, APeersTreeIsBounded) {
   const auto read_with = [](size_t numbers) {
     Buffer wire = bytes_of("01 41 02");
     Writer(wire).varint(numbers);
@@ -129,8 +129,7 @@ TEST(Recognition, APeersTreeIsBoundedAndItsMemoryCounted) {
     return schema::read_kind(in);
   };
   EXPECT_FALSE(read_with(schema::kMaxRecognisedNodes));
-  const schema::Kind largest = read_with(schema::kMaxRecognisedNodes - 1).value_or(schema::Kind{});
-  EXPECT_GT(schema::memory_bytes(largest), schema::kMaxRecognisedNodes * sizeof(schema::Node));
+  EXPECT_TRUE(read_with(schema::kMaxRecognisedNodes - 1));
 }
 
 TEST(SchemaText, GivesBackAFixedLayoutWithItsHints) {

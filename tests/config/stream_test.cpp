@@ -43,6 +43,15 @@ TEST(Streams, AnOptionalFieldIsThereWhenItsValueNeedsIt) {
       "100 63");
 }
 
+TEST(Streams, ANarrowClockWrapsAtItsOwnWidthAndNotItsColumns) {
+  const auto schema = schema_of("bit_order: lsb_first",
+                                {"tick: u10 clock=60Hz", "input: u7 last_input", "yaw: i9 angle"});
+  const std::vector<schema::Field>& fields = schema.kinds[0].tables[0].fields;
+  EXPECT_EQ(fields[0].period, 1024);
+  EXPECT_EQ(fields[1].period, 128);
+  EXPECT_EQ(fields[2].bounds.value_or(schema::Range{}).min, -256);
+}
+
 TEST(Streams, ConditionsTestEarlierFields) {
   const auto schema = schema_of("", {"flags: u8", "a: u8 if=flags&2", "b: u8 else",
                                      "c: u8 if=!flags", "d: u8 if=flags!=0,1"});

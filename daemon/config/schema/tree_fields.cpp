@@ -53,6 +53,18 @@ void copy_hints(schema::Field from, schema::Field& to) {
   to = std::move(from);
 }
 
+/// A column may be wider than its field, so the hints must say where the field wraps around.
+void note_own_width(Node number, schema::Field& column) {
+  if (number.op != Op::number || !is_whole_number(column) || number.bits >= 32) return;
+  schema::set_range(number);
+  const auto values = static_cast<double>(uint64_t{1} << number.bits);
+  const auto low = static_cast<double>(static_cast<int64_t>(number.place.low));
+  const bool counts_up = column.clock_hz != 0 || column.role == schema::Role::last_input;
+  if (counts_up && column.period == 0) column.period = values;
+  if (column.period == values && low != 0 && !column.bounds)
+    column.bounds = {low, low + values - 1};
+}
+
 }  // namespace
 
 Node TreeFields::add(Node value, const schema::Field& field, const TreePlace& place) {
@@ -192,8 +204,10 @@ schema::Kind TreeFields::finish(Node root, bool msb_first, const Token& message)
   read_places(root, kind->serialisation->root, *kind);
   list_.finish();
   for (const PendingField& field : list_.all()) {
-    if (field.table < kind->tables.size())
-      copy_hints(field.field, kind->tables[field.table].fields[field.index]);
+    if (field.table >= kind->tables.size()) continue;
+    schema::Field& column = kind->tables[field.table].fields[field.index];
+    copy_hints(field.field, column);
+    note_own_width(values_[&field - list_.all().data()].node, column);
   }
   return std::move(*kind);
 }
