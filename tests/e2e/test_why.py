@@ -9,6 +9,7 @@ import pytest
 
 from harness import host_port, route, wait_until
 from harness.match import LossyLine, Match, stalls_every_two_seconds
+from harness.store import restart, start_supervised
 from harness.traffic import settle
 
 
@@ -142,6 +143,16 @@ def test_every_player_of_a_match_start_is_recorded_and_browsers_are_rate_limited
     assert {(each["address"], each["source"]) for each in records(near, "join")} == seen
     left = {(each["address"], each["source"]) for each in records(near, "leave")}
     assert left >= seen and len(left - seen) < len(browsers) / 2
+
+
+def test_a_restart_records_each_sessions_figures_and_no_second_join(relay, echo, peer):
+    near = start_supervised(
+        relay(route("forward", echo().address), log={"format": "json"}, start=False))
+    settle(peer(), near.address)
+    restart(near)
+    join, = records(near, "join")
+    handover, = records(near, "handover")
+    assert handover["source"] == join["source"] and handover["bytes_to_client"] > 0
 
 
 def test_history_can_be_turned_off_by_a_reload(relay, echo, peer, cli):

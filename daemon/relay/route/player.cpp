@@ -247,7 +247,7 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
 SavedSession Player::export_state(Instant now) {
   reader_.flush(now);
   conclude(session_->flush(now), now);
-  if (history_) history_->finish(now);
+  if (history_) record_handover(info(now), history_->finish(now));
   session::State state = session_->export_state(now);
   return {.path = path_,
           .origin = origin_,

@@ -57,6 +57,38 @@ void add_network_fields(Fields& fields, const history::Summary& summary) {
       summary.loss_percent(Direction::to_server));
 }
 
+void record_totals(const char* event, std::string_view verb, const SessionInfo& session,
+                   metrics::CloseReason reason, const LagTotals& totals) {
+  const history::Identity who = identity_of(session);
+  const history::Summary& summary = totals.summary;
+  const auto& lagging = totals.lagging_seconds;
+  const auto* worst = std::max_element(lagging.begin(), lagging.end());
+  const std::string cause(history::kCauseNames.at(worst - lagging.begin()));
+  // Causes can overlap, so their sum could be longer than the session.
+  const uint64_t lagging_seconds = *worst;
+
+  Fields fields = identity_fields(event, who);
+  fields.push_back(
+      {"reason", std::string(metrics::kCloseReasonNames.at(static_cast<size_t>(reason)))});
+  fields.push_back({"duration_seconds", to_seconds(session.age)});
+  add_byte_fields(fields, session);
+  add_network_fields(fields, summary);
+  fields.push_back({"lagging_seconds", lagging_seconds});
+  fields.push_back({"cause", *worst > 0 ? FieldValue(cause) : FieldValue()});
+
+  std::string message =
+      fmt::format("{} {} after {:.1f} s: {}; {}, {} bytes", record_subject(who), verb,
+                  to_seconds(session.age), explain(reason), way_to_server(who),
+                  session.stats.payload_bytes_sent + session.stats.payload_bytes_received);
+  if (summary.rtt_samples > 0) {
+    message += fmt::format(", RTT {:.1f} ms, loss {:.1f}% down and {:.1f}% up", summary.rtt_ms(),
+                           summary.loss_percent(Direction::to_client),
+                           summary.loss_percent(Direction::to_server));
+  }
+  if (*worst > 0) message += fmt::format(", lagged for {} s from {}", lagging_seconds, cause);
+  log::record(log::Level::info, std::move(message), std::move(fields));
+}
+
 }  // namespace
 
 history::Identity identity_of(const SessionInfo& session) {
@@ -97,34 +129,11 @@ void record_episode(const SessionInfo& session, const history::Episode& episode,
 
 void record_leave(const SessionInfo& session, metrics::CloseReason reason,
                   const LagTotals& totals) {
-  const history::Identity who = identity_of(session);
-  const history::Summary& summary = totals.summary;
-  const auto& lagging = totals.lagging_seconds;
-  const auto* worst = std::max_element(lagging.begin(), lagging.end());
-  const std::string cause(history::kCauseNames.at(worst - lagging.begin()));
-  // Causes can overlap, so their sum could be longer than the session.
-  const uint64_t lagging_seconds = *worst;
+  record_totals("leave", "left", session, reason, totals);
+}
 
-  Fields fields = identity_fields("leave", who);
-  fields.push_back(
-      {"reason", std::string(metrics::kCloseReasonNames.at(static_cast<size_t>(reason)))});
-  fields.push_back({"duration_seconds", to_seconds(session.age)});
-  add_byte_fields(fields, session);
-  add_network_fields(fields, summary);
-  fields.push_back({"lagging_seconds", lagging_seconds});
-  fields.push_back({"cause", *worst > 0 ? FieldValue(cause) : FieldValue()});
-
-  std::string message =
-      fmt::format("{} left after {:.1f} s: {}; {}, {} bytes", record_subject(who),
-                  to_seconds(session.age), explain(reason), way_to_server(who),
-                  session.stats.payload_bytes_sent + session.stats.payload_bytes_received);
-  if (summary.rtt_samples > 0) {
-    message += fmt::format(", RTT {:.1f} ms, loss {:.1f}% down and {:.1f}% up", summary.rtt_ms(),
-                           summary.loss_percent(Direction::to_client),
-                           summary.loss_percent(Direction::to_server));
-  }
-  if (*worst > 0) message += fmt::format(", lagged for {} s from {}", lagging_seconds, cause);
-  log::record(log::Level::info, std::move(message), std::move(fields));
+void record_handover(const SessionInfo& session, const LagTotals& totals) {
+  record_totals("handover", "is handed over", session, metrics::CloseReason::shutdown, totals);
 }
 
 }  // namespace snaprelay::relay

@@ -20,5 +20,7 @@ void record_join(const history::Identity& who);
 void record_move(const history::Identity& who, const history::Identity& former);
 void record_episode(const SessionInfo& session, const history::Episode& episode, Instant now);
 void record_leave(const SessionInfo& session, metrics::CloseReason reason, const LagTotals& totals);
+/// The relay stops under systemd, and cannot know whether a next process will take the session.
+void record_handover(const SessionInfo& session, const LagTotals& totals);
 
 }  // namespace snaprelay::relay

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "link/types.hpp"
 #include "session/history/pauses.hpp"
 
@@ -21,8 +19,6 @@ class Recorder {
     if (!coded_ && direction == inbound_ && gap > Duration{} && before > Duration{}) {
       gap_changes_ += std::chrono::abs(gap - before);
     }
-    // The server's ticks in this gap may be the ones that the relay left out.
-    if (direction == Direction::to_client && std::exchange(shed_in_gap_, false)) return {};
     return gap;
   }
   /// How long any datagram waited before the session saw it.
@@ -31,10 +27,7 @@ class Recorder {
     total_wait_ += wait;
     longest_wait_ = std::max(longest_wait_, wait);
   }
-  void note_shed() {
-    ++shed_;
-    shed_in_gap_ = true;
-  }
+  void note_shed() { ++shed_; }
 
   /// Ends the second. `stats` are the session's totals. `late` is how long after the second's end
   /// the relay got round to it.
@@ -72,7 +65,6 @@ class Recorder {
   uint32_t shed_ = 0;
   Direction inbound_;
   bool coded_;
-  bool shed_in_gap_ = false;
   Totals before_;
 };
 
