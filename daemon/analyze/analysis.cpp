@@ -7,7 +7,7 @@
 #include "analyze/stream_coder.hpp"
 #include "analyze/text.hpp"
 #include "base/ip_headers.hpp"
-#include "codec/format/records/record_codec.hpp"
+#include "codec/format/profile_parts.hpp"
 #include "link/endpoint.hpp"
 
 namespace snaprelay::analyze {
@@ -62,6 +62,8 @@ class PlayerMeter final : public FrameSink {
     Traffic& traffic = traffic_of(frame.direction);
     ++traffic.frames;
     traffic.stored_frames += outcome.stored;
+    traffic.schema_set_aside += outcome.is_without_schema && !outcome.misses_schema &&
+                                codec::describes(context_.profile.get(), frame.direction);
     if (outcome.misses_schema && traffic.schema_misses++ == 0) {
       traffic.first_miss = describe_miss(*context_.profile->schema(), frame);
     }

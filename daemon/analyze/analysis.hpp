@@ -30,6 +30,8 @@ struct Traffic {
   uint64_t frames = 0;
   uint64_t stored_frames = 0;
   uint64_t schema_misses = 0;
+  /// Frames that fit the schema, but were smaller without it.
+  uint64_t schema_set_aside = 0;
   /// The size and start of the first frame that fitted no message, and why it did not.
   std::string first_miss;
 

@@ -21,6 +21,7 @@ void add_traffic(Json& out, const Analysis& analysis, const Traffic& traffic) {
   out["counted_frames"] = traffic.counted_frames;
   out["stored_frames"] = traffic.stored_frames;
   out["schema_misses"] = traffic.schema_misses;
+  out["schema_set_aside"] = traffic.schema_set_aside;
   if (traffic.schema_misses > 0) out["first_schema_miss"] = traffic.first_miss;
   put_cost("raw", traffic.raw);
   put_cost("coded", traffic.coded);

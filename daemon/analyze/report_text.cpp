@@ -117,6 +117,12 @@ class TextReport {
                     " fit no message of the schema. The first has " + traffic.first_miss + ".",
                 "  ");
     }
+    if (traffic.schema_set_aside > kNotableStoredShare * traffic.frames) {
+      paragraph(share_of(traffic, traffic.schema_set_aside) +
+                    " fit the schema but came out smaller without it, so they are left out of its "
+                    "fields' costs.",
+                "  ");
+    }
     if (!traffic.fields.empty()) field_costs(traffic);
     for (const codec::Finding& finding : traffic.found) {
       out_ += "\n";

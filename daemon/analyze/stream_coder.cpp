@@ -66,7 +66,8 @@ Outcome StreamCoder::code(const RecordedFrame& frame, uint32_t ack_distance) {
 void StreamCoder::on_coded(const Coding& coding) {
   coded_at_ = thread_cpu_time();
   check_decoding(coding);
-  context_.findings[static_cast<size_t>(coding.basis.direction)].note(coding.state);
+  context_.findings[static_cast<size_t>(coding.basis.direction)].note(coding.lane, coding.state);
+  outcome_.is_without_schema = codec::method_of(coding.state) != codec::Method::schema;
   if (context_.costs == nullptr || !coding.coded) return;
   context_.accountant.account(coding.basis, coding.frame, coding.distance, coding.state,
                               *context_.costs);

@@ -16,6 +16,8 @@ struct Outcome {
   size_t payload_bytes = 0;
   bool stored = false;
   bool misses_schema = false;
+  /// The codec ran, and by another method.
+  bool is_without_schema = false;
   Duration encode_time{};
   Duration decode_time{};
   /// zstd at level 3, alone and with the codec's reference as its prefix.

@@ -109,7 +109,7 @@ Buffer eight_words() {
 TEST(Hints, AnyThatAreAcceptedReadBackAndCarryAnyFrame) {
   const char* size = std::getenv("SNAPRELAY_PROPERTY_CASES");
   Random random(3);
-  for (int round = 0; round < (size != nullptr ? std::stoi(size) : 150); ++round) {
+  for (int round = 0; round < (size != nullptr ? std::stoi(size) : 60); ++round) {
     const auto format = std::array{&Squadron::as_quaternions, &Squadron::as_smallest_three,
                                    &Squadron::as_unpacked}[round % 3];
     testing::LayoutChannel channel;

@@ -37,7 +37,7 @@ Flight code_flight(const Frames& frames, uint8_t version = kNewestVersion,
   for (size_t at = 0; at < frames.size(); ++at) {
     const Sent& sent = channel.send(frames[at]);
     if (2 * at < frames.size()) continue;
-    findings.note(sent.state);
+    findings.note(0, sent.state);
     flight.bytes +=
         2.0 * static_cast<double>(sent.payload.size()) / static_cast<double>(frames.size());
   }

@@ -171,6 +171,13 @@ def test_a_schema_is_written_neither_over_an_input_nor_of_noise(cli, capture, tm
     assert not (tmp_path / "found.yaml").exists()
 
 
+def test_a_schema_that_does_harm_is_set_aside(analyze, capture, schema):
+    schema.write_text("version: 1\nto_client:\n  frame:\n    all: bytes[rest]\n")
+    report = analyze(capture, "--schema", schema)
+    assert report["schema_set_aside"] > 0.9 * report["frames"]
+    assert report["coded_bytes_per_frame"] < 1.03 * analyze(capture)["coded_bytes_per_frame"]
+
+
 def test_a_wrong_schema_is_explained(cli, capture, schema):
     schema.write_text(SCHEMA.replace("bytes[16]", "bytes[15]"))
     text = " ".join(cli("analyze", capture, "--schema", schema).stdout.split())

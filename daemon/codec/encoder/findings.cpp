@@ -16,7 +16,7 @@ constexpr uint64_t kFalseStartRatio = 8;
 
 }  // namespace
 
-void Findings::note(const State& state) {
+void Findings::note(uint8_t lane, const State& state) {
   if (method_of(state) != Method::inferred) return;
   Bytes body = body_of(state);
   records::StateView view;
@@ -26,6 +26,7 @@ void Findings::note(const State& state) {
   if (seen_.size() == kMostShapes && !seen_.contains(shape)) return;
   Seen& seen = seen_[shape];
   ++seen.frames;
+  latest_[lane] = &seen;
   seen.layout = layout;
   std::vector<Buffer> tables;
   std::vector<size_t> lengths;
@@ -49,7 +50,12 @@ void Findings::note(const State& state) {
 
 std::vector<Finding> Findings::summary(Direction direction) const {
   std::vector<Finding> all;
+  uint64_t latest_frames = 0;
+  for (const Seen* seen : latest_)
+    latest_frames = std::max(latest_frames, seen != nullptr ? seen->frames : 0);
   for (const auto& [shape, seen] : seen_) {
+    if (std::ranges::count(latest_, &seen) == 0 && seen.frames < latest_frames * kFalseStartRatio)
+      continue;
     Finding& finding =
         all.emplace_back(Finding{std::string(schema::format_name(seen.layout->kind)), seen.frames});
     for (const auto& [lengths, example] : seen.examples) {

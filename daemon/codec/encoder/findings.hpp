@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -22,9 +23,9 @@ struct Finding {
 /// Gathers from the states of one direction's frames which layouts they were coded in.
 class Findings {
  public:
-  void note(const State& state);
+  void note(uint8_t lane, const State& state);
 
-  /// The most used first, without those that the encoder soon gave up.
+  /// The most used first, without those that the encoder gave up for a better one.
   std::vector<Finding> summary(Direction direction) const;
 
  private:
@@ -38,6 +39,7 @@ class Findings {
   records::Layouts layouts_;
   /// By shape.
   std::map<Buffer, Seen> seen_;
+  std::array<const Seen*, kLanes> latest_ = {};
 };
 
 }  // namespace snaprelay::codec

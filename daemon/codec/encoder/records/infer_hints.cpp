@@ -5,7 +5,8 @@ namespace {
 
 TableHints find_table_hints(const schema::Kind& kind, size_t index, const TablePlan& plan,
                             TableSamples& samples) {
-  HintSearch search{kind, index, samples, std::vector<Column>(plan.columns.size())};
+  HintSearch search{kind, index, samples, std::vector<Column>(plan.columns.size()),
+                    plan.clock != kNone};
   for (const Column& column : plan.columns) search.columns[column.field] = column;
   search.hints.fields.resize(plan.columns.size());
   std::optional<size_t> key = search.table().key;

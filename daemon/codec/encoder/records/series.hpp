@@ -12,6 +12,7 @@ struct HintSearch {
   const TableSamples& samples;
   /// By field, as they are without hints.
   std::vector<Column> columns;
+  bool has_clock = false;
   TableHints hints;
 
   const schema::Table& table() const { return kind.tables[table_index]; }
