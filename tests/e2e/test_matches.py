@@ -62,6 +62,20 @@ def test_a_range_that_moves_keeps_the_sessions_of_the_ports_that_stay(relay, ech
     assert encoder.metric("snaprelay_sessions_opened_total") == 3 and encoder.sessions() == 2
 
 
+def test_a_range_serves_plain_clients_and_links_through_a_restart(relay, echo, peer, host):
+    servers = [echo(host, FIRST_SERVER + offset) for offset in range(3)]
+    encoder = start_supervised(relay(ranged("encode", host, 0, 2, plain_clients=True), workers=2,
+                                     start=False))
+    decoder = relay(route("decode", (host, FIRST + 1)))
+    clients = {decoder.address: peer(), (host, FIRST + 2): peer()}
+    for entry, client in clients.items():
+        settle(client, entry)
+    restart(encoder)
+    for entry, client in clients.items():
+        client.insist(b"restarted", entry)
+    assert [len(server.sources()) for server in servers] == [0, 1, 1]
+
+
 def test_a_range_shares_its_session_limit(relay, echo, peer, host):
     server = echo()
     running = relay(route("forward", server.address, f"{host}:{FIRST}-{FIRST + 9}", max_sessions=2))
