@@ -153,6 +153,10 @@ void Match::play_for(Duration duration) {
 }
 
 Weather Match::draw_weather() {
+  // Frames are chained only while loss is light and scattered, and faults must meet chains too.
+  if (random_.chance(0.25)) {
+    return {.transit = weather_.transit, .jitter = up_to(20ms), .loss = 0.1 * random_.unit()};
+  }
   const auto maybe = [&](double most) { return random_.chance(0.5) ? random_.unit() * most : 0; };
   return {.transit = weather_.transit,
           .jitter = up_to(pick<Duration>({0ms, 30ms, 400ms})),
