@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/token_bucket.hpp"
 #include "link/line_pair.hpp"
 
 namespace snaprelay::link {
@@ -33,7 +34,11 @@ struct RepairPair : Pair {
     Way& way = direction == kDown ? down : up;
     for (const char mark : ticks) {
       way.lose = mark == 'x' ? always : nullptr;
-      sent.push_back(play(1, direction));
+      // The noise keeps every frame costly enough to be worth chaining.
+      Buffer& frame = sent.emplace_back(game.next_snapshot());
+      Writer(frame).raw(sim::noise(20, dice));
+      send(direction, frame);
+      run(kTick);
     }
     way.lose = nullptr;
   }
@@ -48,6 +53,7 @@ struct RepairPair : Pair {
     up = {.transit = up.transit};
   }
 
+  Random dice{1};
   std::vector<Came> came;
   std::vector<Buffer> sent;
 };
@@ -104,7 +110,7 @@ TEST(Repair, BurstsEndChainingSoThatNoFrameWaitsAndCalmBringsItBack) {
   EXPECT_EQ(link.down.frames[1], link.sent[4]);
   EXPECT_EQ(link.came[1].at, link.came[0].at + 4 * kTick);
 
-  link.play(2000);
+  link.script(std::string(2000, '.'));
   EXPECT_EQ(link.reference_age(), 1U);
 }
 
@@ -198,6 +204,23 @@ TEST(Repair, AddsNothingToALineThatIsFullOrThatItWouldFill) {
     EXPECT_GE(on.delivered(), off.delivered() - 0.01);
     EXPECT_LE(milliseconds(on.age(0.9)), milliseconds(off.age(0.9) + kTick));
   }
+}
+
+TEST(Repair, RowsGiveWayToAPolicerAndNotToHeavyRandomLoss) {
+  const auto delivered = [](bool policed) {
+    RepairPair link;
+    // The frames take 80% of what the policer lets through.
+    TokenBucket policer(24'500, 3000);
+    const auto police = [&](Bytes packet) {
+      return !policer.take(link.now(), static_cast<double>(packet.size()));
+    };
+    link.down.lose = policed ? police : by_chance(0.33);
+    Random random(1);
+    for (int i = 0; i < 4000; ++i, link.run(kTick)) link.send(kDown, sim::noise(300, random));
+    return static_cast<double>(link.down.frames.size()) / 4000;
+  };
+  EXPECT_GT(delivered(true), 0.97);
+  EXPECT_GT(delivered(false), 0.95);
 }
 
 TEST(Repair, AnOldPeerGetsNone) {

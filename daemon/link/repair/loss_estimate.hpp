@@ -12,6 +12,8 @@ class LossEstimate {
 
   /// From 0 to 1. It rises at once and falls over some hundred packets.
   double rate() const;
+  /// Over the last few dozen packets alone.
+  double recent_rate() const { return fast_rate_; }
   bool bursty() const { return bursty_; }
 
  private:

@@ -1,6 +1,7 @@
 #include "link/repair/repair_policy.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace snaprelay::link {
 namespace {
@@ -32,6 +33,8 @@ constexpr Duration kSameTick = std::chrono::milliseconds(1);
 /// How long rows stay off after congestion. It doubles if they bring the congestion back.
 constexpr Duration kShortestYield = std::chrono::seconds(2);
 constexpr Duration kLongestYield = std::chrono::seconds(64);
+/// Loss that rows cause themselves soon passes this, since it earns more rows.
+constexpr double kSuspectLoss = 0.3;
 
 }  // namespace
 
@@ -42,6 +45,19 @@ void RepairPolicy::on_congestion(Instant now) {
   }
   yield_until_ = now + yield_for_;
   congested_until_ = now + kShortestYield;
+}
+
+// A policer drops without queueing, so the sending rate takes it for random loss. Only going
+// without rows for a while tells the two apart.
+void RepairPolicy::watch_for_policer(Instant now) {
+  if (yielding(now)) return;
+  if (std::exchange(on_trial_, false) && loss_.recent_rate() > kSuspectLoss / 2) {
+    next_trial_at_ = now + kLongestYield;
+    yield_for_ = {};
+  }
+  if (loss_.recent_rate() < kSuspectLoss || now < next_trial_at_) return;
+  on_trial_ = true;
+  on_congestion(now);
 }
 
 double RepairPolicy::rows_for_tick(size_t sources) const {
@@ -55,6 +71,7 @@ double RepairPolicy::rows_for_source(bool chained, Duration ack_overdue_by, Inst
     sources_in_tick_ = 0;
     last_source_at_ = now;
   }
+  watch_for_policer(now);
   if (yielding(now)) return 0;
   const double before = rows_for_tick(sources_in_tick_++);
   const double rows = rows_for_tick(sources_in_tick_) - before;

@@ -25,6 +25,7 @@ class RepairPolicy {
   bool yielding(Instant now) const { return now < yield_until_; }
 
  private:
+  void watch_for_policer(Instant now);
   double rows_for_tick(size_t sources) const;
 
   LossEstimate loss_;
@@ -33,6 +34,9 @@ class RepairPolicy {
   Instant congested_until_{};
   Instant yield_until_{};
   Duration yield_for_{};
+  /// Rows are off to see whether they cause the loss.
+  bool on_trial_ = false;
+  Instant next_trial_at_{};
 };
 
 }  // namespace snaprelay::link

@@ -53,6 +53,11 @@ class FrameReceiver {
   void set_late(Late late) { late_ = late; }
   /// The server's `late: drop` overrides a client's own setting.
   void set_told_to_drop(bool drop) { told_to_drop_ = drop; }
+  /// What the peer does with our late frames. Only a server's setting applies to both ends.
+  Late peers_late() const {
+    const bool is_server = direction_ == Direction::to_server;
+    return told_to_drop_ || (is_server && late_ == Late::drop) ? Late::drop : Late::deliver;
+  }
   Late late() const { return told_to_drop_ ? Late::drop : late_; }
   /// With repair, frames come later than reordering alone would bring them.
   void set_repair(bool enabled) { repair_ = enabled; }

@@ -114,8 +114,8 @@ void Stream::write_fragment(const FrameSender::Fragment& fragment, Instant now) 
     head.age = std::min<int64_t>((now - fragment.frame_sent_at) / unit, kOldestAge);
   const Instant stamped = fragment.frame_sent_at + head.age * unit;
   if (transport_.repair_form() || head.chained) {
-    repair().write_piece(head, fragment.piece, stamped, receiver.late(), transport_.path.mtu(),
-                         now);
+    repair().write_piece(head, fragment.piece, stamped, receiver.peers_late(),
+                         transport_.path.mtu(), now);
   } else if (room_.goes_compact(head, number, fragment.aged)) {
     transport_.begin_packet({.frame_flags = frame_flags(head)}, stamped, now, body_bytes);
     Writer out(transport_.packet());
