@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include "config/keys.hpp"
 #include "config/loading.hpp"
 

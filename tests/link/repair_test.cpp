@@ -235,7 +235,7 @@ TEST(Repair, AnOldPeerGetsNone) {
 }
 
 TEST(Repair, AReloadTurnsItOnAndOffAtBothEndsAndLosesNothing) {
-  RepairPair link({});
+  RepairPair link(sim::Setup{});
   for (const Repair repair : {Repair::automatic, Repair::off, Repair::automatic}) {
     link.update_server({.repair = repair});
     link.script(kLongCalm);
