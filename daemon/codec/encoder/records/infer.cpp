@@ -143,7 +143,7 @@ void add_outline(Bytes frame, std::vector<Run> runs, std::span<const Sample> sam
 }
 
 /// The first record is often the player's, and so unlike the rest that it passes for a header.
-std::vector<Run> without_false_header(std::vector<Run> runs) {
+std::vector<Run> without_false_header(const std::vector<Run>& runs) {
   if (runs.size() != 2 || runs[0].count != 1 || runs[0].end() != runs[1].record_bytes) return {};
   return {{0, runs[1].record_bytes, runs[1].count + 1}};
 }

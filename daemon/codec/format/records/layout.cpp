@@ -5,8 +5,12 @@
 namespace snaprelay::codec::records {
 namespace {
 
-/// More than the lanes of a few games need; a miss only costs making the plan again.
-constexpr size_t kRecentLayouts = 16;
+/// A decoder's players may each have hints of their own, and a miss costs making the plan again.
+constexpr size_t kRecentLayouts = 256;
+/// Of their columns and bytes together. It bounds the memory that peers can claim.
+constexpr size_t kRecentWeight = 64 * 1024;
+
+size_t weight_of(const Layout& layout) { return layout.plan.columns + layout.bytes.size(); }
 
 void make_component(schema::Field& field, uint8_t hint) {
   const double most = (1 << (cell::kLeastRotationBits + (hint - cell::kRotation) / 16)) - 1;
@@ -132,8 +136,11 @@ LayoutPointer Layouts::find(const Model* model, size_t kind, Bytes bytes) {
   }
   LayoutPointer layout = make_layout(model, kind, bytes);
   if (layout == nullptr) return nullptr;
-  if (recent_.size() < kRecentLayouts) return recent_.emplace_back(std::move(layout));
-  return recent_[next_++ % kRecentLayouts] = std::move(layout);
+  weight_ += weight_of(*layout);
+  recent_.insert(recent_.begin(), layout);
+  for (; recent_.size() > kRecentLayouts || weight_ > kRecentWeight; recent_.pop_back())
+    weight_ -= weight_of(*recent_.back());
+  return layout;
 }
 
 }  // namespace snaprelay::codec::records

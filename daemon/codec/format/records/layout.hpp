@@ -100,8 +100,9 @@ class Layouts {
   LayoutPointer find(const Model* model, size_t kind, Bytes bytes);
 
  private:
+  /// The newest first.
   std::vector<LayoutPointer> recent_;
-  size_t next_ = 0;
+  size_t weight_ = 0;
 };
 
 /// The decoder's `cells` are replaced.
