@@ -11,7 +11,9 @@ if(APPLE)
   set(cxx_library c++)
 endif()
 if(SNAPRELAY_SODIUM)
-  pkg_get_variable(sodium_folder libsodium libdir)
+  # Its answers are cached, so a later run of CMake needs no PKG_CONFIG_PATH.
+  pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
+  set(sodium_folder ${SODIUM_LIBDIR})
   set(sodium_library sodium)
   # Nobody installs a library to play a game.
   find_library(SODIUM_ARCHIVE libsodium.a HINTS ${sodium_folder} NO_CMAKE_FIND_ROOT_PATH)

@@ -1,7 +1,6 @@
 snaprelay_library(link snaprelay_codec)
 
 if(SNAPRELAY_SODIUM)
-  pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
   target_link_libraries(snaprelay_link PRIVATE PkgConfig::SODIUM)
   target_compile_definitions(snaprelay_link PUBLIC SNAPRELAY_SODIUM)
 else()
