@@ -22,6 +22,9 @@ constexpr double kMostGrowth = 0.5;
 /// The least of so many waits leaves most jitter out.
 constexpr int kDrainDeliveries = 3;
 constexpr Duration kLimitLinger = 2s;
+/// Beyond two round trips. A measurement needs five deliveries, which 64 kbit/s brings in this
+/// time.
+constexpr Duration kLongestUnchecked = 1s;
 /// A packet goes at least this often, whatever the model says.
 constexpr Duration kLongestPause = 1s;
 /// Bounds the work for one ACK. Earlier packets count as sent back to back.
@@ -55,13 +58,15 @@ void SendRate::on_frame_shed(Instant now) {
 
 Duration SendRate::on_delivery(const Delivery& delivery, Instant now) {
   const bool kept = history_.add(delivery);
-  if (limit_ && now - limit_->needed_at > kLimitLinger) limit_.reset();
+  if (limit_ && has_lapsed(*limit_, delivery, now)) limit_.reset();
   if (!limit_) return kept ? check_for_overload(delivery, now) : Duration{};
 
   Limit& limit = *limit_;
+  if (limit.drain && delivery.number < limit.drain->cut_at) limit.checked_at = now;
   if (!limit.drain) {
     if (kept && history_.covers(limit.rate_from)) adjust(limit, now);
   } else if (limit.drain->first && delivery.number >= limit.drain->first) {
+    limit.checked_at = now;
     return watch_drain(limit, *limit.drain, delivery);
   } else if (delivery.number >= limit.drain->cut_at) {
     if (!limit.drain->first) limit.free_at = std::min(limit.free_at, now);
@@ -69,6 +74,13 @@ Duration SendRate::on_delivery(const Delivery& delivery, Instant now) {
   }
   correct_model(limit, delivery);
   return {};
+}
+
+// Under a rate that ACKs alone use up, too few frames go to measure the line, and the rate would
+// never rise again. If the line really is full, the deliveries soon set a new limit.
+bool SendRate::has_lapsed(const Limit& limit, const Delivery& delivery, Instant now) {
+  return now - limit.needed_at > kLimitLinger ||
+         now - limit.checked_at > kLongestUnchecked + 2 * (now - delivery.sent_at);
 }
 
 Duration SendRate::check_for_overload(const Delivery& delivery, Instant now) {
@@ -107,6 +119,7 @@ SendRate::Limit& SendRate::cut(const DeliveryHistory::Span& span, Instant now) {
       .target = full ? std::clamp(span.wait / 2, kShortestTarget, kLongestTarget) : kLongestTarget,
       .used_at = now,
       .needed_at = now,
+      .checked_at = now,
       .growth = kFirstGrowth,
       .drain = Drain{.wait_before = span.wait, .cut_at = flight_.next_number()}};
   return *limit_;
@@ -128,6 +141,7 @@ Duration SendRate::watch_drain(Limit& limit, Drain& drain, const Delivery& deliv
 void SendRate::adjust(Limit& limit, Instant now) {
   const DeliveryHistory::Span span = history_.span();
   const double measured = line_rate(span);
+  limit.checked_at = now;
   limit.rate_from = flight_.next_number();
   const bool line_was_busy = span.wait > limit.target / 4 + history_.jitter() / 2;
   if (!line_was_busy) {

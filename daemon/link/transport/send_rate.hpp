@@ -49,6 +49,8 @@ class SendRate {
     /// When a packet last went with the line open, and when a frame was last left out.
     Instant used_at;
     Instant needed_at;
+    /// When deliveries last bore the limit out.
+    Instant checked_at;
     /// The first packet since the rate last changed.
     PacketNumber rate_from;
     /// What the rate gains if the line turns out to have room.
@@ -58,6 +60,7 @@ class SendRate {
 
   double line_rate(const DeliveryHistory::Span& span) const;
   bool still_sends_more(double rate, const Delivery& delivery, Instant now) const;
+  static bool has_lapsed(const Limit& limit, const Delivery& delivery, Instant now);
   Duration check_for_overload(const Delivery& delivery, Instant now);
   Limit& cut(const DeliveryHistory::Span& span, Instant now);
   void adjust(Limit& limit, Instant now);
