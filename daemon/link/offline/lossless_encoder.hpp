@@ -12,7 +12,7 @@ namespace snaprelay::link {
 class LosslessEncoder {
  public:
   LosslessEncoder(Direction direction, Workspace& workspace, CodingObserver& observer,
- uint8_t codec_version = codec::kNewestVersion);
+                  uint8_t codec_version = codec::kNewestVersion);
 
   /// Every lane starts again from this profile's frame -1. It may be null.
   void use_profile(ProfilePointer profile);

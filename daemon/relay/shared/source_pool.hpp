@@ -43,8 +43,7 @@ class SourcePool {
   };
 
   /// `former` is the source that the client had before a restart.
-  Lease lease(const Cidr& range, const net::Ip& client,
-              const std::optional<net::Ip>& former = {});
+  Lease lease(const Cidr& range, const net::Ip& client, const std::optional<net::Ip>& former = {});
 
  private:
   net::Ip pick(const Cidr& range, const net::Ip& client) const;
