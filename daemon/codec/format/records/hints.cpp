@@ -21,7 +21,8 @@ void write_signed(int64_t value, Writer& out) { out.varint(fold_sign(value)); }
 int64_t read_signed(Reader& in) { return static_cast<int64_t>(unfold_sign(in.varint())); }
 
 void write_real(Real value, Writer& out) {
-  const int zeros = __builtin_ctzll(value.mantissa);
+  // A real cannot be 0, and a fit that gave that is as good as any wrong hint.
+  const int zeros = __builtin_ctzll(value.mantissa | uint64_t{1} << 63);
   out.varint((value.mantissa >> zeros & ~uint64_t{1}) | value.negative);
   write_signed(value.exponent + 63, out);
 }
