@@ -78,8 +78,9 @@ def test_every_panel_has_data_and_the_numbers_are_true(relay, echo, peer, cleanu
                       route="encode|decode")
 
 
-def test_docs_dashboard_rules_and_metrics_agree_on_names(relay):
-    running = relay(*(route(mode, free_address()) for mode in ("forward", "encode", "decode")))
+def test_docs_dashboard_rules_and_metrics_agree_on_names(relay, keygen):
+    running = relay(*(route(mode, free_address()) for mode in ("forward", "encode", "decode")),
+                    route("encode", free_address(), name="encrypted", **keygen()[0]))
     served = dict(re.findall(r"^# TYPE (\w+) (\w+)$", running.get("/metrics")[1], re.MULTILINE))
     reference = (ROOT / "docs" / "metrics.md").read_text()
     assert dict(re.findall(r"^\| `(\w+)\S*` \| (counter|gauge|histogram) \|", reference,

@@ -129,7 +129,7 @@ def test_json_logs_say_who_came_and_why_they_left(relay, echo, peer):
     running.stop()
 
     lines = [json.loads(line) for line in running.log().splitlines()]
-    assert {tuple(line) for line in lines} == {("version", "time", "level", "message")}
+    assert {tuple(line)[:4] for line in lines} == {("version", "time", "level", "message")}
     came, left = [line["message"] for line in lines if host_port(client.address) in line["message"]]
     assert host_port(*server.sources()) in came
     assert "idle" in left

@@ -95,7 +95,7 @@ def test_the_service_reports_reloads_and_drains(machine, start, echo, peer):
         assert machine.wait_for_journal(pattern) == priority
     records = machine.run("journalctl", "-u", "snaprelay", "-o", "cat", "SNAPRELAY_EVENT=join",
                           f"SNAPRELAY_ADDRESS={host_port(client.address)}").stdout
-    assert " joined, as " in records
+    assert " connected, as " in records
 
 
 def test_instances_run_side_by_side(machine, echo, peer):

@@ -65,7 +65,7 @@ def test_each_player_reaches_the_server_that_the_token_names(door, site, echo, p
     assert {each["player"]: each["upstream"] for each in entrance.players()} == {
         jwt.decode(tokens[name], SECRET, ["HS256"])["sub"]: host_port(server.address)
         for name, server in servers.items()}
-    entrance.wait_for_log(r"player ada\) joined")
+    entrance.wait_for_log(r"player ada\) connected")
     shown = entrance.command("top") + entrance.log() + homes.log()
     assert "b\\x1b]0;x\\x07\\x0a\\xc2\\x9bö" in shown and not re.search("[\x1b\x07\x9b]", shown)
     assert not any(part in shown for token in tokens.values() for part in token.split("."))

@@ -139,8 +139,9 @@ def test_every_player_of_a_match_start_is_recorded_and_browsers_are_rate_limited
 
     seen = {(sent.decode(), host_port(source))
             for sent, source in server.received if sent != b"status?"}
-    assert len(seen) == len(records(near, "join")) == len(players)
-    assert {(each["address"], each["source"]) for each in records(near, "join")} == seen
+    joins = [(each["address"], each["source"]) for each in records(near, "join")]
+    assert len(seen) == len(players) and all(joins.count(player) == 1 for player in seen)
+    assert len(joins) - len(players) < len(browsers) / 2
     left = {(each["address"], each["source"]) for each in records(near, "leave")}
     assert left >= seen and len(left - seen) < len(browsers) / 2
 

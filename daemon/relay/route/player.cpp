@@ -203,16 +203,29 @@ void Player::start_impairment(Instant now) {
 void Player::identify(Instant now) {
   const link::Endpoint& link = static_cast<const session::CodedSession&>(*session_).link();
   if (!identity_.is_behind(link)) return;
-  if (history_ && identity_.changes_player(link)) {
-    record_leave(info(now), metrics::CloseReason::replaced, history_->finish(now));
+  if (identity_.changes_player(link)) {
+    if (history_) record_leave(info(now), metrics::CloseReason::replaced, history_->finish(now));
     history_.reset();
+    announced_ = false;
   }
   identity_.follow(link, now - session_->report(now).age, now);
+  // Only now does a session with a token have its player and its server.
+  if (route_.settings().tokens) announce(now);
+}
+
+void Player::announce(Instant now) {
+  // Before the workers start, it is a session from the previous process, which recorded its join.
+  if (!route_.worker().started) announced_ = true;
+  if (announced_ || !has_upstream()) return;
+  if (!session_->settled() && !route_.log().allows(RouteLog::sessions, now)) return;
+  announced_ = true;
+  record_join(identity_of(info(now)));
 }
 
 void Player::start_history(Instant now) {
-  if (session_->settled())
-    history_ = std::make_unique<PlayerHistory>(route_, *this, upstream_, now);
+  if (!session_->settled()) return;
+  announce(now);
+  history_ = std::make_unique<PlayerHistory>(route_, *this, upstream_, now);
 }
 
 void Player::set_path(const net::Path& path, Instant now) {

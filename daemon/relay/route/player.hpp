@@ -48,6 +48,8 @@ class Player final : private net::Timer,
   /// Carries out what a call to session() returned, and schedules the session's next deadline.
   void conclude(const session::Outcome& outcome, Instant now);
   void schedule(Instant now);
+  /// Writes the join record, once. Until the session has settled, only within the log's allowance.
+  void announce(Instant now);
 
   /// Whether the client may have more of the worker's time; if not, that is counted.
   bool within_work_budget(Instant now);
@@ -112,6 +114,7 @@ class Player final : private net::Timer,
   /// The turn of the loop in which its deadline was first found late.
   std::optional<uint32_t> late_in_turn_;
   link::ConnectionId id_;
+  bool announced_ = false;
 };
 
 }  // namespace snaprelay::relay

@@ -31,8 +31,6 @@ PlayerHistory::PlayerHistory(RouteContext& route, const Player& player,
   player.session().record_to(&recorder_);
   route.worker().loop.timers().set(*this, second_ends_at_);
   route.plan().shared->refused.clear();
-  // Before the workers start, it is a session from the previous process, which recorded its join.
-  if (route.worker().started) record_join(identity_);
 }
 
 PlayerHistory::~PlayerHistory() {

@@ -35,15 +35,10 @@ void PlayerIdentity::follow(const link::Endpoint& link, Instant opened_at, Insta
 }
 
 bool PlayerIdentity::connect_to(const net::Address& server, Instant now) {
-  const bool is_new = !upstream_.is_open() || upstream_.upstream() != server;
   const net::Dialled failed = upstream_.pin_to(server);
   if (!upstream_.is_open()) {
     turn_away(route_, {.client = client_}, failed.failure, now, failed.error);
     return false;
-  }
-  if (is_new && route_.log().allows(RouteLog::sessions, now)) {
-    route_.log().print(log::Level::info, "{} (player {}) connected, as {} to {}", client_.text(),
-                       printable(player_), upstream_.source().text(), server.text());
   }
   return true;
 }

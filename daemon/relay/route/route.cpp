@@ -61,11 +61,7 @@ Player& Route::open_player(Opening opening, std::unique_ptr<session::Session> se
   session->credit_frames(evicted_.recall(opening.path));
   Player& player = add(std::move(opening), std::move(session), id, now);
   metrics().session_opened();
-  if (player.has_upstream() && context_.log().allows(RouteLog::sessions, now)) {
-    const SessionInfo info = player.info(now);
-    context_.log().print(log::Level::info, "{} connected, as {} to {}", info.client.text(),
-                         info.source.text(), info.upstream.text());
-  }
+  player.announce(now);
   return player;
 }
 

@@ -97,7 +97,7 @@ history::Identity identity_of(const SessionInfo& session) {
 }
 
 void record_join(const history::Identity& who) {
-  log::record(log::Level::info, record_subject(who) + " joined, " + way_to_server(who),
+  log::record(log::Level::info, record_subject(who) + " connected, " + way_to_server(who),
               identity_fields("join", who));
 }
 
