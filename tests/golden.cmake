@@ -8,5 +8,6 @@ target_include_directories(golden_test SYSTEM PRIVATE ${googletest} ${googletest
 target_compile_definitions(golden_test PRIVATE SNAPRELAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(golden_test PRIVATE -O0 -w)
 target_link_libraries(golden_test PRIVATE snaprelay_link Threads::Threads)
+target_link_directories(golden_test PRIVATE ${sodium_folder})
 target_link_options(golden_test PRIVATE -static)
 set_target_properties(golden_test PROPERTIES UNITY_BUILD OFF)

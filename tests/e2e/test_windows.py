@@ -73,7 +73,8 @@ def test_each_is_one_small_file_that_needs_only_windows(unpacked, name, header):
 
 
 def test_the_libraries_link_with_mingw_and_in_the_manner_of_visual_cpp(wine, unpacked, tmp_path):
-    game = build_cmake_project(unpacked, tmp_path, "--toolchain", ROOT / "cmake/mingw-w64.cmake")
+    game = build_cmake_project(unpacked, tmp_path, "--toolchain", ROOT / "cmake/mingw-w64.cmake",
+                               "-DCMAKE_EXE_LINKER_FLAGS=-static")
     for program, shared in ("with_snaprelay.exe", True), ("with_static.exe", False):
         assert ("libsnaprelay.dll" in headers_of(game / program)) == shared
     msvc = [need_program("clang"), "--target=x86_64-pc-windows-msvc", "-ffreestanding", "-Wall",
