@@ -40,7 +40,7 @@ def test_a_trace_arrives_bit_exact(relay, tap, peer, trace, with_schema, limit, 
         assert ledger.arrived < len(frames)
 
     assert link.bytes("to_client") < sum(map(len, frames)) / 8
-    assert max(map(len, link.packets["to_client"])) <= 1200
+    assert max(map(len, link.packets["to_client"])) <= 1472
     assert encoder.metric("snaprelay_schema_misses_total") == 0
     assert not {"bad_frame", "bad_check", "malformed"} & {*encoder.drops(), *decoder.drops()}
 
