@@ -66,4 +66,5 @@ def test_a_schema_given_to_the_encoder_alone_shrinks_a_running_session(coded, pe
     encoder.routes[0]["schema"] = ROOT / "config/schemas/quake3.yaml"
     encoder.reload()
     wire_bytes()  # The schema crosses the link meanwhile.
-    assert wire_bytes() < 0.93 * without
+    # Without a schema the encoder finds most of what this one says.
+    assert wire_bytes() < 0.97 * without

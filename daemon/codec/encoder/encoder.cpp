@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "codec/encoder/review.hpp"
+#include "codec/format/profile_parts.hpp"
 #include "codec/format/versions.hpp"
 
 namespace snaprelay::codec {
@@ -41,6 +42,12 @@ constexpr int64_t kTurnBytes = 32 * 1024;
 /// What a step costs beside coding its samples, in bytes coded.
 constexpr size_t kStepBytes = 4096;
 constexpr size_t kStepsPerReview = 8;
+
+bool has_content(const Basis& basis) {
+  if (basis.profile == nullptr) return false;
+  const Buffer& start = basis.profile->parts().start(basis.direction).bytes;
+  return !start.empty() && records::load_as<bytewise::StateHead>(start.data()).frame_bytes != 0;
+}
 
 }  // namespace
 
@@ -123,9 +130,9 @@ Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, By
     progress.finish_round(0);
   } else if (const Choice known{Method::inferred, bitstream.last_layout(basis, Method::inferred)};
              writer_.split(known, basis, frame)) {
-    // A trained layout needs no search.
+    // A trained layout needs no search, but captured content may serve the first frames better.
     progress.choice = known;
-    progress.finish_round(1);
+    if (!has_content(basis)) progress.finish_round(1);
   }
   return progress;
 }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "codec/format/bitstream.hpp"
 #include "codec/format/bytes/prior.hpp"
 #include "codec/format/profile_parts.hpp"
 #include "codec/format/records/prior.hpp"
+#include "codec/format/versions.hpp"
 
 namespace snaprelay::codec {
 namespace {
@@ -85,6 +87,7 @@ struct PriorLearner::Learned {
   LearnedDirection to_client;
   LearnedDirection to_server;
   schema::Tables tables;
+  Bitstream bitstream{kOldestVersion};
 };
 
 PriorLearner::PriorLearner(TrainingOptions options) : learned_(std::make_unique<Learned>()) {
@@ -99,6 +102,15 @@ void PriorLearner::learn(const Basis& basis, uint8_t lane, Bytes frame, size_t p
                          const State& state) {
   LearnedDirection& own =
       basis.direction == Direction::to_client ? learned_->to_client : learned_->to_server;
+  if (method_of(state) == Method::inferred && learned_->options.include_content) {
+    // Only the byte codec's prior holds content, so it must see these frames too.
+    LaneSample& content = own.bytes[lane];
+    State next;
+    learned_->bitstream.absorb({.reference = content.state.empty() ? nullptr : &content.state},
+                               frame, next);
+    content.state = std::move(next);
+    content.payload_bytes += payload_bytes;
+  }
   if (method_of(state) != Method::schema) {
     LaneSample& sample = (method_of(state) == Method::bytes ? own.bytes : own.inferred)[lane];
     sample.state = state;

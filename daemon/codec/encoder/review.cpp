@@ -143,8 +143,11 @@ void Review::pick_finalists(ChoiceWriter& writer, const Basis& basis) {
   const auto add_with_hints = [&](const Choice& plain) {
     const size_t before = all.size();
     add_hinted(writer, basis, plain, all);
-    // Hints seldom do harm, so the lane's present way is rival enough once it has some.
-    if (all.size() == before || case_.current.layout == nullptr || case_.current.layout->is_plain())
+    // Hints from the first few samples may do harm, so they must beat having none again. Only a
+    // long review of an inferred layout saves that time.
+    if (all.size() == before || plain.method == Method::schema ||
+        case_.samples.size() < kTellingSamples || case_.current.layout == nullptr ||
+        case_.current.layout->is_plain())
       all.push_back({plain});
   };
   if (case_.kind)

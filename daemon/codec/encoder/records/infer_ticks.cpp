@@ -120,13 +120,17 @@ std::vector<double> hint_rates(HintSearch& search, const std::vector<FoundRate>&
 
   TableHints& hints = search.hints;
   const std::optional<double> beat = find_own_ticks(found, search.samples, paces);
-  // A record's own clock tells its time already.
-  if (beat && search.has_clock) return hint_rates(search, {});
+
   hints.has_own_ticks = beat.has_value();
   if (beat) hints.ticks_per_frame = static_cast<uint32_t>(std::round(*beat));
   const std::optional<Real> time_step =
       beat || found.empty() ? std::nullopt
                             : find_time_step(search, found[0], hints.ticks_per_frame);
+  // A record's own clock tells its time better than ticks do, unless they give floats exactly.
+  if (search.has_clock && !found.empty() && !time_step) {
+    hints.ticks_per_frame = 1;
+    return hint_rates(search, {});
+  }
   const double per_frame = beat.value_or(hints.ticks_per_frame);
   for (const FoundRate& rate : found) {
     const Real gain =
