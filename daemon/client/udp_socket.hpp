@@ -14,7 +14,7 @@ class SocketLibrary {
   SocketLibrary();
   SocketLibrary(const SocketLibrary&) = delete;
   SocketLibrary& operator=(const SocketLibrary&) = delete;
-  ~SocketLibrary();
+  ~SocketLibrary();  // NOLINT(performance-trivially-destructible): on Windows it is not.
 };
 
 /// No UDP datagram is larger.

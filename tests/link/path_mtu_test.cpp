@@ -47,7 +47,7 @@ TEST(PathMtu, LostProbesAreNotCountedAsLoss) {
 }
 
 TEST(PathMtu, AFrameOf1440BytesTakesOnePacketBothWays) {
-  for (sim::Setup setup : {automatic(), automatic().encrypt()}) {
+  for (const sim::Setup& setup : {automatic(), automatic().encrypt()}) {
     Pair link(setup);
     link.connect();
     link.run(2s);

@@ -63,7 +63,7 @@ constexpr std::string_view kBursty = ".............xxx..............";
 constexpr std::string_view kLongCalm = "........................................";
 
 TEST(Repair, ALostFrameComesWithTheNextPacketFirstAndWithItsOwnStamp) {
-  for (sim::Setup setup : {with_repair(), with_repair().encrypt()}) {
+  for (const sim::Setup& setup : {with_repair(), with_repair().encrypt()}) {
     RepairPair link(setup);
     link.warm_up(kScattered);
     const uint64_t repaired = link.server().stats().frames_repaired;

@@ -32,7 +32,7 @@ TEST(Log, JournalLinesCarryTheirPriorityAndCannotForgeAnother) {
 
 TEST(Log, JsonSurvivesQuotesAndBytesThatAreNotText) {
   const std::string line = logged_by(log::Format::json, [] { log::info("\"{}", "\xff"); });
-  EXPECT_TRUE(line.ends_with("\"level\":\"info\",\"message\":\"\\\"\uFFFD\"}\n")) << line;
+  EXPECT_TRUE(line.ends_with("\"level\":\"info\",\"message\":\"\\\"\\\\xff\"}\n")) << line;
 }
 
 TEST(Log, ARecordsFieldsAreMembersOfItsJsonLine) {

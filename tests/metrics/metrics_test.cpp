@@ -141,6 +141,7 @@ TEST(Manual, ListsExactlyTheMetricsAndDropReasonsThatAreExported) {
   Registry registry;
   const std::array blocks = {registry.attach("a", "encode", 0), registry.attach("b", "decode", 0)};
   blocks[0]->set_upstreams({{"game:1", true}});
+  blocks[0]->set_facts_source([] { return RouteFacts{.sessions_by_key = {{"0123abcd", 1}}}; });
   std::set<std::string> exported(kDropReasonNames.begin(), kDropReasonNames.end());
   for (const std::string_view reason : link::kDropReasonNames) {
     EXPECT_TRUE(exported.emplace(reason).second) << reason << " would be two series in one";
