@@ -262,12 +262,14 @@ std::vector<std::string> describe_in_words(const Layout& layout, const schema::K
     const size_t fields =
         table.fields.size() - std::ranges::count(table.fields, true, &schema::Field::bookkeeping);
     if (fields == 0 || (plan.nested && tables[index].empty())) continue;
-    const std::string what =
+    std::string line =
         plan.fixed_count == 1
             ? (layout.has_cells() ? "a struct" : "a message")
             : "an array of " + counted(tables[index].size() / plan.record_bytes, "record");
-    const std::string size = layout.has_cells() ? counted(plan.record_bytes, "byte") + " in " : "";
-    lines.push_back(what + " of " + size + counted(fields, "field") + traits_of(plan, table));
+    line += " of ";
+    if (layout.has_cells()) line += counted(plan.record_bytes, "byte") + " in ";
+    line += counted(fields, "field") + traits_of(plan, table);
+    lines.push_back(std::move(line));
   }
   return lines;
 }
