@@ -1,6 +1,7 @@
 #include "demo/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "demo/embedded.hpp"
 

@@ -1,6 +1,7 @@
 #include "relay/announcements.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

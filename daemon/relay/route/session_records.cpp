@@ -113,8 +113,9 @@ void record_move(const history::Identity& who, const history::Identity& former) 
 
 void record_episode(const SessionInfo& session, const history::Episode& episode, Instant now) {
   const history::Identity who = identity_of(session);
+  using Wall = std::chrono::system_clock;
   const std::string start =
-      log::timestamp(std::chrono::system_clock::now() - (now - episode.start));
+      log::timestamp(Wall::now() - std::chrono::round<Wall::duration>(now - episode.start));
   Fields fields = identity_fields("episode", who);
   fields.push_back({"cause", std::string(name(episode.cause))});
   fields.push_back({"start", start});
