@@ -33,8 +33,9 @@ namespace {
 /// Enough to fill the buffer pools, and for the link to settle on its references and its MTU.
 constexpr int kWarmUpRoundTrips = 1000;
 constexpr int kCountedRoundTrips = 2000;
-/// An encoder that has found no records looks for a layout again, ever more rarely.
-constexpr int64_t kLayoutSearches = 4;
+/// A lane reviews its choice after 512 frames and after 2,048 more, so once among those counted.
+/// Each of its 24 samples allocates, and so does each step, which may take a turn of the loop.
+constexpr int64_t kReviewRoundTrips = 24 + 8;
 
 /// Counts over the whole run. Each worker's housekeeping allocates, whatever the traffic, and
 /// `excused` more round trips may.
@@ -71,7 +72,7 @@ TEST(Allocations, NoneForCodedFrames) {
   Peer server;
   const Rig encoder("encode", server.own());
   const Rig decoder("decode", encoder.entry());
-  expect_no_allocation_by_traffic(decoder.entry(), server, 2, kLayoutSearches);
+  expect_no_allocation_by_traffic(decoder.entry(), server, 2, 2 * kReviewRoundTrips);
 }
 
 }  // namespace
