@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from harness import ROOT, need_program, need_shared, route
+from harness import ROOT, need_program, need_shared, route, wait_until
 from harness.traffic import Ledger, join, read_trace, ticks
 
 SCHEMAS = {"cubes_push": "cubes", "cubes_katamari": "cubes",
@@ -65,6 +65,5 @@ def test_a_schema_given_to_the_encoder_alone_shrinks_a_running_session(coded, pe
     without = wire_bytes()
     encoder.routes[0]["schema"] = ROOT / "config/schemas/quake3.yaml"
     encoder.reload()
-    wire_bytes()  # The schema crosses the link meanwhile.
-    # Without a schema the encoder finds most of what this one says.
-    assert wire_bytes() < 0.97 * without
+    # The schema crosses the link at a background pace, which takes longer than a pass here.
+    wait_until(lambda: wire_bytes() < 0.93 * without, "the schema to shrink the frames")
