@@ -3,7 +3,7 @@
 import pytest
 
 from harness import ROOT, route, wait_until
-from harness.traffic import Ledger, Players, join, noise, settle, snapshot, ticks
+from harness.traffic import Ledger, Players, join, noise, settle, snapshot, sustainable, ticks
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_a_network_that_damages_and_repeats_packets_changes_no_frame(coded, peer
                              impair={"seed": 1, "to_client": hostile, "to_server": hostile})
     player = join(client, decoder.address, server)
     down, up = Ledger(client), Ledger(server)
-    for tick in ticks(200, rate_hz=200):
+    for tick in ticks(200, rate_hz=sustainable(200)):
         down.send(server, snapshot(tick) + noise(2000 * (tick % 10 == 0), tick), player)
         up.send(client, snapshot(tick, 2), decoder.address)
         down.collect()

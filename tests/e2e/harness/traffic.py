@@ -6,6 +6,7 @@ import struct
 import subprocess
 import time
 
+from .environment import sanitized
 from .waiting import PATIENCE_SECONDS
 
 
@@ -25,6 +26,11 @@ def read_trace(path, limit=None):
         while len(frames) != limit and (header := unpack.stdout.read(16)):
             frames.append(unpack.stdout.read(struct.unpack_from("<I", header)[0]))
     return frames
+
+
+def sustainable(rate_hz):
+    """A sanitized relay is so slow that usual rates overload it, and it rightly sheds frames."""
+    return rate_hz / 6 if sanitized() else rate_hz
 
 
 def ticks(count, rate_hz=60):
@@ -89,7 +95,7 @@ class Players:
             settle(client, entry)
 
     def play(self, seconds, meanwhile=lambda tick: None, rate_hz=60):
-        for tick in ticks(round(seconds * rate_hz), rate_hz):
+        for tick in ticks(round(seconds * rate_hz), sustainable(rate_hz)):
             meanwhile(tick)
             for number, ledger in enumerate(self.ledgers):
                 payload = b"player %d " % number + snapshot(ledger.sent, 10)
