@@ -35,6 +35,57 @@ TEST(PathMtu, ItFollowsAChangeOfPathBothWays) {
   }
 }
 
+/// Plays into a black hole of `passing` bytes. It returns at probe number `moment`, or with false
+/// if there are fewer. `upset` hears how far each probe is past that one, and may lose it.
+bool play_search(LinePair& link, size_t passing, int moment,
+                 const std::function<bool(int)>& upset) {
+  link.down.mtu = passing;
+  link.connect();
+  auto probes = std::make_shared<int>(0);
+  link.path = [&link, probes, moment, upset, carry = link.path](Direction direction, Bytes packet) {
+    const bool is_probe = direction == kDown && link.server().polled_probe();
+    if (!is_probe || !upset((*probes)++ - moment)) carry(direction, packet);
+  };
+  link.send_noise_of(1400);
+  for (int tick = 0; tick < 150 && *probes <= moment; ++tick) link.play(kTick);
+  return *probes > moment;
+}
+
+TEST(PathMtu, ThePathMayChangeAtAnyMomentOfASearch) {
+  using Change = std::pair<size_t, size_t>;
+  for (const auto& change : {Change{1072, 1472}, {1072, 1450}, {1450, 1472}, {1300, 600}}) {
+    int moment = 0;
+    for (;; ++moment) {
+      LinePair link(automatic());
+      const auto upset = [&](int probes_since) {
+        if (probes_since == 0) link.down.mtu = change.second;
+        return false;
+      };
+      if (!play_search(link, change.first, moment, upset)) break;
+      for (int i = 0; i < 30 && link.server().stats().mtu != change.second; ++i) link.play(100ms);
+      EXPECT_EQ(link.server().stats().mtu, change.second)
+          << "from " << change.first << " at probe " << moment;
+    }
+    EXPECT_GT(moment, 0);
+  }
+}
+
+TEST(PathMtu, ALimitThatChanceOrAPassingFaultSetIsSoonLifted) {
+  for (const size_t passing : {1072, 1472}) {
+    for (const int lost_in_a_row : {1, 4, 8}) {
+      for (int moment = 0;; moment += 2) {
+        LinePair link(automatic());
+        const auto upset = [&](int since) { return since >= 0 && since < lost_in_a_row; };
+        if (!play_search(link, passing, moment, upset)) break;
+        // Frames that are no longer cut up give the link no reason of their own to look again.
+        link.play(1s);
+        link.run(30s);
+        EXPECT_EQ(link.server().stats().mtu, passing) << lost_in_a_row << " from probe " << moment;
+      }
+    }
+  }
+}
+
 TEST(PathMtu, LostProbesAreNotCountedAsLoss) {
   LinePair link(automatic());
   link.down.mtu = 1300;

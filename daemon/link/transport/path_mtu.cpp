@@ -1,6 +1,7 @@
 #include "link/transport/path_mtu.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace snaprelay::link {
 namespace {
@@ -23,7 +24,8 @@ constexpr int kRoundTimeouts = 4;
 constexpr Duration kFirstSearchDelay = 1s;
 constexpr Duration kLeastSearchGap = 1s;
 /// One probe this often notices that the path has grown: soon while frames are being cut up, and
-/// otherwise seldom.
+/// otherwise seldom. A new limit may be due to chance or to a path in flux, so the gap starts short
+/// and doubles.
 constexpr Duration kEagerRaiseGap = 1500ms;
 constexpr Duration kIdleRaiseGap = 120s;
 
@@ -45,9 +47,13 @@ void PathMtu::on_arrived(PacketNumber number, size_t bytes, bool probe, Instant 
   Search& search = *search_;
   if (probe && number >= search.round_first) --search.unanswered;
   search.passed = std::max(search.passed, std::min(bytes, ceiling_));
-  std::erase_if(search.failed, [&](size_t failed) { return failed <= search.passed; });
+  if (std::erase_if(search.failed, [&](size_t failed) { return failed <= search.passed; }) > 0) {
+    search.retries_goal = true;
+  }
   mtu_ = std::max(mtu_, search.passed);
-  if (search.passed >= search.goal) finish(false, now);
+  // A limit that proved wrong is measured again, whatever the frames need.
+  wants_more_ |= limit_ != 0 && mtu_ > limit_;
+  if (search.passed >= search.goal) finish(now);
 }
 
 void PathMtu::on_probe_lost(PacketNumber number, size_t bytes) {
@@ -67,7 +73,7 @@ Instant PathMtu::start_deadline() const {
   if (mtu_ == ceiling_ || first_arrival_at_ == kNever) return kNever;
   if (wants_more_) return last_search_at_ + (limit_ == 0 ? kLeastSearchGap : kEagerRaiseGap);
   return last_search_at_ == Instant{} ? first_arrival_at_ + kFirstSearchDelay
-                                      : last_search_at_ + kIdleRaiseGap;
+                                      : last_search_at_ + raise_gap_;
 }
 
 Instant PathMtu::deadline() const {
@@ -82,9 +88,8 @@ void PathMtu::start(PacketNumber first) {
     search.goal = *std::ranges::max_element(suspects_);
     wants_more_ = true;
   } else if (limit_ == mtu_) {
-    // The last search ended here, so one more loss settles it again.
     search.passed = mtu_;
-    search.failed.assign(kProbeTries - 1, mtu_ + 1);
+    search.failed = {mtu_ + 1};
   }
 }
 
@@ -94,17 +99,19 @@ bool PathMtu::plan_round(Search& search) {
     mtu_ = search.passed;
     search.goal = ceiling_;
   }
+  const bool retries_goal = std::exchange(search.retries_goal, false);
   if (search.failed.empty()) {
     search.unsent = {search.goal};
     return true;
   }
   const size_t low = search.passed;
   const size_t high = *std::ranges::min_element(search.failed);
-  const ptrdiff_t tries = std::ranges::count(search.failed, high);
   if (high == low + 1) {
-    const ptrdiff_t needed = high <= mtu_ ? kLossesToLower : kProbeTries;
-    search.unsent.assign(std::max<ptrdiff_t>(needed - tries, 0), high);
-    return !search.unsent.empty();
+    // Earlier losses may be of a path that has changed since, so the last round alone decides. One
+    // loss is enough to bear out the limit that is known.
+    if (std::exchange(search.deciding, high) == high) return false;
+    search.unsent.assign(low == limit_ && low == mtu_ ? 1 : kProbeTries, high);
+    return true;
   }
   if (low < mtu_ && mtu_ < high) {
     search.unsent.push_back(mtu_);
@@ -117,17 +124,34 @@ bool PathMtu::plan_round(Search& search) {
     }
   }
   // One loss is more often chance than the path's limit.
-  if (high == search.goal && tries < kProbeTries) search.unsent.push_back(high);
+  const bool few_tries = std::ranges::count(search.failed, high) < kProbeTries;
+  if (retries_goal || (high == search.goal && few_tries)) search.unsent.push_back(search.goal);
   return true;
 }
 
-void PathMtu::finish(bool measured, Instant now) {
-  if (measured) limit_ = mtu_;
+void PathMtu::finish(Instant now) {
   if (mtu_ == ceiling_) limit_ = 0;
+  raise_gap_ = limit_ == 0 ? kIdleRaiseGap : std::min(2 * raise_gap_, kIdleRaiseGap);
   search_.reset();
   suspects_.clear();
   wants_more_ = false;
   last_search_at_ = now;
+}
+
+bool PathMtu::goes_on(Search& search, Instant now) {
+  if (search.unanswered > 0) {
+    // An outage cut it short, so what was wanted still is.
+    const bool wanted = wants_more_;
+    finish(now);
+    wants_more_ = wanted;
+  } else if (search.round_first && !search.failed.empty() && !wants_more_) {
+    finish(now);
+  } else if (!plan_round(search)) {
+    const bool is_new = std::exchange(limit_, mtu_) != mtu_;
+    finish(now);
+    if (is_new) raise_gap_ = kEagerRaiseGap;
+  }
+  return search_.has_value();
 }
 
 std::optional<size_t> PathMtu::next_probe(PacketNumber number, Duration timeout, Instant now) {
@@ -135,12 +159,7 @@ std::optional<size_t> PathMtu::next_probe(PacketNumber number, Duration timeout,
   if (!search_) start(number);
   Search& search = search_.value();
   if (search.unsent.empty()) {
-    const bool has_failed = search.round_first && !search.failed.empty();
-    const bool gives_up = search.unanswered > 0 || (has_failed && !wants_more_);
-    if (gives_up || !plan_round(search)) {
-      finish(!gives_up, now);
-      return std::nullopt;
-    }
+    if (!goes_on(search, now)) return std::nullopt;
     search.round_first = number;
   }
   const size_t bytes = search.unsent.back();

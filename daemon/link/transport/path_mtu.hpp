@@ -44,6 +44,10 @@ class PathMtu {
     size_t passed = kMinMtu;
     /// Each probe above `passed` that was lost.
     std::vector<size_t> failed;
+    /// A size that had failed has passed, so the path may have grown all the way.
+    bool retries_goal = false;
+    /// The size that a round has tried as the first beyond the limit.
+    size_t deciding = 0;
 
     PacketNumber round_first;
     std::vector<size_t> unsent;
@@ -56,7 +60,9 @@ class PathMtu {
   void start(PacketNumber first);
   /// False if the search has found its answer.
   bool plan_round(Search& search);
-  void finish(bool measured, Instant now);
+  /// Between two rounds: plans the next, or ends the search.
+  bool goes_on(Search& search, Instant now);
+  void finish(Instant now);
 
   size_t mtu_ = kBaseMtu;
   size_t ceiling_ = kBaseMtu;
@@ -67,6 +73,8 @@ class PathMtu {
   size_t limit_ = 0;
   Instant first_arrival_at_ = kNever;
   Instant last_search_at_{};
+  /// Until the next probe, unless frames are cut up.
+  Duration raise_gap_{};
 };
 
 }  // namespace snaprelay::link
