@@ -1,5 +1,8 @@
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 
+#include "base/text.hpp"
 #include "config/keys.hpp"
 #include "config/sections.hpp"
 #include "link/token.hpp"
@@ -112,6 +115,15 @@ std::string shared_secret_in(const KeyFile& file) {
     file.name.reject(file.path +
                      ": the secret starts with a byte order mark, which would count as "
                      "part of it; save it as UTF-8 without one");
+  }
+  // The matchmaker may well trim the same file, and then no token would be accepted. Random bytes
+  // do not pass for text, and may end as they like.
+  const bool is_text = std::ranges::all_of(
+      secret, [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; });
+  if (is_text && trimmed(secret) != secret) {
+    file.name.reject(file.path +
+                     ": the secret starts or ends with a blank or an empty line, which would "
+                     "count as part of it; remove that");
   }
   return secret;
 }

@@ -80,8 +80,8 @@ Files door_files(const std::string& secret) {
 TEST(Tokens, TheSecretIsTheFileLessOneLineEnd) {
   for (const std::string end : {"", "\n", "\r\n"}) {
     const Settings settings =
-        loaded(door("key_file: [/s], upstreams: 10.0.0.0/8"), door_files(" s \n." + end));
-    EXPECT_EQ(settings.routes.at(0).tokens.value().keys.at(0), " s \n.");
+        loaded(door("key_file: [/s], upstreams: 10.0.0.0/8"), door_files(" \x01 \n." + end));
+    EXPECT_EQ(settings.routes.at(0).tokens.value().keys.at(0), " \x01 \n.");
   }
 }
 
@@ -96,6 +96,9 @@ TEST(Tokens, UnsafeSettingsAreRefused) {
   EXPECT_TRUE(refused(door(sound + ", algorithm: RS256"), "", "public key in PEM", files));
   EXPECT_TRUE(refused(door(sound), "", "is empty", door_files("\n")));
   EXPECT_TRUE(refused(door(sound), "", "byte order mark", door_files("\ufeffsecret")));
+  for (const char* padded : {"secret\n\n", "secret \n", " secret", "sec\nret\r"}) {
+    EXPECT_TRUE(refused(door(sound), "", "starts or ends with a blank", door_files(padded)));
+  }
   EXPECT_TRUE(refused(door(sound), "", "PEM key", door_files("-----BEGIN PUBLIC KEY-----")));
 }
 
