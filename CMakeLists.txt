@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(snaprelay VERSION 0.1.0 LANGUAGES C CXX)
+project(snaprelay VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SNAPRELAY_DAEMON "Build the daemon; off builds only the libraries and snaprelay-connect" ON)
 option(SNAPRELAY_SODIUM "Encrypt links with libsodium; the daemon requires it" ON)

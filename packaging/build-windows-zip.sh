@@ -8,7 +8,7 @@ version=$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' "$build/CMakeCache.txt")
 name=snaprelay-$version-windows
 stage=$build/$name
 
-rm -rf "$stage" "$stage.zip"
+rm -rf "$build"/snaprelay-*-windows{,.zip}
 cmake --install "$build" --prefix "$stage" >/dev/null
 cp "$root/docs/connect.md" "$root/docs/engines.md" "$root/docs/client-api.md" "$stage"
 # All of these are linked in, and their terms ask for a notice.
