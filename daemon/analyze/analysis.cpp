@@ -1,5 +1,8 @@
 #include "analyze/analysis.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -29,10 +32,8 @@ double on_the_network(double payload_bytes, bool ipv6) {
 
 std::string describe_miss(const schema::Schema& schema, const RecordedFrame& frame) {
   std::string text = format_count(frame.bytes.size(), "byte");
-  if (!frame.bytes.empty()) text += " and starts";
-  for (const uint8_t byte : frame.bytes.first(std::min(frame.bytes.size(), kMissBytesShown))) {
-    text += {' ', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  }
+  const Bytes start = frame.bytes.first(std::min(frame.bytes.size(), kMissBytesShown));
+  if (!start.empty()) text += fmt::format(" and starts {:02x}", fmt::join(start, " "));
   return text + ": " + schema::explain_misfit(schema, frame.direction, frame.bytes);
 }
 

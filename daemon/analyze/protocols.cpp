@@ -1,8 +1,9 @@
 #include "analyze/protocols.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
-#include <cstdio>
 
 namespace snaprelay::analyze {
 namespace {
@@ -51,9 +52,7 @@ Protocol Protocol::in_ethernet(uint16_t ether_type) {
 std::string Protocol::name() const {
   if (const KnownProtocol* known = find_known(*this)) return known->name;
   if (is_in_ip) return "IP protocol " + std::to_string(number);
-  std::array<char, 20> text{};
-  std::snprintf(text.data(), text.size(), "EtherType 0x%04x", number);
-  return text.data();
+  return fmt::format("EtherType {:#06x}", number);
 }
 
 bool Protocol::may_hold_udp() const {

@@ -1,37 +1,29 @@
-#include <array>
-#include <cstdio>
+#include <fmt/format.h>
 
 #include "analyze/report.hpp"
 
 namespace snaprelay::analyze {
 namespace {
 
-template <typename... Values>
-std::string printed(const char* format, Values... values) {
-  std::array<char, 128> line{};
-  std::snprintf(line.data(), line.size(), format, values...);
-  return line.data();
-}
-
 std::string prediction_row(const Prediction& prediction, bool repair, Direction direction) {
   const Delivery& delivery = prediction.of(repair, direction);
-  return printed("  %-9s  %-6s %9.2f%% %8.2f%% %8.2f%% %11.1f %11.1f\n",
-                 repair                              ? ""
-                 : direction == Direction::to_client ? "to client"
-                                                     : "to server",
-                 repair ? "auto" : "off", 100 * delivery.delivered_share(),
-                 100 * prediction.share_within_ticks(repair, direction, 1),
-                 100 * prediction.share_within_ticks(repair, direction, 4),
-                 delivery.per_frame(delivery.wire_bytes), prediction.kbit_per_second(delivery));
+  return fmt::format("  {:9}  {:6} {:9.2f}% {:8.2f}% {:8.2f}% {:11.1f} {:11.1f}\n",
+                     repair                              ? ""
+                     : direction == Direction::to_client ? "to client"
+                                                         : "to server",
+                     repair ? "auto" : "off", 100 * delivery.delivered_share(),
+                     100 * prediction.share_within_ticks(repair, direction, 1),
+                     100 * prediction.share_within_ticks(repair, direction, 4),
+                     delivery.per_frame(delivery.wire_bytes), prediction.kbit_per_second(delivery));
 }
 
 }  // namespace
 
 std::string prediction_as_text(const Prediction& prediction) {
   const LossyPath& path = prediction.path;
-  std::string text = printed("\nWith a round trip of %g ms and %g%% loss each way",
-                             1000 * to_seconds(path.round_trip), 100 * path.loss);
-  if (path.burst_length > 1) text += printed(", in bursts of %g", path.burst_length);
+  std::string text = fmt::format("\nWith a round trip of {:g} ms and {:g}% loss each way",
+                                 1000 * to_seconds(path.round_trip), 100 * path.loss);
+  if (path.burst_length > 1) text += fmt::format(", in bursts of {:g}", path.burst_length);
   text +=
       "\n"
       "                                   at most late by  link bytes      kbit/s\n"

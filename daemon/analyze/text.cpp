@@ -1,14 +1,13 @@
 #include "analyze/text.hpp"
 
-#include <array>
-#include <cstdio>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 namespace snaprelay::analyze {
 
 std::string format_number(double value, int decimals) {
-  std::array<char, 64> digits{};
-  std::snprintf(digits.data(), digits.size(), "%.*f", decimals, value);
-  std::string text = digits.data();
+  std::string text = fmt::format("{:.{}f}", value, decimals);
   const size_t first = text[0] == '-' ? 1 : 0;
   for (size_t end = std::min(text.find('.'), text.size()); end > first + 3; end -= 3) {
     text.insert(end - 3, ",");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cstdint>
 
 namespace snaprelay {
@@ -28,13 +29,11 @@ size_t printable_prefix(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::string safe;
   while (!text.empty()) {
     const size_t size = printable_prefix(text);
-    const auto byte = static_cast<uint8_t>(text[0]);
     safe += text.substr(0, size);
-    if (size == 0) safe += {'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]};
+    if (size == 0) safe += "\\x" + to_hex(as_bytes(text.substr(0, 1)));
     text.remove_prefix(std::max<size_t>(size, 1));
   }
   return safe;
@@ -57,6 +56,30 @@ std::string lower(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return result;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  constexpr std::string_view kSpace = " \t\r\n";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::string to_hex(Bytes bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : bytes) text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  return text;
+}
+
+bool from_hex(std::string_view text, std::span<uint8_t> bytes) {
+  if (text.size() != 2 * bytes.size()) return false;
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const char* digits = &text[2 * i];
+    if (std::from_chars(digits, digits + 2, bytes[i], 16).ptr != digits + 2) return false;
+  }
+  return true;
 }
 
 }  // namespace snaprelay

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "base/bytes.hpp"
 
 namespace snaprelay {
 
@@ -17,5 +20,14 @@ std::string printable(std::string_view text);
 
 /// ASCII lower case.
 std::string lower(std::string_view text);
+
+/// Without the byte-order mark, blanks and line end that come with a value that was pasted or read
+/// from a file.
+std::string_view trimmed(std::string_view text);
+
+/// Two lower-case digits for each byte.
+std::string to_hex(Bytes bytes);
+/// False unless the text is exactly two digits, of either case, for each of `bytes`.
+bool from_hex(std::string_view text, std::span<uint8_t> bytes);
 
 }  // namespace snaprelay

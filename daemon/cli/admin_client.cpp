@@ -125,7 +125,7 @@ std::vector<RunningRelay> relays_with_route(std::vector<RunningRelay> relays,
   if (relays.empty()) {
     const std::string hint = config::suggest(name, {names.begin(), names.end()});
     throw std::runtime_error(
-        "there is no route " + config::quote(name) +
+        "there is no route " + quote(name) +
         (hint.size() <= kLongestHintBytes ? hint : "; snaprelay status lists them"));
   }
   return relays;

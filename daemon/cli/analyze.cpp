@@ -15,8 +15,7 @@ namespace {
 bool locale_is_utf8() {
   for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
     const char* value = std::getenv(variable);
-    if (value != nullptr && *value != 0)
-      return config::lower(value).find("utf") != std::string::npos;
+    if (value != nullptr && *value != 0) return lower(value).find("utf") != std::string::npos;
   }
   return false;
 }

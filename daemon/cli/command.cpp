@@ -12,17 +12,6 @@ config::Error option_error(std::string_view name, const std::string& cause) {
 }
 
 template <typename Value>
-std::optional<Value> parse_option(const Arguments& arguments, std::string_view name,
-                                  Value (*parse)(std::string_view)) {
-  if (!arguments.has(name)) return std::nullopt;
-  try {
-    return parse(arguments.text(name));
-  } catch (const std::invalid_argument& fault) {
-    throw option_error(name, fault.what());
-  }
-}
-
-template <typename Value>
 std::optional<Value> within(std::optional<Value> value, Value min, Value max,
                             std::string_view name) {
   if (!value || (*value >= min && *value <= max)) return value;
@@ -44,19 +33,19 @@ std::string Arguments::text(std::string_view name, std::string_view fallback) co
 }
 
 std::optional<int64_t> Arguments::integer(std::string_view name, int64_t min, int64_t max) const {
-  return within(parse_option(*this, name, config::parse_integer), min, max, name);
+  return within(parsed(name, config::parse_integer), min, max, name);
 }
 
 std::optional<double> Arguments::number(std::string_view name, double min, double max) const {
-  return within(parse_option(*this, name, config::parse_number), min, max, name);
+  return within(parsed(name, config::parse_number), min, max, name);
 }
 
 std::optional<Duration> Arguments::duration(std::string_view name) const {
-  return parse_option(*this, name, config::parse_duration);
+  return parsed(name, config::parse_duration);
 }
 
 std::optional<double> Arguments::percentage(std::string_view name, double max) const {
-  const std::optional<double> share = parse_option(*this, name, config::parse_percentage);
+  const std::optional<double> share = parsed(name, config::parse_percentage);
   if (share <= max) return share;
   std::ostringstream cause;
   cause << "must be at most " << 100 * max << "%";

@@ -5,10 +5,12 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "config/flags.hpp"
+#include "config/input/error.hpp"
 
 // How a subcommand declares itself. Only parser.cpp sees CLI11, which is slow to compile.
 namespace snaprelay::cli {
@@ -37,6 +39,15 @@ class Arguments {
   const std::vector<std::string>& list(std::string_view name) const;
   std::string text(std::string_view name, std::string_view fallback = "") const;
   /// These throw an error that names the option.
+  template <typename Value>
+  std::optional<Value> parsed(std::string_view name, Value (*parse)(std::string_view)) const {
+    if (!has(name)) return std::nullopt;
+    try {
+      return parse(text(name));
+    } catch (const std::invalid_argument& fault) {
+      throw config::Error({"--" + std::string(name)}, fault.what());
+    }
+  }
   std::optional<int64_t> integer(std::string_view name, int64_t min, int64_t max) const;
   std::optional<double> number(std::string_view name, double min, double max) const;
   std::optional<Duration> duration(std::string_view name) const;

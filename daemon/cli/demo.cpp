@@ -1,11 +1,10 @@
 #include "demo/demo.hpp"
 
-#include <fstream>
 #include <iostream>
-#include <system_error>
 
+#include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "config/input/units.hpp"
+#include "cli/output_file.hpp"
 #include "demo/report.hpp"
 #include "demo/simulation.hpp"
 
@@ -14,16 +13,6 @@ namespace {
 
 constexpr Duration kReportedDemoLength = std::chrono::seconds(10);
 constexpr Duration kDemoReplayLength = std::chrono::seconds(60);
-
-/// Names the option in what `parse` throws.
-template <typename Parse>
-auto parse_demo_option(const Arguments& arguments, const std::string& name, Parse parse) {
-  try {
-    return parse(arguments.text(name));
-  } catch (const std::invalid_argument& error) {
-    throw config::Error({"--" + name}, error.what());
-  }
-}
 
 demo::Options demo_options(const Arguments& arguments) {
   demo::Options options{.seed = arguments.integer("seed", 0, INT64_MAX),
@@ -34,12 +23,12 @@ demo::Options demo_options(const Arguments& arguments) {
   if (const auto rate = arguments.number("fps", 60, 500)) options.frames_per_second = *rate;
   if (arguments.has("html")) options.replay_length = kDemoReplayLength;
   options.loss = arguments.percentage("loss", 0.5).value_or(options.loss);
-  const std::string repair = config::lower(arguments.text("repair", "off"));
+  const std::string repair = lower(arguments.text("repair", "off"));
   if (repair != "off" && repair != "auto")
     throw config::Error({"--repair"}, "expected off or auto");
   if (repair == "auto") options.repair = link::Repair::automatic;
-  if (arguments.has("metrics")) {
-    options.metrics = parse_demo_option(arguments, "metrics", config::HostPort::parse);
+  options.metrics = arguments.parsed("metrics", config::HostPort::parse);
+  if (options.metrics) {
     options.metrics->position = {"--metrics"};
     options.metrics->ips = config::resolve(*options.metrics);
   }
@@ -55,21 +44,14 @@ int simulate_demo(const Arguments& arguments, const demo::Options& options) {
   return 0;
 }
 
-void write_demo_page(const std::string& path, const std::string& text, std::ios::openmode mode) {
-  std::ofstream file(path, mode);
-  if (!(file << text).flush())
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-}
-
 int run_demo(const Arguments& arguments) {
   const demo::Options options = demo_options(arguments);
   if (arguments.has("simulate")) return simulate_demo(arguments, options);
-  // Find a bad path before the run, but keep an older page until there is a new one.
-  if (arguments.has("html")) write_demo_page(arguments.text("html"), "", std::ios::app);
+  std::optional<OutputFile> page;
+  if (arguments.has("html")) page.emplace(arguments.text("html"), "page", "--html", arguments);
   const demo::Results results = demo::run(options);
   if (arguments.has("json")) std::cout << demo::summary_json(results);
-  if (arguments.has("html"))
-    write_demo_page(arguments.text("html"), demo::replay_page(results), std::ios::trunc);
+  if (page) page->write(as_bytes(demo::replay_page(results)));
   return 0;
 }
 

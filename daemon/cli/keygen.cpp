@@ -64,7 +64,8 @@ Command keygen_command() {
                   {"--show", "", "Print the public key of an existing file"}},
       .footer =
           "Only the public key goes to standard output. Name the file in an encode "
-          "route's secret_key_file,\nand put the public key in a decode route's server_key.",
+          "route's secret_key_file,\nand give the public key to clients: snaprelay-connect's "
+          "--key, or the server_key of\na library or a decode route.",
       .run = generate_key};
 }
 

@@ -5,7 +5,7 @@
 
 namespace snaprelay::cli {
 
-/// A file that `train` or `analyze` writes when its work is done.
+/// A file that a command writes when its work is done.
 class OutputFile {
  public:
   /// Throws at once if the path is an input or cannot be written, so that a slip costs neither time

@@ -51,10 +51,10 @@ std::string explain_extra(const std::string& word, const std::vector<Command>& c
     const bool is_config = word.ends_with(".yaml") || word.ends_with(".yml");
     const bool takes_config = std::any_of(chosen->options.begin(), chosen->options.end(),
                                           [](const Option& o) { return last_name(o) == "config"; });
-    return "unexpected argument " + config::quote(word) +
+    return "unexpected argument " + quote(word) +
            (is_config && takes_config ? "; write -c " + word : "");
   }
-  return (chosen == nullptr ? "unknown command " : "unknown option ") + config::quote(word) +
+  return (chosen == nullptr ? "unknown command " : "unknown option ") + quote(word) +
          config::suggest(word.substr(0, word.find('=')), {known.begin(), known.end()});
 }
 

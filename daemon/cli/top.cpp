@@ -52,10 +52,10 @@ void show_sessions(const nlohmann::json& report, std::string_view order, bool as
 }
 
 int run_top(const Arguments& arguments) {
-  const std::string order = config::lower(arguments.text("sort", "rtt"));
+  const std::string order = lower(arguments.text("sort", "rtt"));
   const std::vector<std::string_view> orders = session_orders();
   if (std::find(orders.begin(), orders.end(), order) == orders.end()) {
-    throw std::runtime_error("--sort: unknown column " + config::quote(order) +
+    throw std::runtime_error("--sort: unknown column " + quote(order) +
                              config::suggest(order, orders));
   }
   const std::optional<Duration> interval = arguments.duration("interval");

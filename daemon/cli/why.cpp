@@ -1,6 +1,4 @@
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -8,14 +6,13 @@
 #include "base/text.hpp"
 #include "cli/admin_client.hpp"
 #include "cli/commands.hpp"
+#include "cli/screen.hpp"
 #include "cli/why_view.hpp"
 
 namespace snaprelay::cli {
 namespace {
 
 constexpr Duration kDefaultSince = std::chrono::minutes(30);
-/// For output that is not a terminal, such as a ticket.
-constexpr size_t kDefaultColumns = 80;
 
 /// The chosen relays' replies as one, with all the episodes in a list of their own too.
 nlohmann::json gather_story(const Arguments& arguments, const std::string& who, Duration since) {
@@ -52,12 +49,6 @@ nlohmann::json gather_story(const Arguments& arguments, const std::string& who, 
   return report;
 }
 
-size_t output_columns() {
-  winsize size{};
-  const bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return known ? size.ws_col : kDefaultColumns;
-}
-
 int run_why(const Arguments& arguments) {
   const std::string who = arguments.text("who");
   const Duration since = arguments.duration("since").value_or(kDefaultSince);
@@ -71,7 +62,8 @@ int run_why(const Arguments& arguments) {
   if (arguments.has("json")) {
     print_json(report);
   } else {
-    for (const std::string& line : draw_story(report, output_columns())) fmt::print("{}\n", line);
+    for (const std::string& line : draw_story(report, Screen::size().columns))
+      fmt::print("{}\n", line);
   }
   return 0;
 }

@@ -1,7 +1,6 @@
 #include "client/arguments.hpp"
 
-#include <charconv>
-
+#include "base/text.hpp"
 #include "link/token.hpp"
 
 namespace snaprelay::client {
@@ -40,21 +39,9 @@ Duration read_duration(int64_t value_us) {
   return microseconds(require_in_range(value_us, 0, kLongestSettingUs));
 }
 
-/// Keys and tokens are pasted, or read from files with a line end.
-std::string_view without_space(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 link::Key read_key(std::string_view text) {
-  text = without_space(text);
   link::Key key{};
-  require(text.size() == 2 * key.size(), SNAPRELAY_ERROR_KEY);
-  for (size_t i = 0; i < key.size(); ++i) {
-    const char* digits = text.data() + 2 * i;
-    require(std::from_chars(digits, digits + 2, key[i], 16).ptr == digits + 2, SNAPRELAY_ERROR_KEY);
-  }
+  require(from_hex(trimmed(text), key), SNAPRELAY_ERROR_KEY);
   require(kCanEncrypt, SNAPRELAY_ERROR_NO_ENCRYPTION);
   return key;
 }
@@ -76,7 +63,7 @@ link::Settings read_link_settings(const snaprelay_options& options) {
   }
   if (options.token) {
     static_assert(SNAPRELAY_MAX_TOKEN_BYTES == link::kMaxTokenBytes);
-    const std::string_view token = without_space(options.token);
+    const std::string_view token = trimmed(options.token);
     require(settings.server_key && !token.empty() && token.size() <= link::kMaxTokenBytes,
             SNAPRELAY_ERROR_TOKEN);
     settings.token = std::make_shared<link::Token>(std::string(token));

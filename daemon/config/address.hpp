@@ -7,10 +7,6 @@
 
 namespace snaprelay::config {
 
-using snaprelay::Cidr;
-using snaprelay::contains;
-using snaprelay::Ip;
-
 /// An address in the settings.
 struct HostPort : HostAndPort {
   Position position;

@@ -37,7 +37,7 @@ constexpr Flag kLinkFlags[] = {
 
 constexpr Flag kServiceFlags[] = {
     {"metrics", "[HOST]:PORT", "Serve /metrics, /healthz and /readyz here"},
-    {"admin-socket", "PATH", "The socket for top, impair and drain, or off"},
+    {"admin-socket", "PATH", "The socket for top, why, reload and the like, or off"},
     {"workers", "N", "Threads that relay (default: auto)"},
     {"log-level", "LEVEL", "debug, info, warning, error or off"},
     {"log-format", "FORMAT", "auto, text, journal or json"},

@@ -74,7 +74,7 @@ class ConditionLayers {
     if (const auto node = keys.find("queue")) c.queue_bytes = read_queue(*node);
     if (const auto node = keys.find("spike")) apply_spike(*node);
     if (const auto node = keys.find("blackout")) {
-      c.blackout = node->is("off") ? impair::Episode{} : read_episode(node->map({"every", "for"}));
+      c.blackout = node->is("off") ? impair::Spell{} : read_spell(node->map({"every", "for"}));
     }
   }
 
@@ -110,16 +110,15 @@ class ConditionLayers {
     conditions_.spike_delay = {};
     if (node.is("off")) return;
     const yaml::Map keys = node.map({"every", "for", "delay"});
-    conditions_.spike = read_episode(keys);
+    conditions_.spike = read_spell(keys);
     conditions_.spike_delay = keys.require("delay").duration(kShortestPeriod, kMaxInjectedDelay);
   }
 
-  static impair::Episode read_episode(const yaml::Map& keys) {
-    const impair::Episode episode{keys.require("every").duration(kShortestPeriod, kLongestPeriod),
-                                  keys.require("for").duration(kShortestPeriod, kLongestPeriod)};
-    if (episode.length >= episode.every)
-      keys.require("for").reject("must be shorter than \"every\"");
-    return episode;
+  static impair::Spell read_spell(const yaml::Map& keys) {
+    const impair::Spell spell{keys.require("every").duration(kShortestPeriod, kLongestPeriod),
+                              keys.require("for").duration(kShortestPeriod, kLongestPeriod)};
+    if (spell.length >= spell.every) keys.require("for").reject("must be shorter than \"every\"");
+    return spell;
   }
 
   /// netem counts its queue in packets, so a bare number could mean either.

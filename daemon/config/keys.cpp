@@ -1,8 +1,8 @@
 #include "config/keys.hpp"
 
-#include <charconv>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "config/input/files.hpp"
 
 namespace snaprelay::config {
@@ -13,21 +13,11 @@ constexpr std::string_view kSecretPrefix = "snaprelay-secret-1:";
 
 }  // namespace
 
-std::string format_key(const link::Key& key) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  for (const uint8_t byte : key) text += {kDigits[byte >> 4], kDigits[byte & 15]};
-  return text;
-}
+std::string format_key(const link::Key& key) { return to_hex(key); }
 
 std::optional<link::Key> parse_key(std::string_view text) {
   link::Key key{};
-  if (text.size() != 2 * key.size()) return std::nullopt;
-  for (size_t i = 0; i < key.size(); ++i) {
-    const char* digits = &text[2 * i];
-    if (std::from_chars(digits, digits + 2, key[i], 16).ptr != digits + 2) return std::nullopt;
-  }
-  return key;
+  return from_hex(text, key) ? std::optional(key) : std::nullopt;
 }
 
 std::string format_key_file(const link::Key& secret_key, const link::Key& public_key) {

@@ -106,12 +106,11 @@ std::shared_ptr<const codec::Profile> read_profile(const yaml::Node& name, bool 
   if (is_schema) {
     const std::string text = loading.read(name, path, yaml::kMaxFileBytes);
     profile = codec::Profile::from_schema(parse_schema(text, path), fault);
-    if (!profile) name.reject(path + ": " + fault);
   } else {
     const std::string bytes = loading.read(name, path, codec::kMaxProfileBytes);
     profile = codec::Profile::parse(as_bytes(bytes), fault);
-    if (!profile) name.reject(path + ": " + fault);
   }
+  if (!profile) name.reject(path + ": " + fault);
   return profile;
 }
 

@@ -101,7 +101,7 @@ class RouteGraph {
   }
 
   const Route* listener(const Ip& ip, uint16_t port) const {
-    for (const Ip& bound : {ip, any_v4_, Ip{}}) {
+    for (const Ip& bound : {ip, Ip::any_v4(), Ip{}}) {
       const auto found = by_address_.find({port, bound});
       if (found == by_address_.end()) continue;
       if (bound == ip || (covers(bound, ip) && local_.surely_has(ip))) return found->second;
@@ -122,7 +122,6 @@ class RouteGraph {
   const LocalAddresses& local_;
   std::map<uint16_t, std::vector<const Route*>> by_port_;
   std::map<std::pair<uint16_t, Ip>, const Route*> by_address_;
-  const Ip any_v4_ = Cidr::parse("0.0.0.0").network;
   std::vector<const Route*> trail_;
   std::set<const Route*> cleared_;
 };

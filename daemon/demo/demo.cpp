@@ -11,6 +11,7 @@
 #include "demo/simulation.hpp"
 #include "log/log.hpp"
 #include "metrics/registry.hpp"
+#include "net/socket.hpp"
 #include "relay/relay.hpp"
 #include "service/http.hpp"
 #include "service/request_server.hpp"
@@ -28,7 +29,7 @@ config::HostPort on_loopback(uint32_t port) {
   return {{"127.0.0.1", static_cast<uint16_t>(port)}, {"demo"}, {Ip::loopback_v4()}};
 }
 
-config::Settings one_route(config::Mode mode, const net::Address& upstream) {
+config::Settings one_route(config::Mode mode, const Address& upstream) {
   return {.workers = 1,
           .routes = {{.name = mode == config::Mode::encode ? "pong" : "pong-player",
                       .mode = mode,
@@ -36,7 +37,7 @@ config::Settings one_route(config::Mode mode, const net::Address& upstream) {
                       .upstreams = {on_loopback(upstream.port)}}}};
 }
 
-config::Settings beside_server(const Options& options, const net::Address& server) {
+config::Settings beside_server(const Options& options, const Address& server) {
   config::Settings settings = one_route(config::Mode::encode, server);
   std::string fault;
   settings.routes[0].link.profile = codec::Profile::from_schema(*pong_schema(), fault);
@@ -47,7 +48,7 @@ config::Settings beside_server(const Options& options, const net::Address& serve
   return settings;
 }
 
-config::Settings beside_player(const net::Address& encode_route) {
+config::Settings beside_player(const Address& encode_route) {
   config::Settings settings = one_route(config::Mode::decode, encode_route);
   settings.routes[0].dejitter.kind = config::Dejitter::Kind::automatic;
   return settings;
@@ -60,13 +61,6 @@ net::Descriptor listen_for_scrapes(const Options& options) {
   } catch (const config::Error&) {
     return service::listen_http(on_loopback(0));
   }
-}
-
-net::Address local_address(const net::Descriptor& socket) {
-  net::SocketAddress address{};
-  socklen_t size = sizeof address;
-  getsockname(socket.get(), &address.any, &size);
-  return net::Address::of(address);
 }
 
 /// Shows the summary: in place on a terminal that has room for it, else now and then.
@@ -125,12 +119,12 @@ Results run(const Options& options) {
 
   metrics::Registry registry;
   net::Descriptor scrapes = listen_for_scrapes(options);
-  const net::Address metrics_address = local_address(scrapes);
+  const Address metrics_address = net::local_address(scrapes.get());
   const service::RequestServer http(loop.get(), std::move(scrapes), metrics_site(registry));
 
   Match match(options.frames_per_second, options.length, options.replay_length);
   relay::Relay encoder(beside_server(options, match.server_address()), registry);
-  const net::Address encode_route = encoder.route_info().at(0).listen;
+  const Address encode_route = encoder.route_info().at(0).listen;
   relay::Relay decoder(beside_player(encode_route), registry);
   encoder.start();
   decoder.start();

@@ -11,7 +11,8 @@
 
 #include "client/system.hpp"
 #include "link/endpoint.hpp"
-#include "net/descriptor.hpp"
+#include "net/event_loop.hpp"
+#include "net/socket.hpp"
 
 namespace snaprelay::demo {
 namespace {
@@ -19,27 +20,18 @@ namespace {
 constexpr size_t kMaxWatchers = 16;
 constexpr Duration kWatcherPatience = std::chrono::seconds(3);
 
-Instant clock_now() { return std::chrono::steady_clock::now(); }
-
-net::Descriptor bind_loopback(net::Address& bound) {
-  net::Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  net::SocketAddress address =
-      net::Address{net::to_ip(in_addr{htonl(INADDR_LOOPBACK)})}.to_socket();
-  socklen_t size = address.size();
-  if (!socket || bind(socket.get(), &address.any, size) != 0 ||
-      getsockname(socket.get(), &address.any, &size) != 0) {
+net::Descriptor bind_loopback() {
+  net::Descriptor socket = net::udp_socket(AF_INET);
+  if (!socket || !net::bind_to(socket.get(), {Ip::loopback_v4()})) {
     throw std::system_error(errno, std::generic_category(), "cannot open a socket on 127.0.0.1");
   }
-  bound = net::Address::of(address);
   return socket;
 }
 
 /// Sends its plain state every tick to whoever has lately sent an input.
 class PongServer {
  public:
-  PongServer() : socket_(bind_loopback(address_)) {}
-
-  const net::Address& address() const { return address_; }
+  const Address& address() const { return address_; }
   Duration next_tick() const { return tick_time(world_.tick + 1); }
 
   void tick(Duration game_time) {
@@ -49,7 +41,7 @@ class PongServer {
     std::erase_if(watchers_,
                   [&](const auto& each) { return game_time - each.second > kWatcherPatience; });
     for (const auto& [watcher, heard_at] : watchers_) {
-      const net::SocketAddress to = watcher.to_socket();
+      const SocketAddress to = watcher.to_socket();
       sendto(socket_.get(), &world_, sizeof world_, 0, &to.any, to.size());
     }
   }
@@ -58,23 +50,23 @@ class PongServer {
   void read_inputs(Duration game_time) {
     for (size_t i = 0; i < 8 * kMaxWatchers; ++i) {
       Input input;
-      net::SocketAddress from{};
+      SocketAddress from{};
       socklen_t from_size = sizeof from;
       const ssize_t size =
           recvfrom(socket_.get(), &input, sizeof input, MSG_TRUNC, &from.any, &from_size);
       if (size < 0) return;
       if (size != sizeof input) continue;
-      const net::Address sender = net::Address::of(from);
+      const Address sender = Address::of(from);
       if (watchers_.size() < kMaxWatchers || watchers_.contains(sender))
         watchers_[sender] = game_time;
       apply_input(world_, input);
     }
   }
 
-  net::Address address_;
-  net::Descriptor socket_;
+  net::Descriptor socket_ = bind_loopback();
+  Address address_ = net::local_address(socket_.get());
   World world_;
-  std::map<net::Address, Duration> watchers_;
+  std::map<Address, Duration> watchers_;
 };
 
 std::vector<Style> linked_styles() {
@@ -95,12 +87,12 @@ struct Match::Parts {
   }
 
   void run(client::ServerSocket& coded, client::ServerSocket& plain) {
-    started_at = clock_now();
+    started_at = net::read_clock();
     // A display knows nothing of the server's ticks.
     next_frame = frame_interval / 3;
     while (!over) {
       const Instant due = turn(coded, plain);
-      const Duration wait = std::max(due - clock_now(), Duration{});
+      const Duration wait = std::max(due - net::read_clock(), Duration{});
       const timespec timeout{0, wait.count()};
       pollfd readable{static_cast<int>(coded.handle()), POLLIN, 0};
       ppoll(&readable, 1, &timeout, nullptr);
@@ -109,8 +101,8 @@ struct Match::Parts {
 
   Instant turn(client::ServerSocket& coded, client::ServerSocket& plain) {
     const std::lock_guard lock(mutex);
-    server.tick(clock_now() - started_at);
-    const Instant now = clock_now();
+    server.tick(net::read_clock() - started_at);
+    const Instant now = net::read_clock();
     while (const std::optional<Bytes> packet = coded.receive()) take_packet(*packet, now);
     const Duration game_time = now - started_at;
     if (game_time >= next_frame) {
@@ -183,9 +175,9 @@ Match::~Match() {
   if (parts_->thread.joinable()) parts_->thread.join();
 }
 
-const net::Address& Match::server_address() const { return parts_->server.address(); }
+const Address& Match::server_address() const { return parts_->server.address(); }
 
-void Match::start(const net::Address& encode_route, const net::Address& decode_route) {
+void Match::start(const Address& encode_route, const Address& decode_route) {
   parts_->thread = std::thread(
       [parts = parts_.get(), coded = std::make_unique<client::ServerSocket>(encode_route.text()),
        plain = std::make_unique<client::ServerSocket>(decode_route.text())] {

@@ -42,8 +42,8 @@ class Match {
   Match(double frames_per_second, std::optional<Duration> length, Duration replay_length);
   ~Match();
 
-  const net::Address& server_address() const;
-  void start(const net::Address& encode_route, const net::Address& decode_route);
+  const Address& server_address() const;
+  void start(const Address& encode_route, const Address& decode_route);
   bool over() const;
   Results results(bool with_pictures) const;
 

@@ -5,13 +5,12 @@
 #include <numbers>
 
 #include "base/assert.hpp"
+#include "base/ip_headers.hpp"
 #include "base/random.hpp"
 
 namespace snaprelay::impair {
 namespace {
 
-/// A real link carries the IPv4 and UDP headers too.
-constexpr size_t kIpUdpHeaderBytes = 28;
 /// Pareto's tail has no end, but a queue must.
 constexpr double kMaxParetoDeviations = 50;
 /// Of Pareto's distribution with shape 3, the lowest whole shape that has a variance.
@@ -20,8 +19,8 @@ constexpr double kParetoVariance = 0.75;
 /// Each packet has its own range of seeds, with one for each kind of draw.
 constexpr int kDrawBits = 8;
 
-bool during(const Episode& episode, Duration elapsed) {
-  return episode.every > Duration{} && elapsed % episode.every >= episode.every - episode.length;
+bool during(const Spell& spell, Duration elapsed) {
+  return spell.every > Duration{} && elapsed % spell.every >= spell.every - spell.length;
 }
 
 /// Maps a standard normal value to the same quantile of the distribution, in units of `jitter`.
@@ -81,7 +80,7 @@ std::optional<Instant> Decider::pass_bottleneck(const Conditions& conditions, si
                                                 Instant now) {
   if (conditions.rate_bits_per_second <= 0) return now;
   const double bytes_per_second = conditions.rate_bits_per_second / 8;
-  const auto wire_bytes = static_cast<double>(size_bytes + kIpUdpHeaderBytes);
+  const auto wire_bytes = static_cast<double>(size_bytes + udp_header_bytes(/*ipv6=*/false));
   const Instant starts_at = std::max(now, bottleneck_free_at_);
   const double waiting_bytes = to_seconds(starts_at - now) * bytes_per_second;
   if (starts_at > now && waiting_bytes + wire_bytes > static_cast<double>(conditions.queue_bytes)) {

@@ -22,8 +22,8 @@ std::string time_text(Duration duration) {
   return count < 1 ? figure(count * 1000, "ms") : figure(count, "s");
 }
 
-std::string episode_text(const Episode& episode) {
-  return "for " + time_text(episode.length) + " every " + time_text(episode.every);
+std::string spell_text(const Spell& spell) {
+  return "for " + time_text(spell.length) + " every " + time_text(spell.every);
 }
 
 std::string jitter_text(const Conditions& conditions) {
@@ -47,8 +47,8 @@ std::string conditions_text(const Conditions& c) {
   add(c.corrupt > 0, "corrupt " + percent_text(c.corrupt));
   add(c.rate_bits_per_second > 0, "rate " + figure(c.rate_bits_per_second / 1000, "kbit/s"));
   add(c.spike.every > Duration{},
-      "spike of " + time_text(c.spike_delay) + " " + episode_text(c.spike));
-  add(c.blackout.every > Duration{}, "blackout " + episode_text(c.blackout));
+      "spike of " + time_text(c.spike_delay) + " " + spell_text(c.spike));
+  add(c.blackout.every > Duration{}, "blackout " + spell_text(c.blackout));
   return text.empty() ? "clean" : text;
 }
 

@@ -28,11 +28,11 @@ struct Burst {
 };
 
 /// The last `length` of each period of `every`. Never, if `every` is 0.
-struct Episode {
+struct Spell {
   Duration every{};
   Duration length{};
 
-  bool operator==(const Episode&) const = default;
+  bool operator==(const Spell&) const = default;
 };
 
 /// One direction of a bad network. Chances run from 0 to 1.
@@ -55,9 +55,9 @@ struct Conditions {
   /// What may wait for the rate limit.
   size_t queue_bytes = 64 << 10;
 
-  Episode spike;
+  Spell spike;
   Duration spike_delay{};
-  Episode blackout;
+  Spell blackout;
 
   bool active() const;
   /// The long-run share of packets that `loss` and `burst` drop.

@@ -46,7 +46,6 @@ Dejitter::Release Dejitter::schedule(const Delivery& delivery, Instant now) {
     if (first) marks_.fill(marks_[0]);
   }
   release.underrun = release.underrun && release.at == now;
-  underruns_ += release.underrun;
   return release;
 }
 

@@ -37,7 +37,6 @@ class Dejitter {
 
   /// How long a frame with the fastest transit is held.
   Duration delay() const;
-  uint64_t underruns() const { return underruns_; }
 
  private:
   struct Mark {
@@ -56,7 +55,6 @@ class Dejitter {
   Duration offset_{};
   /// The latest frames that came in order, the newest first.
   std::array<Mark, 16> marks_{Mark{{}, Instant::min()}};
-  uint64_t underruns_ = 0;
 };
 
 }  // namespace snaprelay::playout

@@ -12,6 +12,7 @@ constexpr double kAccelerationSeconds = 0.05;
 /// 1,000 Hz. Snapshots that are much closer left together.
 constexpr Duration kShortestTick = std::chrono::milliseconds(1);
 
+/// Over a shorter step, a change of speed is mostly the rounding of positions and stamps.
 constexpr Duration kShortestTickForAcceleration = std::chrono::milliseconds(6);
 
 /// A speed is measured over at least this long, so that the stamps' rounding is 2% of it.
@@ -73,7 +74,6 @@ void link_acceleration(const Scalar& scalar, Channel& from, Channel& to, const G
   to.last_acceleration = to.acceleration = 0;
   if (scalar.field->meaning != schema::Meaning::position || from.changes_by_bounce) return;
   const double seconds = to_seconds(gap.length);
-  // Over a shorter step, a change of speed is mostly the rounding of positions and stamps.
   if (!scalar.rate && gap.tick < kShortestTickForAcceleration) return;
   const double seen = 2 * (from.change / seconds - from.rate) / (seconds + to_seconds(gap.tick));
   const double latest = scalar.rate ? (to.rate - from.rate) / seconds : seen;

@@ -30,7 +30,7 @@ void answer_impair(const AdminCall& call) {
   const std::string& route = call.request.route;
   const config::Impairment impairment = config::impairment_from_words(call.request.words);
   if (!call.target.relay().set_impairment(route, impairment)) {
-    throw std::invalid_argument("there is no route " + config::quote(route));
+    throw std::invalid_argument("there is no route " + quote(route));
   }
   call.respond(admin_success(route + ": " + describe(impairment)));
 }
@@ -41,7 +41,7 @@ std::string drain_route_or_relay(const AdminCall& call, std::optional<Duration> 
   if (route.empty()) return call.target.drain(timeout);
   const Instant deadline = timeout ? std::chrono::steady_clock::now() + *timeout : kNever;
   const std::optional<size_t> sessions = call.target.relay().drain_route(route, deadline);
-  if (!sessions) throw std::invalid_argument("there is no route " + config::quote(route));
+  if (!sessions) throw std::invalid_argument("there is no route " + quote(route));
   std::string message =
       "route " + route + ": " +
       (timeout ? fmt::format("draining {}, for at most {}", counted(*sessions, "session"),
@@ -104,7 +104,7 @@ void administer(AdminTarget& target, std::string_view line, const RequestServer:
     for (const auto& [name, answer] : kAdminCommands) {
       if (name == request.command) return answer({target, request, respond});
     }
-    throw std::invalid_argument("unknown command " + config::quote(request.command));
+    throw std::invalid_argument("unknown command " + quote(request.command));
   } catch (const std::exception& error) {
     respond(admin_failure(error.what()));
   }

@@ -205,13 +205,13 @@ TEST(Rate, AnIdleLinkTakesAPacketLargerThanItsQueue) {
   EXPECT_EQ(impaired(settings, {.packets = 100, .size_bytes = 972}).loss(), 0);
 }
 
-TEST(Episodes, ABlackoutTakesTheEndOfEachPeriod) {
+TEST(Spells, ABlackoutTakesTheEndOfEachPeriod) {
   const Outcome outcome = impaired(steady({.blackout = {1s, 200ms}}), {.packets = 300});
   for (size_t i = 0; i < 300; ++i) EXPECT_EQ(outcome.dropped[i], i % 100 >= 80) << i;
   EXPECT_EQ(outcome.verdicts[80].drop, DropReason::blackout);
 }
 
-TEST(Episodes, ASpikeHoldsUpWhatFollowsIt) {
+TEST(Spells, ASpikeHoldsUpWhatFollowsIt) {
   const Outcome outcome = impaired(
       steady({.delay = 5ms, .spike = {1s, 100ms}, .spike_delay = 200ms}), {.packets = 200});
   EXPECT_DOUBLE_EQ(outcome.delays_ms[89], 5);

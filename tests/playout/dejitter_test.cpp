@@ -16,6 +16,7 @@ struct Releases {
   double steady_percent = 0;
   double mean_delay_ms = 0;
   double last_delay_ms = 0;
+  int underruns = 0;
 };
 
 /// Sends at 60 Hz; `transit_ms` is given the frame's number and a number in [0, 1).
@@ -29,12 +30,14 @@ Releases release_stream(Dejitter& dejitter, int frames, uint64_t seed,
   }
   std::sort(arrivals.begin(), arrivals.end());
   std::vector<double> delays_ms(frames);
+  int underruns = 0;
   for (const auto& [arrival, i] : arrivals) {
     const Duration stamp = from_seconds(i / 60.0) / 125us * 125us + 77h;
-    const Instant at = dejitter.schedule({stamp}, Instant{from_seconds(arrival)}).at;
+    const auto [at, underrun] = dejitter.schedule({stamp}, Instant{from_seconds(arrival)});
+    underruns += underrun;
     delays_ms[i] = (to_seconds(at.time_since_epoch()) - i / 60.0) * 1000;
   }
-  Releases cadence{.last_delay_ms = delays_ms.back()};
+  Releases cadence{.last_delay_ms = delays_ms.back(), .underruns = underruns};
   for (int i = 1; i < frames; ++i) {
     if (std::abs(delays_ms[i] - delays_ms[i - 1]) <= 2)
       cadence.steady_percent += 100.0 / (frames - 1);
@@ -57,18 +60,19 @@ TEST(Dejitter, AutoRestoresTheCadenceEvenInTheFirstTenSeconds) {
 
 TEST(Dejitter, AutoAddsAlmostNothingToASteadyLink) {
   Dejitter dejitter;
-  EXPECT_LT(release_stream(dejitter, 120, 1, [](int, double) { return 10; }).last_delay_ms, 11.5);
-  EXPECT_EQ(dejitter.underruns(), 0);
+  const Releases cadence = release_stream(dejitter, 120, 1, [](int, double) { return 10; });
+  EXPECT_LT(cadence.last_delay_ms, 11.5);
+  EXPECT_EQ(cadence.underruns, 0);
 }
 
 TEST(Dejitter, FixedDelayCountsFromTheFastestTransit) {
   Dejitter enough(40ms);
-  EXPECT_NEAR(release_stream(enough, 600, 1, jittery).last_delay_ms, 45, 0.5);
-  EXPECT_EQ(enough.underruns(), 0);
+  const Releases cadence = release_stream(enough, 600, 1, jittery);
+  EXPECT_NEAR(cadence.last_delay_ms, 45, 0.5);
+  EXPECT_EQ(cadence.underruns, 0);
 
   Dejitter too_short(10ms);
-  release_stream(too_short, 600, 1, jittery);
-  EXPECT_NEAR(too_short.underruns(), 600 * 11 / 21.0, 40);
+  EXPECT_NEAR(release_stream(too_short, 600, 1, jittery).underruns, 600 * 11 / 21.0, 40);
 }
 
 TEST(Dejitter, AStallIsUnderrunsAndNotLastingDelay) {
@@ -76,7 +80,7 @@ TEST(Dejitter, AStallIsUnderrunsAndNotLastingDelay) {
   const Releases cadence = release_stream(dejitter, 400, 1, [](int i, double unit) {
     return i >= 300 && i < 312 ? (312 - i) * 1000 / 60.0 + 26 : jittery(i, unit);
   });
-  EXPECT_GE(dejitter.underruns(), 12);
+  EXPECT_GE(cadence.underruns, 12);
   EXPECT_LT(cadence.last_delay_ms, 36);
 }
 
@@ -109,7 +113,7 @@ TEST(Dejitter, FollowsARouteChangeEitherWay) {
       return jittery(i, unit) + 100 + (i >= 300 ? change_ms : 0);
     });
     EXPECT_NEAR(cadence.last_delay_ms, 127 + change_ms, 1.5);
-    EXPECT_LT(dejitter.underruns(), 30);
+    EXPECT_LT(cadence.underruns, 30);
   }
 }
 

@@ -56,7 +56,7 @@ TEST(Admission, NewcomersComeAtTheConfiguredRate) {
 }
 
 TEST(SourcePool, AClientGetsTheSameSourceFromAnyRelay) {
-  const config::Cidr range = config::Cidr::parse("127.16.0.0/12");
+  const Cidr range = Cidr::parse("127.16.0.0/12");
   SourcePool one;
   SourcePool other;
   const SourcePool::Lease bystander = other.lease(range, ip("192.0.2.9"));
@@ -71,7 +71,7 @@ TEST(SourcePool, ASmallRangeIsUsedUpBeforeItIsSharedAndSparesLocalhost) {
   std::set<std::string> sources;
   for (int client = 1; client <= 6; ++client) {
     leases.push_back(
-        pool.lease(config::Cidr::parse("127.0.0.0/29"), ip(fmt::format("192.0.2.{}", client))));
+        pool.lease(Cidr::parse("127.0.0.0/29"), ip(fmt::format("192.0.2.{}", client))));
     sources.insert(leases.back().source().value().text());
     EXPECT_EQ(sources.size(), static_cast<size_t>(std::min(client, 5)));
   }

@@ -9,9 +9,6 @@
 
 namespace snaprelay::config {
 
-using snaprelay::lower;
-using snaprelay::quote;
-
 /// Where a value was written: in a file or, with line 0, in the flag that `source` names.
 struct Position {
   std::string source;

@@ -56,12 +56,6 @@ constexpr double kMaxDurationSeconds = 1e9;
 
 bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
 
-std::string_view without_blanks(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t");
-  if (first == text.npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t") - first + 1);
-}
-
 std::optional<double> scale_of(std::span<const Unit> units, std::string_view unit) {
   if (unit.empty() || unit.find(' ') != unit.npos) return std::nullopt;
   const std::string word = " " + lower(unit) + " ";
@@ -78,12 +72,12 @@ struct Quantity {
 };
 
 std::optional<Quantity> split_quantity(std::string_view text) {
-  text = without_blanks(text);
+  text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || !std::isfinite(value)) return std::nullopt;
-  return Quantity{value, without_blanks(text.substr(end - text.data()))};
+  return Quantity{value, trimmed(text.substr(end - text.data()))};
 }
 
 /// A number that is not negative, and its unit. `kind` completes "is not ...".
@@ -105,7 +99,7 @@ std::string short_number(double value) {
 
 template <typename Integer>
 Integer parse_whole(std::string_view text) {
-  std::string digits = lower(without_blanks(text));
+  std::string digits = lower(trimmed(text));
   if (digits.starts_with('+')) digits.erase(0, 1);
   const bool hexadecimal = digits.starts_with("0x") && digits.find('-') == digits.npos;
   if (hexadecimal) digits.erase(0, 2);
@@ -125,7 +119,7 @@ Integer parse_whole(std::string_view text) {
 }  // namespace
 
 bool parse_boolean(std::string_view text) {
-  const std::string word = lower(without_blanks(text));
+  const std::string word = lower(trimmed(text));
   if (word == "true" || word == "yes" || word == "on") return true;
   if (word == "false" || word == "no" || word == "off") return false;
   refuse_text(text, "is neither true nor false");
@@ -156,7 +150,7 @@ Duration parse_duration(std::string_view text) {
     if (!part || part->value < 0) refuse_text(text, "is not " + kind);
     size_t unit_size = 0;
     while (unit_size < part->unit.size() && !is_decimal_digit(part->unit[unit_size])) ++unit_size;
-    const auto scale = scale_of(kTimeUnits, without_blanks(part->unit.substr(0, unit_size)));
+    const auto scale = scale_of(kTimeUnits, trimmed(part->unit.substr(0, unit_size)));
     if (!scale || *scale >= previous_scale) {
       refuse_text(text, "is not " + kind + "; the units are us, ms, s, min, h and d");
     }

@@ -43,7 +43,6 @@ std::string our_spelling(const std::string& foreign) {
   static const std::map<std::string, std::string> kSpellings = {{"bool", "u8"},
                                                                 {"byte", "u8"},
                                                                 {"char", "bytes"},
-
                                                                 {"short", "i16"},
                                                                 {"ushort", "u16"},
                                                                 {"int", "i32"},

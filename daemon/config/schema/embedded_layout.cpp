@@ -131,7 +131,8 @@ class EmbeddedLayout {
           "Protobuf and MessagePack write their own lengths; leave the brackets empty, or leave "
           "them out after a string");
     }
-    const TypeExpression& element = LayoutHints(*type.inner).core();
+    const LayoutHints element_hints(*type.inner);
+    const TypeExpression& element = element_hints.core();
     const Hint* map = type.count == schema::Count::rest ? hints.take("map") : nullptr;
     const bool is_number =
         element.is == TypeExpression::Is::value && element.value.field.type != schema::Type::bytes;

@@ -42,15 +42,6 @@ std::optional<uint32_t> number_in(std::string_view text, size_t least, size_t mo
   return whole && value >= least && value <= most ? std::optional(value) : std::nullopt;
 }
 
-/// A value that a launcher read from a file may still have its byte-order mark and line end.
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  constexpr std::string_view kSpace = " \t\r\n";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 void set_key(Options& options, std::string_view value) {
   if (options.keys.size() == kMaxKeys) throw std::invalid_argument("can be given only twice");
   options.keys.emplace_back(value);

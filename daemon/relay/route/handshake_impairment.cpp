@@ -14,8 +14,8 @@ static_assert(std::is_trivially_copyable_v<Arrival>);
 impair::Settings conditions_at_start(const impair::Settings& settings) {
   impair::Step step = settings.steps.front();
   for (impair::Conditions* conditions : {&step.to_client, &step.to_server}) {
-    for (impair::Episode* episode : {&conditions->spike, &conditions->blackout}) {
-      if (episode->length < episode->every) *episode = {};
+    for (impair::Spell* spell : {&conditions->spike, &conditions->blackout}) {
+      if (spell->length < spell->every) *spell = {};
     }
   }
   return {.seed = settings.seed, .steps = {step}};

@@ -15,7 +15,7 @@ namespace {
 
 void check_source_range(const config::Route& route) {
   if (!route.upstream_source) return;
-  const config::Cidr& range = *route.upstream_source;
+  const Cidr& range = *route.upstream_source;
   SourcePool trial;
   if (const int error = net::check_source(*trial.lease(range, {}).source()); error != 0) {
     throw config::Error(route.upstream_source_position,

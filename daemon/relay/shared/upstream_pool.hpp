@@ -46,7 +46,7 @@ class UpstreamPool {
   std::vector<config::HostPort> upstreams_;
   std::map<net::Address, Instant> avoid_until_;
   Instant next_sweep_{};
-  std::optional<config::Cidr> source_range_;
+  std::optional<Cidr> source_range_;
   config::BalanceBy balance_by_{};
 };
 
