@@ -1,4 +1,4 @@
-// The form in which a schema crosses the link; docs/schemas.md specifies it.
+// The form in which a schema crosses the link; docs/schema-wire.md specifies it.
 #include <algorithm>
 #include <bit>
 

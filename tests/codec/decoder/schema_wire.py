@@ -11,7 +11,7 @@ FIXED, COUNTED, REST = range(3)
 
 
 class SchemaReader(io.BytesIO):
-    """The wire form of docs/schemas.md."""
+    """The wire form of docs/schema-wire.md."""
 
     def number(self) -> int:
         byte = self.read(1)[0]
