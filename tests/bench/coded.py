@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from processes import Bench, Figures, listen_port, pinned
+from processes import ROOT, Bench, Figures, listen_port, pinned
 from tables import Comparisons, Series, in_turn, players_per_core, print_table, ratios, spread
 
-SCHEMAS = Path(__file__).resolve().parents[2] / "config" / "schemas"
+SCHEMAS = ROOT / "config" / "schemas"
 TRACE_FRAMES = 4000
 
 

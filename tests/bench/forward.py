@@ -1,4 +1,4 @@
-"""A forward route against nginx and the floor, and the precision of injected delay."""
+"""A forward route against the release, nginx and the floor, and the precision of injected delay."""
 
 from collections import defaultdict
 from statistics import median
@@ -21,7 +21,7 @@ class Scenario(NamedTuple):
 SCENARIOS = {f"{clients}-{pattern}": Scenario(clients, rate_hz, pattern)
              for clients, rate_hz in ((100, 60), (500, 60), (5000, 6))
              for pattern in ("spread", "burst")}
-RELAYS = ["snaprelay", "nginx", "floor"]
+RELAYS = ["snaprelay", "release", "nginx", "floor"]
 DELAY_US = 20_000
 
 
@@ -40,7 +40,7 @@ def measure(bench: Bench, scenario: Scenario, subject: str) -> Figures:
     return figures
 
 
-def compare(bench: Bench, names: list[str], rounds: int,
+def compare(bench: Bench, release: Bench, names: list[str], rounds: int,
             comparisons: Comparisons) -> dict[str, float]:
     """Returns the CPU per player and tick, in µs: a datagram each way."""
     results: dict[str, dict[str, Series]] = {name: defaultdict(Series) for name in names}
@@ -48,7 +48,8 @@ def compare(bench: Bench, names: list[str], rounds: int,
         for name in names:
             if turn % len(RELAYS) == 0:
                 results[name]["direct"].add(measure(bench, SCENARIOS[name], "direct"))
-            results[name][subject].add(measure(bench, SCENARIOS[name], subject))
+            build = release if subject == "release" else bench
+            results[name][subject].add(measure(build, SCENARIOS[name], subject))
     rows = []
     for name, series in results.items():
         for subject in RELAYS:
@@ -70,12 +71,12 @@ def compare(bench: Bench, names: list[str], rounds: int,
 def add_ratios(results: dict[str, dict[str, Series]], comparisons: Comparisons) -> None:
     for name, own in results.items():
         for figure, what in ("cpu_us", "CPU per datagram"), ("p50", "added round trip p50"):
-            for peer in "nginx", "floor":
+            for peer in RELAYS[1:]:
                 comparisons.add(f"{what}, {SCENARIOS[name]}",
                                 ratios(own["snaprelay"][figure], own[peer][figure]), peer)
 
 
-def release_error(bench: Bench, rounds: int) -> None:
+def delay_error(bench: Bench, rounds: int) -> None:
     """The error is the whole one-way time less the delay, so it includes forwarding."""
     results: dict[int, Series] = defaultdict(Series)
     impair = {"to_server": {"delay": f"{DELAY_US // 1000}ms"}}
@@ -85,7 +86,7 @@ def release_error(bench: Bench, rounds: int) -> None:
                                  warm_up_seconds=0.1, seconds=2 * bench.seconds)
         results[clients].add({rank: figures[f"up_{rank}_us"] - DELAY_US
                               for rank in ("p0", "p50", "p99")})
-    print_table("Release error of a 20 ms delay",
+    print_table("Error of an injected delay of 20 ms",
                 ["clients at 60 Hz", "least, µs", "p50, µs", "p99, µs"],
                 [[str(clients), spread(own["p0"]), spread(own["p50"]), spread(own["p99"])]
                  for clients, own in results.items()])

@@ -7,9 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from processes import Bench, Running
+from processes import ROOT, Bench, Running
 
-ROOT = Path(__file__).resolve().parents[2]
 # History's own code, and the whole of the two functions into which its counting is inlined.
 HISTORY = re.compile(r"snaprelay::history::|PlayerHistory|ServerWatch|pthread_mutex"
                      r"|Session::count_frame|count_outcome")

@@ -18,6 +18,7 @@ from typing import Any, Optional
 Cores = Optional[set[int]]
 Figures = dict[str, float]
 
+ROOT = Path(__file__).resolve().parents[2]
 NGINX = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
 NGINX_STREAM = Path("/usr/lib/nginx/modules/ngx_stream_module.so")
 NGINX_CONFIG = """
@@ -85,7 +86,7 @@ class Running:
             connection.close()
 
     def metric(self, name: str, label: str = "") -> float:
-        pattern = rf"^{name}{{.*{label}.*}} (\S+)$"
+        pattern = rf"^{name}(?:{{.*{label}.*}})? (\S+)$"
         return sum(map(float, re.findall(pattern, self.get("/metrics"), re.MULTILINE)))
 
 
@@ -94,6 +95,7 @@ class Bench:
 
     def __init__(self, build: Path, binary: Path, folder: Path, seconds: float) -> None:
         self.programs, self.binary = build / "tests" / "bench", binary
+        self.schemas = ROOT / "config" / "schemas"
         self.folder, self.seconds = folder, seconds
         self.cores = sorted(os.sched_getaffinity(0))
         self.load_core, self.relay_core = {self.cores[0]}, {self.cores[-1]}
@@ -115,16 +117,22 @@ class Bench:
         return {"name": mode, "mode": mode, "listen": f"127.0.0.1:{next(self.ports)}",
                 "upstream": f"127.0.0.1:{upstream or self.server_port}", **settings}
 
+    def write_config(self, routes: list[dict[str, Any]], workers: int = 1,
+                     log_level: str = "error") -> tuple[Path, int]:
+        """The file, and the port of its metrics."""
+        config, metrics_port = self.folder / f"{listen_port(routes[-1])}.yaml", next(self.ports)
+        config.write_text(json.dumps({
+            "metrics": {"listen": f"127.0.0.1:{metrics_port}"}, "log": {"level": log_level},
+            "admin": {"socket": str(config.with_suffix(".sock"))},
+            "workers": workers, "routes": routes}))
+        return config, metrics_port
+
     @contextmanager
     def snaprelay(self, routes: list[dict[str, Any]], cores: Cores,
                   workers: int = 1) -> Iterator[Running]:
         """Clients enter by the last route."""
-        port, metrics_port = listen_port(routes[-1]), next(self.ports)
-        config = self.folder / f"{port}.yaml"
-        config.write_text(json.dumps({
-            "metrics": {"listen": f"127.0.0.1:{metrics_port}"}, "log": {"level": "error"},
-            "admin": {"socket": str(self.folder / f"{port}.sock")},
-            "workers": workers, "routes": routes}))
+        port = listen_port(routes[-1])
+        config, metrics_port = self.write_config(routes, workers)
         with self._process([self.binary, "run", "-c", config], port, cores) as pid:
             running = Running(port, pid, metrics_port)
             wait_for(lambda: running.get("/healthz"), "/healthz")

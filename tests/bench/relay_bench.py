@@ -18,12 +18,17 @@ from pathlib import Path
 import coded
 import forward
 import overload
-from processes import Bench
+import restart
+import versus
+from processes import ROOT, Bench
+from release import COMMIT, released
 from tables import Comparisons, print_capacity
 
-ROOT = Path(__file__).resolve().parents[2]
-SCENARIOS = [*forward.SCENARIOS, *coded.TRACES, "workers", "overload", "release"]
-GROUPS = {"forward": list(forward.SCENARIOS), "coded": list(coded.TRACES)}
+NEED_TRACES = [*coded.TRACES, *versus.CASES, "workers", "overload"]
+NEED_RELEASE = [*forward.SCENARIOS, *versus.CASES, "restart"]
+SCENARIOS = [*forward.SCENARIOS, *NEED_TRACES, "restart", "delay"]
+GROUPS = {"forward": list(forward.SCENARIOS), "coded": list(coded.TRACES),
+          "versus": list(versus.CASES)}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -35,6 +40,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=1, help="measured in each run")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--binary", type=Path, help="default: snaprelay in the build folder")
+    parser.add_argument("--release", type=Path,
+                        help=f"where to build {COMMIT}; default: in the build folder")
     shared = Path(os.environ.get("SNAPRELAY_SHARED", ROOT.parent / "shared"))
     parser.add_argument("--traces", type=Path, default=shared / "traces")
     arguments = parser.parse_args()
@@ -65,7 +72,7 @@ def main() -> None:
     chosen, rounds = arguments.scenarios, arguments.rounds
     if not arguments.traces.is_dir():
         print(f"{arguments.traces} is missing: leaving out what needs a trace", file=sys.stderr)
-        chosen = [name for name in chosen if name not in [*coded.TRACES, "workers", "overload"]]
+        chosen = [name for name in chosen if name not in NEED_TRACES]
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
@@ -74,17 +81,24 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         binary = arguments.binary or arguments.build / "snaprelay"
         bench = Bench(arguments.build, binary, Path(folder), arguments.seconds)
+        release = bench
+        if set(chosen) & set(NEED_RELEASE):
+            release = released(bench, (arguments.release or arguments.build / "versus").resolve())
         print(describe_machine(bench), flush=True)
         if names := [name for name in chosen if name in forward.SCENARIOS]:
-            costs |= forward.compare(bench, names, rounds or 5, comparisons)
+            costs |= forward.compare(bench, release, names, rounds or 5, comparisons)
         if names := [name for name in chosen if name in coded.TRACES]:
             costs |= coded.compare(bench, arguments.traces, names, rounds or 3, comparisons)
+        if names := [name for name in chosen if name in versus.CASES]:
+            versus.compare(bench, release, arguments.traces, names, rounds or 3)
+        if "restart" in chosen:
+            restart.compare(bench, release, rounds or 3)
         if "workers" in chosen:
             coded.scale(bench, arguments.traces, rounds or 3)
         if "overload" in chosen:
             overload.show(bench, arguments.traces, rounds or 3)
-        if "release" in chosen:
-            forward.release_error(bench, rounds or 3)
+        if "delay" in chosen:
+            forward.delay_error(bench, rounds or 3)
     print_capacity(costs)
     comparisons.print()
     foreign_cores = (foreign_cpu_seconds() - foreign_before) / (time.monotonic() - start)

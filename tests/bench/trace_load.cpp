@@ -27,17 +27,21 @@ class TraceLoad : public Load {
     if (frames_.size() < 2) throw std::runtime_error(options.trace + " is too short");
     for (uint32_t client = 0; client < options.clients; ++client) {
       const size_t start = frames_.size() * client / options.clients;
-      players_.push_back({start, start, start});
+      players_.push_back({start, start});
     }
   }
 
  private:
+  struct Sent {
+    size_t position;
+    Duration at;
+  };
   struct Player {
     size_t next_to_send = 0;
-    size_t next_to_arrive = 0;
     size_t sent_by_last_tick = 0;
-    /// Of the frames from `next_to_arrive` on.
-    std::deque<Duration> sent_at;
+    /// Those that have not arrived. A later frame has passed the first `overtaken` of them.
+    std::deque<Sent> awaited;
+    ptrdiff_t overtaken = 0;
     uint64_t carried = 0;
   };
 
@@ -49,7 +53,7 @@ class TraceLoad : public Load {
 
   void send_next(uint32_t client) {
     const size_t position = players_[client].next_to_send++;
-    players_[client].sent_at.push_back(wall_clock());
+    players_[client].awaited.push_back({position, wall_clock()});
     send_down(client, frame(position));
     ++sent_;
     if (!options().inputs) return;
@@ -71,22 +75,34 @@ class TraceLoad : public Load {
 
   void on_server(const Arrival& /*arrival*/) override { ++inputs_delivered_; }
 
+  /// When the frame was sent. Repair may bring one that later ones have overtaken.
+  Duration claim(Player& player, Bytes arrived) const {
+    const auto is_it = [&](const Sent& each) {
+      return as_text(frame(each.position)) == as_text(arrived);
+    };
+    std::deque<Sent>& awaited = player.awaited;
+    auto found = std::find_if(awaited.begin() + player.overtaken, awaited.end(), is_it);
+    if (found != awaited.end()) {
+      player.overtaken = found - awaited.begin();
+    } else if (found = std::ranges::find_if(awaited, is_it); found != awaited.end()) {
+      --player.overtaken;
+    } else {
+      throw std::runtime_error("a frame arrived changed or repeated");
+    }
+    const Duration sent_at = found->at;
+    awaited.erase(found);
+    return sent_at;
+  }
+
   void on_client(uint32_t client, const Arrival& arrival) override {
     Player& player = players_[client];
-    Duration sent_at{};
-    do {
-      if (player.next_to_arrive == player.next_to_send) {
-        throw std::runtime_error("a frame arrived changed, repeated or out of order");
-      }
-      sent_at = player.sent_at.front();
-      player.sent_at.pop_front();
-    } while (as_text(frame(player.next_to_arrive++)) != as_text(arrival.bytes));
+    const Duration sent_at = claim(player, arrival.bytes);
     ++delivered_;
     if (measuring()) {
       ++player.carried;
       ages_.push_back(arrival.at - sent_at);
     }
-    const bool caught_up = player.next_to_arrive == player.next_to_send;
+    const bool caught_up = player.overtaken == std::ssize(player.awaited);
     if (options().pattern == Pattern::saturate && caught_up && !finished()) send_next(client);
   }
 

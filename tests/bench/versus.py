@@ -1,0 +1,72 @@
+"""An encode route beside the release's, over a link with a round trip of 100 ms."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from coded import unpack
+from processes import Bench, Figures
+from tables import Series, in_turn, print_table, ratios, spread
+
+ONE_WAY = "50ms"
+WARM_UP_SECONDS = 2
+
+
+class Case(NamedTuple):
+    trace: str
+    schema: str
+    # Few enough that the release's decode route and the generator fit on one core.
+    players: int
+    # At 1% loss. The release has no repair, and only loses those frames.
+    repair: bool = False
+
+    def __str__(self) -> str:
+        return ", ".join([self.trace, "schema" if self.schema else "no schema",
+                          *(["repair at 1% loss"] if self.repair else [])])
+
+
+CASES = {"versus-q3": Case("q3_ctf", "quake3", 50),
+         "versus-q3-repair": Case("q3_ctf", "quake3", 50, repair=True),
+         "versus-cubes": Case("cubes_push", "cubes", 24),
+         "versus-cubes-repair": Case("cubes_push", "cubes", 24, repair=True),
+         "versus-protobuf": Case("shooter_protobuf", "", 12)}
+
+
+def measure(bench: Bench, path: Path, case: Case, repair: bool) -> Figures:
+    settings: dict[str, Any] = {"repair": "auto"} if repair else {}
+    if case.schema:
+        settings["schema"] = str(bench.schemas / f"{case.schema}.yaml")
+    network = {"delay": ONE_WAY, "loss": "1%" if case.repair else "0%", "seed": 1}
+    with (bench.snaprelay([bench.route("encode", **settings)], bench.relay_core) as near,
+          bench.snaprelay([bench.route("decode", near.port, impair=network)],
+                          bench.load_core) as far):
+        empty_bytes = near.resident_bytes()
+        report = bench.load(far.port, bench.load_core, clients=case.players, trace=path,
+                            pattern="burst", warm_up_seconds=WARM_UP_SECONDS,
+                            seconds=3 * bench.seconds, pid_relay=near.pid)
+        grown_bytes = near.resident_bytes() - empty_bytes
+        wire_bytes = near.metric("snaprelay_wire_bytes_total", 'direction="to_client"')
+    return {"cpu_us": 1e6 * report["relay_cpu_seconds"] / (60 * case.players * report["seconds"]),
+            "session_kib": grown_bytes / case.players / 1024,
+            "frame_bytes": wire_bytes / report["sent"], "loss_percent": report["loss_percent"]}
+
+
+def compare(today: Bench, release: Bench, traces: Path, names: list[str], rounds: int) -> None:
+    results: dict[tuple[Case, Bench], Series] = defaultdict(Series)
+    cases = [CASES[name] for name in names]
+    for case in cases:
+        for bench in in_turn([today, release], rounds):
+            results[case, bench].add(measure(bench, unpack(today, traces, case.trace), case,
+                                             case.repair and bench is today))
+
+    def columns(case: Case, figure: str, digits: int) -> list[str]:
+        ours, theirs = results[case, today][figure], results[case, release][figure]
+        return [spread(ours, digits), spread(ratios(ours, theirs), 2)]
+
+    print_table(
+        "Beside the release",
+        ["stream", "CPU per frame, µs", "× release", "memory per session, KiB", "× release",
+         "link bytes per frame", "× release", "frames lost, %"],
+        [[str(case), *columns(case, "cpu_us", 1), *columns(case, "session_kib", 0),
+          *columns(case, "frame_bytes", 0), spread(results[case, today]["loss_percent"], 1)]
+         for case in cases])
