@@ -17,6 +17,10 @@ constexpr std::chrono::seconds kLongestQueueWait{5};
 /// Several probes' time. At a new address, a hello would open a second session, with another source
 /// port at the game server, so the old session gets the first chance to follow.
 constexpr std::chrono::seconds kHelloHold{1};
+/// A server that restarts just after its welcome may hold another session at our address. It then
+/// drops our packets as damaged, and sends no reset. On a slower path the first ACK still comes
+/// before a new handshake can end, and calls it off.
+constexpr std::chrono::seconds kFirstPacketWait{1};
 
 }  // namespace
 
@@ -44,6 +48,7 @@ void ClientEnd::on_welcome(const Agreement& agreement, Instant now) {
   if (settings_.token) settings_.token->keep_ticket(agreement.ticket);
   switch_to(connect(agreement));
   handshake_.reset();
+  first_packet_by_ = kNever;
   refusal_.reset();
   profile_epoch_ = 0;
   for (; !queue_.empty(); queue_.pop()) {
@@ -106,7 +111,8 @@ void ClientEnd::handle_handshake_packet(Bytes packet, Instant now) {
   if (reply->type == HandshakeType::refuse) {
     on_refusal(static_cast<Refusal>(reply->value.value_or(0)), now);
   }
-  if (connection_ && !was_reset_) handshake_->hold_until(now + kHelloHold);
+  const bool may_follow = connection_ && connection_->received().newest() && !was_reset_;
+  if (may_follow) handshake_->hold_until(now + kHelloHold);
 }
 
 void ClientEnd::on_refusal(Refusal refusal, Instant now) {
@@ -139,7 +145,15 @@ void ClientEnd::handle_session_reply(const StatelessReply& reply, Instant now) {
   }
 }
 
+bool ClientEnd::awaits_first_packet() const {
+  return !handshake_ && connection_ && !connection_->closed() && !connection_->received().newest();
+}
+
 bool ClientEnd::poll(Instant now) {
+  if (awaits_first_packet()) {
+    first_packet_by_ = std::min(first_packet_by_, now + kFirstPacketWait);
+    if (first_packet_by_ <= now) start_handshake();
+  }
   if (connection_ && connection_->poll(now)) return true;
   // No reset comes if something between the ends eats it, or if our id is now another session's.
   if (!handshake_ && status() == Status::silent) start_handshake();
@@ -147,8 +161,9 @@ bool ClientEnd::poll(Instant now) {
 }
 
 Instant ClientEnd::next_deadline() const {
-  return std::min(connection_ ? connection_->next_deadline() : kNever,
-                  handshake_ ? handshake_->next_deadline() : kNever);
+  return std::min({connection_ ? connection_->next_deadline() : kNever,
+                   handshake_ ? handshake_->next_deadline() : kNever,
+                   awaits_first_packet() ? first_packet_by_ : kNever});
 }
 
 void ClientEnd::close() {

@@ -31,6 +31,7 @@ class ClientEnd final : public End {
   };
 
   void start_handshake();
+  bool awaits_first_packet() const;
   void on_welcome(const Agreement& agreement, Instant now);
   void on_refusal(Refusal refusal, Instant now);
   void handle_session_reply(const StatelessReply& reply, Instant now);
@@ -42,6 +43,8 @@ class ClientEnd final : public End {
   std::optional<ClientHandshake> handshake_;
   /// If the old session gets a later packet than this ACKed, it is alive and the handshake ends.
   PacketNumber doubted_from_;
+  /// A new session that has had no packet by then is doubted.
+  Instant first_packet_by_ = kNever;
   /// During this handshake, the server has said that it does not know the old session.
   bool was_reset_ = false;
   std::optional<Refusal> refusal_;

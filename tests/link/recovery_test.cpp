@@ -26,6 +26,24 @@ TEST(Recovery, APinnedFrameCountsAsLostAsSoonAsItsResendsAreGivenUp) {
   EXPECT_EQ(link.resends(ResendReason::fragment), resends);
 }
 
+TEST(Recovery, ASessionThatTheServerLosesJustAfterItsWelcomeIsSoonReplaced) {
+  constexpr uint8_t kWelcome = 0x81;
+  Pair link;
+  link.connect();
+  link.play(5);
+  link.kill(kUp);
+  link.start(kUp);
+  link.down.packets.clear();
+  while (link.down.packets.empty() || link.down.packets.back()[0] != kWelcome) link.run(1ms);
+  // The server comes back with the old session alone, which is at the same address.
+  link.hand_over(kDown);
+
+  link.play(1200ms / kTick, kUp);
+  const Buffer last = link.play(1, kUp);
+  ASSERT_FALSE(link.up.frames.empty());
+  EXPECT_EQ(link.up.frames.back(), last);
+}
+
 TEST(Recovery, AClientHandedOverAfterAResetGoesOnWithTheHandshake) {
   constexpr uint8_t kWelcome = 0x81;
   Pair link;

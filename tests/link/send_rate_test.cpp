@@ -64,6 +64,24 @@ TEST(SlowLine, ARadiosUnevenSpacingDoesNotHideIt) {
   }
 }
 
+TEST(SlowLine, ATokenBucketsBurstsAreNotTakenForAFastLine) {
+  for (const Duration credit : {30ms, 300ms}) {
+    for (const Duration transit : {10ms, 80ms}) {
+      SCOPED_TRACE(testing::Message() << milliseconds(credit) << ", " << milliseconds(transit));
+      LinePair link;
+      link.down = {.transit = transit, .bits_per_second = 384e3, .queue = 300ms, .credit = credit};
+      link.up.transit = transit;
+      link.connect();
+      link.send_noise_of(2500);
+      link.play(5s);
+      LinePair::Played played = link.play(5s);
+      EXPECT_LE(played.offered_bits_per_second, 1.1 * 384e3);
+      EXPECT_GE(played.frame_bits_per_second, 0.85 * 384e3);
+      EXPECT_LT(milliseconds(played.age(0.9) - transit), 150);
+    }
+  }
+}
+
 TEST(SlowLine, TheRateFollowsTheLineDownAndUp) {
   LinePair link;
   link.down.queue = 300ms;
@@ -83,6 +101,30 @@ TEST(SlowLine, TheRateFollowsTheLineDownAndUp) {
   link.play(2s);
   EXPECT_GT(link.play(3s).delivered(), 0.99);
   EXPECT_EQ(link.server().stats().send_limit_bytes_per_second, 0U);
+}
+
+TEST(SlowLine, AllFramesGoSoonAfterItIsFastAgain) {
+  for (const size_t frame_bytes : {120, 1000}) {
+    for (const Duration transit : {10ms, 200ms}) {
+      // A route that grows under a limit adds a delay that looks like the line's queue.
+      for (const Duration detour : {0ms, 12ms, 40ms}) {
+        SCOPED_TRACE(testing::Message() << frame_bytes << " B, transit " << milliseconds(transit)
+                                        << ", detour " << milliseconds(detour));
+        LinePair link;
+        link.down = {.transit = transit, .bits_per_second = 48e3, .queue = 400ms};
+        link.up.transit = transit;
+        link.connect();
+        link.send_noise_of(frame_bytes);
+        link.play(6s);
+        ASSERT_GT(link.server().stats().send_limit_bytes_per_second, 0U);
+        link.down = {.transit = transit + detour, .bits_per_second = 10e6};
+        link.play(1500ms + 4 * transit);
+        const uint64_t shed = link.shed();
+        link.play(1s);
+        EXPECT_EQ(link.shed(), shed);
+      }
+    }
+  }
 }
 
 TEST(SlowLine, ATickIsLeftOutWholeAndEachLanesLastFrameGoes) {
@@ -159,6 +201,23 @@ TEST(FastLine, LossJitterAndLongerRoutesAreNotTakenForCongestion) {
       }
     }
   }
+}
+
+TEST(FastLine, ALongerRouteThatLosesLargePacketsIsNotTakenForCongestion) {
+  LinePair link;
+  link.connect();
+  link.on_tick = [&] {
+    if (link.dice.chance(0.3)) link.send_numbered(sim::noise(20, link.dice));
+    if (link.dice.chance(0.1)) link.send_numbered(sim::noise(600, link.dice));
+  };
+  for (const Duration transit : {20ms, 120ms, 220ms, 320ms}) {
+    link.down.transit = transit;
+    link.down.mtu = 1472;
+    link.play(4s);
+    link.down.mtu = 400;
+    link.play(2s);
+  }
+  EXPECT_EQ(link.shed(), 0U);
 }
 
 TEST(FastLine, AFullUplinkAndLostAcksCostNoFrameDownwards) {

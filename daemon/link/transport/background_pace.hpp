@@ -17,7 +17,7 @@ class BackgroundPace {
     if (now - last_sent_at_ > kTransferGap) *this = {};
     if (line_rate > 0) rate_ = line_rate * kShareOfFullLine;
     last_sent_at_ = now;
-    next_at_ = now + from_seconds(static_cast<double>(bytes) / rate_);
+    next_at_ = now + line_time(bytes, rate_);
   }
 
   void on_delivery(const Delivery& delivery, Instant now) {

@@ -8,12 +8,18 @@
 
 namespace snaprelay::link {
 
+/// What so many bytes take on a line of that rate, in bytes per second.
+inline Duration line_time(uint64_t bytes, double rate) {
+  return from_seconds(static_cast<double>(bytes) / rate);
+}
+
 /// What an ACK shows of the newest packet that it reports.
 struct Delivery {
   PacketNumber number;
   Instant sent_at;
   /// On the peer's clock.
   Duration arrived_at{};
+  Duration round_trip{};
   /// How much longer it took than the quickest packets do.
   Duration delay{};
   /// Its own, and the totals so far, all with network headers.

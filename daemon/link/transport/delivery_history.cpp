@@ -64,7 +64,7 @@ bool DeliveryHistory::add(const Delivery& delivery) {
 }
 
 Duration DeliveryHistory::unexplained_jump(double rate) const {
-  const Duration ours = from_seconds(static_cast<double>(jump_.sent_bytes) / rate) - jump_.send_gap;
+  const Duration ours = line_time(jump_.sent_bytes, rate) - jump_.send_gap;
   return jump_.rise - std::max(ours, Duration{});
 }
 
@@ -87,15 +87,15 @@ DeliveryHistory::Span DeliveryHistory::span(size_t gaps, size_t skip) const {
               .wait = Duration::max()};
   for (size_t i = skip; i < skip + gaps; ++i) {
     const Delivery& delivery = back(i);
-    const double own_seconds = static_cast<double>(delivery.bytes) / result.delivered_rate;
+    const Duration own = line_time(delivery.bytes, result.delivered_rate);
     result.delay = std::min(result.delay, delivery.delay);
-    result.wait = std::min(result.wait, delivery.delay - from_seconds(own_seconds));
+    result.wait = std::min(result.wait, delivery.delay - own);
   }
   return result;
 }
 
 // A busy line spaces arrivals by their bytes. Any other path keeps the spacing that they left with.
-bool DeliveryHistory::paced_by_line(const Span& recent) const {
+DeliveryHistory::Spacing DeliveryHistory::spacing(const Span& recent) const {
   double line_error_seconds = 0;
   double spacing_error_seconds = 0;
   for (size_t i = 0; i < kSpanGaps; ++i) {
@@ -107,8 +107,14 @@ bool DeliveryHistory::paced_by_line(const Span& recent) const {
     spacing_error_seconds += std::abs(gap_seconds - to_seconds(later.sent_at - earlier.sent_at));
   }
   const bool beyond_jitter = recent.delay >= kLeastQueueDelay + kSureQueueJitters * jitter_;
-  return spacing_error_seconds > (beyond_jitter ? kGoodFit : kExactFit) * line_error_seconds +
-                                     to_seconds(kSpanGaps * kLeastRise);
+  const double fit = beyond_jitter ? kGoodFit : kExactFit;
+  const double stamp_error_seconds = to_seconds(kSpanGaps * kLeastRise);
+  if (spacing_error_seconds > fit * line_error_seconds + stamp_error_seconds) {
+    return Spacing::by_line;
+  }
+  return line_error_seconds > kGoodFit * spacing_error_seconds + stamp_error_seconds
+             ? Spacing::as_sent
+             : Spacing::unclear;
 }
 
 bool DeliveryHistory::delay_keeps_rising() const {
@@ -124,7 +130,9 @@ bool DeliveryHistory::shows_overload() const {
   if (count_ <= kSpanGaps || back(0).delay < queued) return false;
   const Span recent = span();
   if (recent.delay < queued || recent.sent_rate <= recent.delivered_rate) return false;
-  if (paced_by_line(recent)) return true;
+  if (const Spacing seen = spacing(recent); seen != Spacing::unclear) {
+    return seen == Spacing::by_line;
+  }
 
   // A radio's spacing is too uneven for that test.
   const Duration surely_queued = 2 * kLeastQueueDelay + kSureQueueJitters * jitter_;

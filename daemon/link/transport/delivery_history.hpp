@@ -54,7 +54,8 @@ class DeliveryHistory {
   static constexpr size_t kKept = kLongSpans * kSpanGaps + 1;
 
   const Delivery& back(size_t steps) const { return kept_[(next_ + kKept - 1 - steps) % kKept]; }
-  bool paced_by_line(const Span& recent) const;
+  enum class Spacing : uint8_t { by_line, as_sent, unclear };
+  Spacing spacing(const Span& recent) const;
   bool delay_keeps_rising() const;
 
   /// The largest rise from one delivery to the next since the delay was last low.

@@ -22,11 +22,14 @@ class FlightLog {
     uint64_t sent_bytes = 0;
     uint32_t bytes = 0;
     bool probe = false;
+    /// Under a sending limit, it was to meet an empty queue.
+    bool line_idle = false;
     Fate fate = Fate::unreported;
   };
 
   explicit FlightLog(PacketNumber first) : log_(first), newest_arrived_(first - 1) {}
 
+  PacketNumber first_number() const { return log_.first(); }
   PacketNumber next_number() const { return log_.end(); }
   PacketNumber newest_arrived() const { return newest_arrived_; }
   bool holds(PacketNumber number) const { return number >= log_.first() && number < log_.end(); }
@@ -36,10 +39,10 @@ class FlightLog {
   uint64_t arrived_bytes() const { return arrived_bytes_; }
   size_t memory_bytes() const { return log_.capacity_bytes(); }
 
-  void record(size_t bytes, bool probe, Instant now) {
+  void record(size_t bytes, bool probe, bool line_idle, Instant now) {
     if (log_.size() == kMaxPackets) log_.pop();
     if (!probe) sent_bytes_ += bytes + kNetworkHeaderBytes;
-    log_.push({now, sent_bytes_, static_cast<uint32_t>(bytes), probe});
+    log_.push({now, sent_bytes_, static_cast<uint32_t>(bytes), probe, line_idle});
   }
 
   /// What sent_bytes() was at that time, as far as the log reaches back.

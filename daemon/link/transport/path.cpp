@@ -18,8 +18,9 @@ void Path::on_sent(size_t bytes, bool probe, Instant now) {
     last_large_ = flight_.next_number();
     unanswered_since_ = std::min(unanswered_since_, now);
   }
+  const bool line_idle = rate_.line_idle(now);
   rate_.on_sent(bytes, now);
-  flight_.record(bytes, probe, now);
+  flight_.record(bytes, probe, line_idle, now);
 }
 
 void Path::on_ack(PacketNumber newest, const Ack& ack, Duration ack_sent_at, Instant arrived_at) {
@@ -46,6 +47,7 @@ void Path::measure(PacketNumber number, Duration rtt, Duration arrived_at, Insta
   const Delivery delivery{.number = number,
                           .sent_at = packet.sent_at,
                           .arrived_at = arrived_at,
+                          .round_trip = rtt,
                           .delay = queue_delay_.add(rtt, one_way, now),
                           .bytes = packet.bytes + kNetworkHeaderBytes,
                           .sent_bytes = packet.sent_bytes,

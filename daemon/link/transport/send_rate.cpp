@@ -27,18 +27,26 @@ constexpr Duration kLimitLinger = 2s;
 constexpr Duration kLongestUnchecked = 1s;
 /// A packet goes at least this often, whatever the model says.
 constexpr Duration kLongestPause = 1s;
+/// This often, and for longer than an ACK waits, packets wait for the queue to empty. That costs a
+/// busy line next to nothing, and the burst that fills the queue again shows if it is still slow.
+constexpr Duration kEmptyingGap = 400ms;
+constexpr Duration kEmptyingLength = 60ms;
+/// A line that is as slow again so soon after it seemed fast has a token bucket, which lets bursts
+/// through after a pause. For a while, only a line that has been busy can then prove fast.
+constexpr Duration kRelapse = 3s;
+constexpr Duration kShaperMemory = 60s;
 /// Bounds the work for one ACK. Earlier packets count as sent back to back.
 constexpr uint64_t kReplayedPackets = 128;
 
-Duration line_time(uint64_t bytes, double rate) {
-  return from_seconds(static_cast<double>(bytes) / rate);
-}
-
 }  // namespace
+
+bool SendRate::empties_queue(const Limit& limit) {
+  return limit.drain || limit.used_at - limit.emptied_at > kEmptyingGap;
+}
 
 Instant SendRate::open_at() const {
   if (!limit_) return Instant{};
-  return std::min(limit_->free_at - (limit_->drain ? Duration{} : limit_->target),
+  return std::min(limit_->free_at - (empties_queue(*limit_) ? Duration{} : limit_->target),
                   limit_->used_at + kLongestPause);
 }
 
@@ -46,6 +54,9 @@ void SendRate::on_sent(size_t bytes, Instant now) {
   if (!limit_) return;
   Limit& limit = *limit_;
   if (open_at() <= now) {
+    const bool emptied =
+        empties_queue(limit) && now - limit.emptied_at > kEmptyingGap + kEmptyingLength;
+    if (emptied) limit.emptied_at = now;
     limit.used_at = now;
     if (limit.drain && !limit.drain->first) limit.drain->first = flight_.next_number();
   }
@@ -62,6 +73,13 @@ Duration SendRate::on_delivery(const Delivery& delivery, Instant now) {
   if (!limit_) return kept ? check_for_overload(delivery, now) : Duration{};
 
   Limit& limit = *limit_;
+  const bool may_be_credit = now < shaped_until_ && !limit.was_busy;
+  if (limit.headroom.is_shown_by(delivery, flight_, limit.rate) && !may_be_credit) {
+    lifted_ = {now, limit.rate};
+    limit_.reset();
+    history_.clear();
+    return delivery.delay;
+  }
   if (limit.drain && delivery.number < limit.drain->cut_at) limit.checked_at = now;
   if (!limit.drain) {
     if (kept && history_.covers(limit.rate_from)) adjust(limit, now);
@@ -73,6 +91,11 @@ Duration SendRate::on_delivery(const Delivery& delivery, Instant now) {
     return {};
   }
   correct_model(limit, delivery);
+  // Packets this large never make a burst. If one was too quick, the next goes early to find out.
+  const Duration own = line_time(delivery.bytes, limit.rate);
+  if (!limit.drain && own > limit.target && delivery.delay < own / 2) {
+    limit.free_at = std::min(limit.free_at, now);
+  }
   return {};
 }
 
@@ -111,6 +134,7 @@ double SendRate::line_rate(const DeliveryHistory::Span& span) const {
 
 SendRate::Limit& SendRate::cut(const DeliveryHistory::Span& span, Instant now) {
   const double rate = line_rate(span);
+  if (now - lifted_.at < kRelapse && rate < 2 * lifted_.rate) shaped_until_ = now + kShaperMemory;
   // A queue that has lost nothing may be of any depth.
   const bool full = span.loss > history_.random_loss();
   limit_ = {
@@ -121,7 +145,8 @@ SendRate::Limit& SendRate::cut(const DeliveryHistory::Span& span, Instant now) {
       .needed_at = now,
       .checked_at = now,
       .growth = kFirstGrowth,
-      .drain = Drain{.wait_before = span.wait, .cut_at = flight_.next_number()}};
+      .drain = Drain{.wait_before = span.wait, .cut_at = flight_.next_number()},
+      .headroom = Headroom(flight_.next_number())};
   return *limit_;
 }
 
@@ -144,6 +169,7 @@ void SendRate::adjust(Limit& limit, Instant now) {
   limit.checked_at = now;
   limit.rate_from = flight_.next_number();
   const bool line_was_busy = span.wait > limit.target / 4 + history_.jitter() / 2;
+  limit.was_busy |= line_was_busy;
   if (!line_was_busy) {
     // A rate that the frames do not use up says nothing about the line, and must not run away.
     if (span.sent_rate > limit.rate / 2) limit.rate *= 1 + limit.growth;

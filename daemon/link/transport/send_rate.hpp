@@ -2,6 +2,7 @@
 
 #include "link/transport/delivery_history.hpp"
 #include "link/transport/flight_log.hpp"
+#include "link/transport/headroom.hpp"
 
 namespace snaprelay::link {
 
@@ -9,7 +10,7 @@ namespace snaprelay::link {
 ///
 /// There is no limit until the deliveries show overload; missing ACKs alone never set one. Under a
 /// limit, a model of the line's queue says when the next packet may go, and each ACK corrects the
-/// model. The limit ends once the frames have fitted for a while.
+/// model. The limit ends once the frames have fitted for a while, or the line proves much faster.
 class SendRate {
  public:
   explicit SendRate(const FlightLog& flight) : flight_(flight) {}
@@ -19,6 +20,7 @@ class SendRate {
   double bytes_per_second() const { return limit_ ? limit_->rate : 0; }
   /// When the line has room for the next packet.
   Instant open_at() const;
+  bool line_idle(Instant now) const { return limit_ && limit_->free_at <= now; }
 
   /// Call it before the flight log records the packet.
   void on_sent(size_t bytes, Instant now);
@@ -56,8 +58,19 @@ class SendRate {
     /// What the rate gains if the line turns out to have room.
     double growth = 0;
     std::optional<Drain> drain;
+    /// When packets last stopped waiting for the queue to empty.
+    Instant emptied_at;
+    Headroom headroom;
+    /// Deliveries have shown a queue since the drain.
+    bool was_busy = false;
+  };
+  /// The last limit that ended because the line seemed fast.
+  struct Lifted {
+    Instant at{};
+    double rate = 0;
   };
 
+  static bool empties_queue(const Limit& limit);
   double line_rate(const DeliveryHistory::Span& span) const;
   bool still_sends_more(double rate, const Delivery& delivery, Instant now) const;
   static bool has_lapsed(const Limit& limit, const Delivery& delivery, Instant now);
@@ -70,6 +83,8 @@ class SendRate {
   const FlightLog& flight_;
   DeliveryHistory history_;
   std::optional<Limit> limit_;
+  Lifted lifted_;
+  Instant shaped_until_{};
 };
 
 }  // namespace snaprelay::link

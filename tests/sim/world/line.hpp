@@ -20,10 +20,11 @@ struct Line {
     offered_bytes += bytes;
     Duration queued{};
     if (bits_per_second > 0) {
-      queued = std::max(free_at - now, Duration{}) +
-               from_seconds(8 * static_cast<double>(bytes) / bits_per_second);
+      const Instant done_at = std::max(free_at, now - credit) +
+                              from_seconds(8 * static_cast<double>(bytes) / bits_per_second);
+      queued = std::max(done_at - now, Duration{});
       if (queued > queue) return std::nullopt;
-      free_at = now + queued;
+      free_at = done_at;
     }
     Random random(luck);
     if (down || payload_bytes > mtu || random.chance(loss)) return std::nullopt;
@@ -37,6 +38,8 @@ struct Line {
   double bits_per_second = 0;
   /// What the queue holds, the packet on the line included.
   Duration queue = std::chrono::milliseconds(100);
+  /// A token bucket: so much idle time is saved up, and lets a burst through without delay.
+  Duration credit{};
   /// Larger UDP payloads vanish without a word.
   size_t mtu = 1472;
   double loss = 0;
