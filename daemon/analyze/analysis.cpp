@@ -21,6 +21,8 @@ constexpr size_t kPlayersAtOnce = 24;
 /// Savings below these are not worth a relay, and not worth the name.
 constexpr double kWorthwhileSaving = 0.15;
 constexpr double kLeastSaving = 0.03;
+/// A layout that coded less of the frames than this was a false start, or is not worth a schema.
+constexpr double kLeastFoundShare = 0.05;
 /// A query or a handshake is shorter than this, and the codec has learned little before.
 constexpr uint64_t kLeastEvidenceFrames = 50;
 constexpr size_t kMissBytesShown = 12;
@@ -246,6 +248,13 @@ Analysis analyze(const Recording& recording, std::shared_ptr<const codec::Profil
   }
   analysis.to_client.found = context.findings[0].summary(Direction::to_client);
   analysis.to_server.found = context.findings[1].summary(Direction::to_server);
+  for (Traffic* traffic : {&analysis.to_client, &analysis.to_server}) {
+    const uint64_t undescribed =
+        schema != nullptr ? traffic->schema_misses + traffic->schema_set_aside : traffic->frames;
+    std::erase_if(traffic->found, [&](const codec::Finding& finding) {
+      return finding.frames < kLeastFoundShare * undescribed;
+    });
+  }
   fill_in_native(analysis);
   note_weak_evidence(analysis);
   return analysis;

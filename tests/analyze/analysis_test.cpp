@@ -57,6 +57,22 @@ TEST(Analysis, EncryptedTrafficPaysForEveryHeaderAndTheReportSaysSo) {
   EXPECT_TRUE(says(analysis, "compressed or encrypted already"));
 }
 
+TEST(Analysis, ALayoutThatTheEncoderSoonGaveUpIsNotReported) {
+  const auto records_until = [](uint32_t end) {
+    return [end](uint32_t tick) {
+      if (tick >= end) return noise(480, tick);
+      Buffer frame;
+      for (uint32_t key = 0; key < 40; ++key) {
+        frame =
+            join({frame, little(key, 4), little(9000 * key + 77 * key * tick, 4), little(9, 4)});
+      }
+      return frame;
+    };
+  };
+  EXPECT_EQ(analysis_of(match(records_until(100), nullptr)).to_client.found.size(), 1U);
+  EXPECT_EQ(analysis_of(match(records_until(5), nullptr)).to_client.found.size(), 0U);
+}
+
 TEST(Analysis, AOneWayCaptureGetsTheVerdictOfBothWaysAndANote) {
   const auto small = [](uint32_t tick) {
     return join({little(tick, 4), Buffer(34), noise(12, tick)});
