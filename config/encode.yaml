@@ -1,4 +1,4 @@
-# Beside the game server. Its other half is decode.yaml, or a client that links libsnaprelay.
+# Beside the game server. Its other half is snaprelay-connect, a library, or decode.yaml.
 metrics:
   listen: 127.0.0.1:9777
 
@@ -13,7 +13,8 @@ routes:
     # secret_key_file: arena.key    # from `snaprelay keygen`, to encrypt the link
     # secret_key_credential: arena  # the same under systemd; see docs/install.md
 
-  # For players without the link, and for server browsers.
+  # For players without the link, and for server browsers. With `plain_clients: true` above,
+  # they share port 7777 instead.
   - name: arena-plain
     mode: forward
     listen: ":7778"
