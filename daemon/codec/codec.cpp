@@ -15,8 +15,8 @@ Codec::Codec(uint8_t version) : parts_(std::make_unique<Parts>(version)) {}
 Codec::~Codec() = default;
 
 Form Codec::encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload, State& next,
-                   LaneChoice* lane) {
-  return parts_->encoder.encode(basis, frame, distance, lane, payload, next);
+                   const Placement* placement) {
+  return parts_->encoder.encode(basis, frame, distance, placement, payload, next);
 }
 
 bool Codec::decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame,

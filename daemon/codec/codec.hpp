@@ -8,7 +8,7 @@
 
 namespace snaprelay::codec {
 
-class LaneChoice;
+struct Placement;
 
 namespace records {
 struct Costs;
@@ -23,11 +23,10 @@ class Codec {
   ~Codec();
 
   /// `distance` counts the lane's frames since the reference (1 for the one before). The payload
-  /// carries it. `next` receives the frame's state and must not be the reference. `lane` comes from
-  /// the
-  /// LaneSorter; without it, all frames count as one stream.
+  /// carries it. `next` receives the frame's state and must not be the reference. `placement` is
+  /// this frame's, from a LaneSorter; without it, all frames count as one stream.
   Form encode(const Basis& basis, Bytes frame, uint32_t distance, Buffer& payload, State& next,
-              LaneChoice* lane = nullptr);
+              const Placement* placement = nullptr);
 
   /// False if the payload is malformed or claims more than `limit_bytes`. Any bytes are safe.
   bool decode(const Basis& basis, Bytes payload, size_t limit_bytes, Buffer& frame, State& next);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdio>
+#include <ctime>
 #include <map>
 
 #include "analyze/stream_coder.hpp"
@@ -144,6 +145,35 @@ void measure(benchmark::State& state, const Trace& trace, bool with_schema) {
       {"session_kib", static_cast<double>(peak_session_bytes(trace, profile)) / 1024}};
 }
 
+/// Codes frames from all over the trace with no reference, by each version in turn.
+void measure_first_frames(benchmark::State& state, const Trace& trace) {
+  constexpr size_t kSpacingFrames = 4;
+  constexpr size_t kMostFrames = 4000;
+  const ProfilePointer profile = profile_of(trace);
+  std::array<codec::Codec, 2> codecs = {codec::Codec(1), codec::Codec(2)};
+  std::array<Totals, 2> totals;
+  Buffer payload;
+  codec::State next;
+  for ([[maybe_unused]] auto pass : state) {
+    analyze::TraceReader reader(path_of(trace));
+    analyze::TraceRecord record;
+    for (size_t index = 0; index < kMostFrames && reader.next(record); ++index) {
+      for (size_t at = 0; at < codecs.size() && index % kSpacingFrames == 0; ++at) {
+        const std::clock_t start = std::clock();
+        const codec::Form form = codecs[at].encode({profile.get()}, record.frame, 1, payload, next);
+        totals[at].encode_us += 1e6 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+        totals[at].bytes +=
+            static_cast<double>(form == codec::Form::coded ? payload.size() : record.frame.size());
+        ++totals[at].frames;
+      }
+    }
+  }
+  std::printf("`%s` with no reference: %.0f µs and %.0f bytes; %.2f × and %.2f × version 1's\n",
+              trace.name, totals[1].encode_us / totals[1].frames,
+              totals[1].bytes / totals[1].frames, totals[1].encode_us / totals[0].encode_us,
+              totals[1].bytes / totals[0].bytes);
+}
+
 /// Markdown: a row for each trace, of medians if there are repetitions.
 class TableReporter final : public benchmark::BenchmarkReporter {
  public:
@@ -205,6 +235,10 @@ void run_all() {
           ->Iterations(1)
           ->UseManualTime();
     }
+  }
+  for (const Trace& trace : std::span(kTraces).first(3)) {
+    const std::string name = std::string(trace.name) + "/first";
+    benchmark::RegisterBenchmark(name.c_str(), measure_first_frames, trace)->Iterations(1);
   }
   TableReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);

@@ -173,6 +173,7 @@ TEST(Inference, StreamsWithStoredAndDamagedFramesRoundTrip) {
       {"unpacked", flown(&Squadron::as_unpacked, {.planes = 5}), nullptr},
       {"protobuf", flown(&Squadron::as_protobuf, {.fire = 0.02}), nullptr},
       {"msgpack", flown(&Squadron::as_msgpack, {.fire = 0.02}), nullptr},
+      {"columnwise", Fleet(130, 1).fly(&Fleet::as_structs, 4), nullptr},
       {"schema", flown(&Squadron::as_integers, {.planes = 5, .is_ragged = true}), profile.get()}};
   const char* folder = std::getenv("SNAPRELAY_VECTORS");
   for (const auto& [name, frames, own_profile] : streams) {
@@ -181,8 +182,9 @@ TEST(Inference, StreamsWithStoredAndDamagedFramesRoundTrip) {
     if (own_profile != nullptr) file << "profile " << as_hex(own_profile->bytes()) << '\n';
     Channel channel(1, own_profile);
     Random random(1);
+    const size_t count = std::min<size_t>(frames.size(), 70);
     size_t as_records = 0;
-    for (size_t at = 0; at < 70; ++at) {
+    for (size_t at = 0; at < count; ++at) {
       Buffer frame = frames[at];
       if (at > 55) frame[random.below(frame.size())] ^= 0x55;
       if (at == 62) frame.pop_back();
@@ -193,7 +195,7 @@ TEST(Inference, StreamsWithStoredAndDamagedFramesRoundTrip) {
            << fnv_digest(frame) << ' ' << fnv_digest(body_of(sent.state)) << ' '
            << as_hex(sent.payload) << '\n';
     }
-    EXPECT_GT(as_records, 40U) << name;
+    EXPECT_GT(as_records, count * 4 / 7) << name;
   }
 }
 

@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 struct Sorting {
   Placement place(char stream, Bytes frame, Duration after = 16ms) {
     now += after;
-    const Placement placement = sorter.place(profile.get(), Direction::to_client, frame, now);
+    const Placement placement =
+        sorter.place(profile.get(), Direction::to_client, frame, now, tables);
     lanes[stream].insert(placement.lane);
     return placement;
   }
@@ -44,6 +45,7 @@ struct Sorting {
 
   std::shared_ptr<const Profile> profile;
   LaneSorter sorter;
+  schema::Tables tables;
   Channel channel{3};
   Instant now;
   std::map<char, std::set<uint8_t>> lanes;
@@ -131,8 +133,10 @@ TEST(Lanes, AKindIsOneLaneWhateverItsSizeAndAMissIsAnother) {
     EXPECT_TRUE(sorting.place('m', frame).misses_schema);
   }
   EXPECT_TRUE(sorting.sorted_apart());
-  EXPECT_FALSE(sorting.sorter.place(sorting.profile.get(), Direction::to_server, Buffer{1}, {})
-                   .misses_schema);
+  EXPECT_FALSE(
+      sorting.sorter
+          .place(sorting.profile.get(), Direction::to_server, Buffer{1}, {}, sorting.tables)
+          .misses_schema);
 }
 
 TEST(Lanes, EncryptedTrafficIsLeftAloneButProbedNowAndThen) {

@@ -20,6 +20,27 @@ TEST(Records, AShipThatKeepsItsSpeedCostsUnderThreeBits) {
   EXPECT_LT(bytes_by_schema(Fleet::schema(), frames, 3), 40 * 3 / 8.0);
 }
 
+TEST(Records, ALongTableOnAGridCostsLittleMoreThanTheRecordsThatStrayFromIt) {
+  constexpr uint32_t kShips = 1000;
+  constexpr uint32_t kStrayEvery = 10;
+  Random random(1);
+  Buffer frame = {'S', 0, 0, 0, 0};
+  Writer out(frame);
+  out.u16(kShips);
+  for (uint32_t ship = 0; ship < kShips; ++ship) {
+    out.u32(ship);
+    out.u32(512 * ship + (ship % kStrayEvery == 5 ? random.below(256) : 0));
+    out.u32(random.below(4) << 20);
+    out.u32(100);
+  }
+  std::string fault;
+  const auto profile = Profile::from_schema(Fleet::schema(), fault);
+  Channel channel(1, profile.get());
+  // A stray has 8 bits and its place. Every record has 2 bits of noise, which cost under 4.
+  EXPECT_LT(channel.send(frame).payload.size(), kShips / kStrayEvery * 2 + kShips / 2);
+  EXPECT_LT(channel.send(frame).payload.size(), 4U);
+}
+
 TEST(Records, PackedRecordsAreFoundBehindAHeader) {
   const Frames frames = Fleet(40, 1).fly(&Fleet::as_records, 300);
   Channel channel(3);

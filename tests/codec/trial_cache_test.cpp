@@ -27,6 +27,20 @@ TEST(TrialCache, ACrowdSharesAFewReviewsAndLaterWorkEarnsMore) {
   EXPECT_TRUE(trials.ask(joining, 400'000).should_review);
 }
 
+TEST(TrialCache, ACrowdEarnsFewerReviewsForItsBytesThanAFewPlayersDo) {
+  const auto frames_to_earn_one = [](int sessions) {
+    TrialCache trials;
+    for (int session = 0; session < sessions; ++session) trials.join();
+    const TrialCache::Case asked{1, 30'000, 0};
+    while (trials.ask(asked, 1 << 18).should_review) continue;
+    int frames = 0;
+    for (; !trials.ask(asked, 1 << 18).should_review; ++frames) trials.earn(asked.frame_bytes);
+    return frames;
+  };
+  EXPECT_EQ(frames_to_earn_one(4), frames_to_earn_one(1));
+  EXPECT_GT(frames_to_earn_one(64), 12 * frames_to_earn_one(1));
+}
+
 TEST(TrialCache, ANewQuestionIsAskedOnceWhileOthersWaitForItsAnswer) {
   TrialCache trials;
   while (trials.ask({1, 1000, 0}, 400'000).should_review) continue;
@@ -47,7 +61,8 @@ TEST(TrialCache, ATurnOfTheLoopBoundsTheReviewsAndTheyEndInLaterTurns) {
     return std::ranges::count_if(lanes, [&](LaneChoice& lane) {
       Buffer payload;
       State state;
-      codec.encode({}, frame, 1, payload, state, &lane);
+      const Placement placement{.choice = &lane};
+      codec.encode({}, frame, 1, payload, state, &placement);
       return method_of(state) == Method::inferred;
     });
   };
@@ -64,11 +79,12 @@ TEST(TrialCache, StreamsOfUnlikeGamesOnOneEncoderEachComeOutSmallAndExact) {
     const auto format = player % 2 == 0 ? &Fleet::as_records : &Fleet::as_structs;
     const Frames frames = Fleet(300 + player, player).fly(format, 24);
     LaneChoice lane;
+    const Placement placement{.choice = &lane};
     State reference, next, received;
     Buffer payload, decoded;
     for (const Buffer& frame : frames) {
       const Basis basis{nullptr, Direction::to_client, reference.empty() ? nullptr : &reference};
-      ASSERT_EQ(encoder.encode(basis, frame, 1, payload, next, &lane), Form::coded);
+      ASSERT_EQ(encoder.encode(basis, frame, 1, payload, next, &placement), Form::coded);
       ASSERT_TRUE(decoder.decode(basis, payload, frame.size(), decoded, received));
       ASSERT_TRUE(decoded == frame && received == next);
       std::swap(reference, next);

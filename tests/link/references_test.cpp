@@ -39,6 +39,22 @@ TEST(References, FollowTheDesignsTimelineTickForTick) {
   EXPECT_EQ(link.client_drops(DropReason::late), 1U);
 }
 
+TEST(References, AServerKeepsFewStatesOfTinyInputsFromAfar) {
+  sim::World world;
+  world.set_transit(50ms);
+  world.on_frame = [](Direction, const Frame&) {};
+  world.run(1s);
+  const size_t idle_bytes = world.end(kDown)->memory_bytes();
+  for (uint8_t tick = 0; tick < 240; ++tick) {
+    world.send(Direction::to_server, Buffer{7, 0, 0, 0, tick, 0, 0, 0, 1, 0, 0, 0});
+    world.run(16ms);
+  }
+  EXPECT_LT(world.tally(Direction::to_server).reference_age_frames, 14U);
+  EXPECT_GT(world.tally(Direction::to_server).reference_age_frames, 0U);
+  // Keeping every one would take some 14 states of 7 KiB.
+  EXPECT_LT(world.end(kDown)->memory_bytes() - idle_bytes, 56U << 10);
+}
+
 TEST(References, LostAcksLeaveTheOlderReferenceInUse) {
   Pair link;
   link.connect();

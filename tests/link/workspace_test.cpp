@@ -14,6 +14,15 @@ TEST(Workspace, ATickOfManyPlayersReusesEveryBufferOfTheLast) {
   for (Buffer& state : states) ASSERT_EQ(state = workspace.take_buffer(kStateBytes), Buffer{1});
 }
 
+TEST(Workspace, StatesThatHaveGrownLeaveNoSparesOfTheirFormerSize) {
+  Workspace workspace;
+  std::vector<Buffer> states(20);
+  for (Buffer& state : states) (state = workspace.take_buffer(20'000)).push_back(1);
+  for (Buffer& state : states) workspace.give_back(state);
+  for (Buffer& state : states) state = workspace.take_buffer(30'000);
+  EXPECT_TRUE(workspace.take_buffer(20'000).empty());
+}
+
 TEST(Workspace, KeepsNoBufferOfASizeThatNobodyAskedFor) {
   Workspace workspace;
   Buffer grown(1024, 1);

@@ -28,9 +28,9 @@ constexpr FrozenFile kFrozenFiles[] = {
 };
 
 constexpr FrozenFile kVersion2Files[] = {
-    {"hundredths", 1079912186, 2},    {"msgpack", 641992720, 2},      {"packed", 3849877503, 2},
-    {"protobuf", 2630164515, 2},      {"quaternions", 2130217687, 2}, {"schema", 465271051, 2},
-    {"smallest_three", 299391737, 2}, {"unpacked", 971824261, 2},
+    {"columnwise", 884079409, 2}, {"hundredths", 3158943568, 2},    {"msgpack", 3792454634, 2},
+    {"packed", 3849877503, 2},    {"protobuf", 1291312987, 2},      {"quaternions", 2130217687, 2},
+    {"schema", 1708610027, 2},    {"smallest_three", 299391737, 2}, {"unpacked", 971824261, 2},
 };
 
 uint32_t fnv1a(Bytes bytes) {

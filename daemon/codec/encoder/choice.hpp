@@ -31,6 +31,8 @@ class ChoiceWriter {
   bool split(const Choice& choice, const Basis& basis, Bytes frame);
   /// The same for a frame that is of any kind of the basis's schema.
   bool split_by_schema(const Basis& basis, Bytes frame);
+  /// Takes over what another has split, and leaves it scratch memory in return.
+  void adopt(schema::Tables& tables) { std::swap(split_.tables, tables); }
   const schema::Tables& tables() const { return split_.tables; }
 
   /// With `fits`, the frame was the last to be split, in this way. Otherwise it goes to the byte

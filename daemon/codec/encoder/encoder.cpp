@@ -173,18 +173,19 @@ void Encoder::advance_review(Progress& lane, TrialCache& trials, const Basis& ba
   }
 }
 
-Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, LaneChoice* choice,
+Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, const Placement* placement,
                      Buffer& payload, State& next) {
-  const std::optional<size_t> kind =
-      writer_.split_by_schema(basis, frame) ? std::optional(writer_.tables().kind) : std::nullopt;
-  if (choice == nullptr) choice = &own_lanes_[kind.has_value()];
+  bool is_split = placement != nullptr && placement->tables != nullptr;
+  if (is_split) writer_.adopt(*placement->tables);
+  if (placement == nullptr) is_split = writer_.split_by_schema(basis, frame);
+  const std::optional<size_t> kind = is_split ? std::optional(writer_.tables().kind) : std::nullopt;
+  LaneChoice* choice = placement != nullptr ? placement->choice : &own_lanes_[is_split];
   TrialCache& trials = choice->trials != nullptr ? *choice->trials : trials_;
   Progress& lane = progress_of(*choice, basis, frame, kind);
   trials.earn(frame.size());
   ++lane.frames_since_sample;
   lane.frames_since_start += lane.frames_since_start < UINT32_MAX;
 
-  bool is_split = kind.has_value();
   // Version 1 has no hints, and learns from a stored frame by the schema whatever was chosen.
   const bool is_settled = kind && !has_hints(writer_.bitstream().version());
   if (lane.wait_frames > 0) {
@@ -192,8 +193,9 @@ Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, LaneCho
   } else if (!is_settled) {
     if (!lane.asked) start_round(lane, trials, basis, frame);
     if (lane.asked && lane.review == nullptr) lane.sample(frame, distance);
-    advance_review(lane, trials, basis);
+    // Trials split frames of their own, as does trying a verdict of the cache.
     is_split = false;
+    advance_review(lane, trials, basis);
   }
   const bool fits = (is_split && lane.choice.method == Method::schema) ||
                     writer_.split(lane.choice, basis, frame);

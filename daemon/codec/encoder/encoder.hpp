@@ -10,9 +10,9 @@ class Encoder {
  public:
   explicit Encoder(Bitstream& bitstream) : writer_(bitstream) {}
 
-  /// Without a `lane`, all frames count as one stream.
-  Form encode(const Basis& basis, Bytes frame, uint32_t distance, LaneChoice* lane, Buffer& payload,
-              State& next);
+  /// Without a placement, all frames count as one stream.
+  Form encode(const Basis& basis, Bytes frame, uint32_t distance, const Placement* placement,
+              Buffer& payload, State& next);
 
   /// Codes a frame again as it was coded to give `state`, and adds to `costs` where the bits went.
   void account(const Basis& basis, Bytes frame, uint32_t distance, const State& state,

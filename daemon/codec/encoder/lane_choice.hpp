@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "codec/encoder/trial_cache.hpp"
+#include "schema/schema.hpp"
 
 namespace snaprelay::codec {
 
@@ -23,6 +24,20 @@ class LaneChoice {
   friend class Encoder;
   struct Progress;
   std::unique_ptr<Progress> progress_;
+};
+
+/// Where a LaneSorter has put a frame.
+struct Placement {
+  /// Below kLanes.
+  uint8_t lane = 0;
+  /// False while the lane's traffic will not shrink: store the frame and keep no state for it.
+  bool worth_coding = true;
+  /// The profile has a schema with kinds for this direction, and the frame fits none.
+  bool misses_schema = false;
+  /// It lives as long as the sorter.
+  LaneChoice* choice = nullptr;
+  /// The frame as the schema splits it, if it does. Coding the frame uses them up.
+  schema::Tables* tables = nullptr;
 };
 
 }  // namespace snaprelay::codec

@@ -98,7 +98,7 @@ struct LaneSorter::Lanes {
         nearest = {&other, apart};
       }
     };
-    for (const SortedLane& lane : lanes) consider(lane.last);
+    for (const SortedLane& lane : std::span(lanes).first(opened)) consider(lane.last);
     if (nearest.frame != nullptr && nearest.difference < kUnrelated) {
       // Older frames could only reveal a lane that wants splitting, which a sample will show.
       const bool is_watched =
@@ -134,6 +134,7 @@ struct LaneSorter::Lanes {
       if (frame.lane == index) frame.number = 0;
     }
     lanes[index].votes = 0;
+    opened = std::max<size_t>(opened, index + 1);
     return index;
   }
 
@@ -150,29 +151,35 @@ struct LaneSorter::Lanes {
     return open_lane(now);
   }
 
-  std::array<SortedLane, kLanes> lanes;
-  std::array<SeenFrame, kRecentFrames> recent;
   uint64_t count = 0;
+  /// Lanes open in order, and most sessions never touch the later ones.
+  size_t opened = 0;
   BurstCounter bursts;
   std::shared_ptr<TrialCache> trials;
-  schema::Tables tables;
+  std::array<SortedLane, kLanes> lanes;
+  std::array<SeenFrame, kRecentFrames> recent;
 };
 
 LaneSorter::LaneSorter() : lanes_(std::make_unique<Lanes>()) {}
-LaneSorter::~LaneSorter() = default;
+LaneSorter::~LaneSorter() { share_trials(nullptr); }
 
 void LaneSorter::share_trials(std::shared_ptr<TrialCache> trials) {
   for (SortedLane& lane : lanes_->lanes) lane.choice.trials = trials.get();
+  if (lanes_->trials != nullptr) lanes_->trials->leave();
+  if (trials != nullptr) trials->join();
   lanes_->trials = std::move(trials);
 }
 
-Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes frame, Instant now) {
+Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes frame, Instant now,
+                            schema::Tables& tables) {
   Placement placement;
   SeenFrame seen{Sketch(frame), lanes_->bursts.place(frame.size(), now), ++lanes_->count, 0};
   if (describes(profile, direction)) {
-    placement.misses_schema =
-        !schema::split_frame(*profile->schema(), direction, frame, lanes_->tables);
-    if (!placement.misses_schema) seen.kind = kLanes + lanes_->tables.kind;
+    placement.misses_schema = !schema::split_frame(*profile->schema(), direction, frame, tables);
+    if (!placement.misses_schema) {
+      placement.tables = &tables;
+      seen.kind = kLanes + tables.kind;
+    }
   }
   placement.lane = seen.lane = lanes_->choose(seen, now);
 

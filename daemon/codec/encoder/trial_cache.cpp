@@ -8,13 +8,18 @@ namespace {
 
 /// In the long run, reviews add at most this fraction to the bytes coded.
 constexpr size_t kBytesPerTrialByte = 32;
+/// More sessions together earn what so many would, and so a sixteenth each at the least.
+constexpr size_t kFullyEarningSessions = 4;
+constexpr size_t kMostThinning = 16;
 constexpr size_t kMostEntries = 64;
 
 }  // namespace
 
 void TrialCache::earn(size_t frame_bytes) {
+  const size_t thinning = std::clamp<size_t>(sessions_ / kFullyEarningSessions, 1, kMostThinning);
   credit_bytes_ = std::min<int64_t>(
-      credit_bytes_ + static_cast<int64_t>(frame_bytes / kBytesPerTrialByte) + 1, kMostCreditBytes);
+      credit_bytes_ + static_cast<int64_t>(frame_bytes / (kBytesPerTrialByte * thinning)) + 1,
+      kMostCreditBytes);
 }
 
 TrialCache::Entry& TrialCache::entry_of(const Case& asked) {

@@ -30,6 +30,11 @@ class TrialCache {
     uint8_t round = 0;
   };
 
+  /// Count the sessions that share it. A crowd's reviews mostly repeat each other, so it earns
+  /// fewer.
+  void join() { ++sessions_; }
+  void leave() { --sessions_; }
+
   /// For every frame coded.
   void earn(size_t frame_bytes);
 
@@ -55,6 +60,7 @@ class TrialCache {
 
   std::vector<Entry> entries_;
   size_t replaced_ = 0;
+  size_t sessions_ = 0;
   int64_t credit_bytes_ = kMostCreditBytes;
 };
 

@@ -13,6 +13,8 @@ struct Basis {
   Direction direction = Direction::to_client;
   /// Null: frame -1.
   const State* reference = nullptr;
+  /// A guess at the thread's next reference, which is prefetched and never read.
+  Bytes upcoming = {};
 
   /// Whether there is a reference, and this method made it.
   bool continues(Method method) const {

@@ -48,7 +48,8 @@ Bitstream::Bitstream(uint8_t version) : version_(version) {
 records::Basis Bitstream::record_basis(const Basis& basis, Method method, Recall* earlier) const {
   records::Basis result{.model = model_of(basis, method),
                         .direction = basis.direction,
-                        .has_hints = has_hints(version_)};
+                        .has_hints = has_hints(version_),
+                        .upcoming = basis.upcoming};
   if (basis.continues(method)) result.reference = body_of(*basis.reference);
   if (basis.reference != nullptr && has_hints(version_)) result.earlier = earlier;
   if (basis.profile) {

@@ -12,8 +12,8 @@ namespace snaprelay::codec {
 inline constexpr uint8_t kOldestVersion = 1;
 inline constexpr uint8_t kNewestVersion = 2;
 
-/// Version 2 is version 1 with hints, with layouts for Protobuf, MessagePack and bit streams, and
-/// with a change of method or layout that keeps the reference's frame.
+/// Version 2 is version 1 with hints, with layouts for Protobuf, MessagePack and bit streams,
+/// with a change of method or layout that keeps the reference's frame, and with columnwise tables.
 constexpr bool has_hints(uint8_t version) { return version >= 2; }
 
 constexpr bool is_supported(uint8_t version) {

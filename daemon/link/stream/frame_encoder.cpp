@@ -9,6 +9,17 @@ namespace {
 /// If even frame -1 fails, the codecs disagree outright. Stored frames keep the game going.
 constexpr std::chrono::seconds kStoreAfterDisagreement{2};
 
+/// Where references are this old, one that is a little older costs few bytes, and every frame on
+/// its way holds a state. So some frames are not kept.
+constexpr uint32_t kFarReferenceFrames = 6;
+/// Every third, if its state dwarfs its payload. That costs Quake 3 1.4% of its bytes.
+constexpr size_t kBulkyStateBytes = 24 << 10;
+constexpr size_t kBulkyTimes = 192;
+constexpr uint64_t kBulkySkipPeriodFrames = 3;
+/// Three of four tiny inputs, which costs a fraction of a byte and saves 7 KiB each.
+constexpr size_t kTinyPayloadBytes = 8;
+constexpr uint64_t kTinyKeepPeriodFrames = 4;
+
 }  // namespace
 
 FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const ProfileStore& profiles,
@@ -19,7 +30,8 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
     kept_.give_up_all();
   }
   const codec::Profile* profile = profiles.profile(epoch_).get();
-  const codec::Placement placement = sorter_.place(profile, direction_, frame, now);
+  const codec::Placement placement =
+      sorter_.place(profile, direction_, frame, now, workspace_.tables);
   if (placement.misses_schema) reporter_.schema_miss();
   Lane& lane = lanes_[placement.lane];
   const Ordinal ordinal = ++lane.newest;
@@ -39,9 +51,10 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   head.reference = reference ? reference->id : FrameId{};
   head.epoch = epoch_;
   codec::State next = workspace_.take_buffer(lane.state_bytes);
-  const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr};
+  const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr,
+                           workspace_.coding_order.after(lane.turn)};
   const uint32_t distance = std::max(age, 1U);
-  head.coded = codec_.encode(basis, frame, distance, workspace_.payload, next, placement.choice) ==
+  head.coded = codec_.encode(basis, frame, distance, workspace_.payload, next, &placement) ==
                codec::Form::coded;
   const Bytes payload = head.coded ? Bytes(workspace_.payload) : frame;
   if (observer_)
@@ -51,8 +64,11 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
   reporter_.frame_sent(frame.size(), age);
 
   lane.state_bytes = next.size();
+  const Bytes state = next;
   if (!tip) {
-    head.keep = kept_.keep(head.lane, id, ordinal, next);
+    head.keep =
+        is_worth_keeping(lane, age, payload.size()) && kept_.keep(head.lane, id, ordinal, next);
+    if (head.keep) lane.last_kept = ordinal;
     chains_.start(head, payload.size(), now);
   } else if (head.coded) {
     chains_.extend(head, ordinal, next, now);
@@ -61,9 +77,19 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
     chains_.end(head.lane);
   }
   workspace_.give_back(next);
+  const KeptFrames::Entry* awaited = head.in_chain ? nullptr : kept_.next_reference(head.lane);
+  lane.turn = workspace_.coding_order.take_turn(awaited ? Bytes(awaited->state) : state);
   // Such a frame names no reference on the wire.
   if (!head.coded && !head.keep) head.reference = {};
   return {head, payload};
+}
+
+bool FrameEncoder::is_worth_keeping(const Lane& lane, uint32_t age, size_t payload_bytes) const {
+  if (age < kFarReferenceFrames) return true;
+  if (direction_ == Direction::to_server && payload_bytes < kTinyPayloadBytes)
+    return lane.newest - lane.last_kept >= kTinyKeepPeriodFrames;
+  const bool is_bulky = lane.state_bytes >= std::max(kBulkyStateBytes, kBulkyTimes * payload_bytes);
+  return !is_bulky || lane.newest.value % kBulkySkipPeriodFrames != 0;
 }
 
 void FrameEncoder::set_repair(bool enabled) {

@@ -70,11 +70,15 @@ class FrameEncoder {
  private:
   struct Lane {
     Ordinal newest;
+    Ordinal last_kept;
     /// A guess at the next state's size.
     size_t state_bytes = 0;
     bool lost_reference = false;
+    CodingOrder::Turn turn = 0;
     Instant store_until{};
   };
+
+  bool is_worth_keeping(const Lane& lane, uint32_t age, size_t payload_bytes) const;
 
   Direction direction_;
   codec::Codec& codec_;

@@ -23,7 +23,7 @@ void FrameQueue::push(Bytes frame, const codec::Profile* profile, Instant sent_a
     tick_queued_at_ = now;
   }
   last_sent_at_ = sent_at;
-  const uint8_t lane = sorter_.place(profile, direction_, frame, sent_at).lane;
+  const uint8_t lane = sorter_.place(profile, direction_, frame, sent_at, workspace_.tables).lane;
   newest_in_lane_[lane] = tick_;
   shed_outdated(now);
   while (waiting_.size() == kMaxWaitingFrames || bytes_ + frame.size() > kMaxWaitingBytes) {

@@ -23,6 +23,13 @@ const KeptFrames::Entry* KeptFrames::find(uint8_t lane, FrameId id) const {
   return nullptr;
 }
 
+const KeptFrames::Entry* KeptFrames::next_reference(uint8_t lane) const {
+  for (const Entry& entry : lanes_[lane].entries) {
+    if (awaits_ack(lanes_[lane], entry)) return &entry;
+  }
+  return reference(lane);
+}
+
 bool KeptFrames::keep(uint8_t lane, FrameId id, Ordinal ordinal, codec::State& state) {
   const size_t cost_bytes = kept_cost_bytes(state);
   if (cost_bytes > limit_bytes_ / 2) return false;

@@ -35,6 +35,8 @@ class KeptFrames {
   const Entry* reference(uint8_t lane) const;
   /// Null unless the frame is kept and usable.
   const Entry* find(uint8_t lane, FrameId id) const;
+  /// The oldest frame that awaits its ACK or, without one, the reference. May be null.
+  const Entry* next_reference(uint8_t lane) const;
   void set_limit(size_t limit_bytes) { limit_bytes_ = limit_bytes; }
   /// Takes the state if the budget has room for it.
   bool keep(uint8_t lane, FrameId id, Ordinal ordinal, codec::State& state);

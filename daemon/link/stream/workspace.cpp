@@ -1,5 +1,6 @@
 #include "link/stream/workspace.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace snaprelay::link {
@@ -8,6 +9,8 @@ namespace {
 /// Enough for the states that a tick of some hundred players frees and takes again.
 constexpr size_t kSpareLimitBytes = 16 << 20;
 constexpr size_t kSmallestBufferBytes = 128;
+/// Smaller buffers are payloads and inputs, which hold next to none of a session's memory.
+constexpr size_t kLargeBufferBytes = 4096;
 
 /// Four classes per doubling: a buffer is at most a quarter larger than what it holds.
 size_t class_bytes(size_t index) {
@@ -29,6 +32,7 @@ Buffer Workspace::take_buffer(size_t expected_bytes) {
   if (index >= spares_.size()) return buffer;
   if (spares_[index].empty()) {
     ++wanted_[index];
+    if (expected_bytes >= kLargeBufferBytes) free_spares(class_bytes(index));
     buffer.reserve(class_bytes(index));
     return buffer;
   }
@@ -36,6 +40,18 @@ Buffer Workspace::take_buffer(size_t expected_bytes) {
   spares_[index].pop_back();
   spare_bytes_ -= buffer.capacity();
   return buffer;
+}
+
+// States grow as their models learn, and the sizes that they have left must not keep the memory.
+void Workspace::free_spares(size_t bytes) {
+  const auto held_bytes = [](const std::vector<Buffer>& spares) {
+    return spares.empty() ? 0 : spares.size() * spares.back().capacity();
+  };
+  std::vector<Buffer>& fullest = *std::ranges::max_element(spares_, {}, held_bytes);
+  for (size_t freed_bytes = 0; freed_bytes < bytes && !fullest.empty(); fullest.pop_back()) {
+    freed_bytes += fullest.back().capacity();
+    spare_bytes_ -= fullest.back().capacity();
+  }
 }
 
 void Workspace::give_back(Buffer& buffer) {

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "codec/codec.hpp"
+#include "link/stream/coding_order.hpp"
 #include "link/stream/frame.hpp"
+#include "schema/schema.hpp"
 
 namespace snaprelay::link {
 
@@ -27,6 +29,8 @@ class Workspace {
   void clear_delivered() { delivered_.clear(); }
 
   codec::Codecs codecs;
+  CodingOrder coding_order;
+  schema::Tables tables;
   Buffer packet;
   Buffer plaintext;
   Buffer payload;
@@ -34,6 +38,8 @@ class Workspace {
 
  private:
   static constexpr size_t kClasses = 56;
+
+  void free_spares(size_t bytes);
 
   /// By size class, so that a small state never holds a large buffer.
   std::array<std::vector<Buffer>, kClasses> spares_;

@@ -278,4 +278,17 @@ uint64_t code_number(Coder& coder, Distribution& lengths, uint64_t value) {
   return code_below_top(coder, value, length);
 }
 
+/// A folded difference: its bit length, as one of 15 around the usual one or else in full, and the
+/// bits below the top. `usual` is a mean length, in 4 parts.
+template <typename Coder>
+uint64_t code_difference(Coder& coder, uint8_t& usual, Distribution& lengths, uint64_t folded) {
+  const int first = std::clamp((usual >> 2) - 7, -7, 50);
+  int length = bit_length(folded);
+  const uint32_t symbol = coder.symbol(lengths, std::min<uint32_t>(length - first, 15));
+  length = symbol == 15 ? static_cast<int>(coder.uniform(length, 65))
+                        : std::max(first + static_cast<int>(symbol), 0);
+  usual = static_cast<uint8_t>(usual + ((4 * std::min(length, 63) + 2 - usual) >> 2));
+  return code_below_top(coder, folded, length);
+}
+
 }  // namespace snaprelay::codec::records

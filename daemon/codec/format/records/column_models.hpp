@@ -19,7 +19,7 @@ class ColumnModels {
       : coder_(coder),
         context_(context),
         step_(step),
-        values_(coder, context.stats, context.table),
+        values_(coder, context),
         motions_(coder, context, step) {
     if (context.plan.body) body_.emplace(coder, context, step);
     if (context.plan.spin) spin_.emplace(coder, context, step, motions_);

@@ -3,6 +3,7 @@
 #include "codec/format/records/choices.hpp"
 #include "codec/format/records/history.hpp"
 #include "codec/format/records/neighbours.hpp"
+#include "codec/format/records/prefetcher.hpp"
 
 // What the coders of a table's records and columns share.
 namespace snaprelay::codec::records {
@@ -13,6 +14,21 @@ using RecordPointer = std::conditional_t<Coder::kEncodes, const uint8_t*, uint8_
 
 /// More ticks in a step count as this many.
 inline constexpr uint32_t kMaxTicks = 4096;
+
+/// How hard an encoder looks for what it may name. A decoder does the same for a stored frame.
+struct Searches {
+  /// A twin is looked for at every fourth miss of a table's first so many, and then at every 32nd.
+  uint32_t eager_misses = UINT32_MAX;
+  /// A base record ends the search for one if two bytes differ, or one in so many.
+  uint32_t bytes_per_difference = UINT32_MAX;
+
+  bool is_twin_due(uint32_t misses) const {
+    return (misses & (misses < eager_misses ? 3 : 31)) == 0;
+  }
+};
+
+/// Version 2's. Version 1's take a tenth of Quake 3's time, and save 0.1% of its bytes.
+inline constexpr Searches kShortSearches{256, 24};
 
 /// What all the records of a table in one frame share.
 struct TableContext {
@@ -26,6 +42,8 @@ struct TableContext {
   HintedStats* hinted = nullptr;
   /// Null in a decoder, and for a stored frame.
   Choices* choices = nullptr;
+  Searches searches;
+  Prefetcher& prefetcher;
   /// A track of zeros.
   const uint8_t* blank_track = nullptr;
   /// Null if too few records move for them to help.
@@ -33,6 +51,18 @@ struct TableContext {
   /// Null unless the bits of each field are being counted.
   std::vector<double>* field_bits = nullptr;
 };
+
+/// Null unless the column has a predictor.
+inline const MotionStats* motion_of(const TableContext& context, size_t at) {
+  const Stats& stats = context.stats;
+  const uint16_t own = stats.entries[context.plan.first_column + at].stats;
+  const uint8_t motion = own == 0 ? 0 : stats.columns[own - 1].motion;
+  return motion == 0 ? nullptr : &stats.motions[motion - 1];
+}
+
+inline Move move_in(const TableContext& context, const uint8_t* track, const MotionStats& motion) {
+  return load_as<Move>(track + context.shape.move_at(motion.slot));
+}
 
 /// The record being coded.
 template <typename Coder>

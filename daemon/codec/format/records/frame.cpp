@@ -1,5 +1,6 @@
 #include "codec/format/records/frame.hpp"
 
+#include "codec/format/records/columnwise.hpp"
 #include "codec/format/records/table.hpp"
 
 namespace snaprelay::codec::records {
@@ -10,6 +11,12 @@ uint32_t code_distance(Coder& coder, Distribution& model, uint32_t distance) {
   distance = std::clamp(distance, 1U, kMaxDistance);
   const uint32_t small = coder.symbol(model, std::min(distance - 1, 15U)) + 1;
   return small < 16 ? small : 16 + coder.uniform(distance - 16, kMaxDistance - 15);
+}
+
+template <typename Coder>
+bool code_columnwise(Coder& coder, bool goes_columnwise) {
+  Bit unlikely{0x1000};
+  return coder.bit(unlikely, goes_columnwise);
 }
 
 }  // namespace
@@ -25,6 +32,7 @@ bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Bu
   SNAPRELAY_ASSERT(state.size() % 8 == 0 && plan.tables.size() <= schema::kMaxTablesPerKind);
   const uint32_t distance = code_distance(coder, head.distances, job.distance);
   const size_t start = state.size();
+  prefetcher_.start({state.data(), state.capacity()}, job.upcoming);
   state.resize(start + sizeof head);
   append_items(state, job.from.layout.data(), job.from.layout.size());
   const size_t histories_at = state.size();
@@ -42,11 +50,21 @@ bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Bu
         .duration = 16 * std::min(distance * own.hints.ticks_per_frame, kMaxTicks),
         .hinted = own.hinted_index != kNone ? &stats_.hinted[own.hinted_index] : nullptr,
         .choices = job.choices,
+        .searches = job.is_version_1 ? Searches{} : kShortSearches,
+        .prefetcher = prefetcher_,
         .field_bits = job.field_bits != nullptr ? &(*job.field_bits)[index] : nullptr};
-    places[index].first = state.size() + sizeof(HistorySizes);
-    TableCoder<Coder> table(coder, context, old, scratch_);
-    if (!table.code(tables[index], distance, job.limit_bytes, state)) return false;
-    places[index].second = scratch_.match.count * own.record_bytes;
+    const size_t table_at = state.size();
+    const bool is_open = !job.is_version_1 && old.records == nullptr && may_go_columnwise(own);
+    const bool is_coded =
+        is_open && code_columnwise(
+                       coder, tables[index].size() >= kLeastColumnwiseRecords * own.record_bytes)
+            ? ColumnwiseCoder<Coder>(coder, context, scratch_.outcomes)
+                  .code(tables[index], job.limit_bytes, state)
+            : TableCoder<Coder>(coder, context, old, scratch_)
+                  .code(tables[index], distance, job.limit_bytes, state);
+    if (!is_coded) return false;
+    places[index] = {table_at + sizeof(HistorySizes),
+                     size_t{load_as<HistorySizes>(&state[table_at]).records} * own.record_bytes};
     job.limit_bytes -= places[index].second;
   }
   head.history_bytes = static_cast<uint32_t>(state.size() - histories_at);

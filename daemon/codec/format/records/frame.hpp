@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codec/format/records/choices.hpp"
+#include "codec/format/records/prefetcher.hpp"
 #include "codec/format/records/state.hpp"
 #include "codec/format/records/table_scratch.hpp"
 
@@ -18,6 +19,9 @@ struct FrameJob {
   /// The plan that made `from`, if that is not `plan` but only like it.
   const Plan* from_plan = nullptr;
   Choices* choices = nullptr;
+  bool is_version_1 = false;
+  /// Memory to prefetch.
+  Bytes upcoming;
   size_t limit_bytes = kMaxFrameBytes;
   /// Null, or an account per table and field.
   std::vector<std::vector<double>>* field_bits = nullptr;
@@ -34,6 +38,7 @@ class FrameCoder {
  private:
   Stats stats_;
   TableScratch scratch_;
+  Prefetcher prefetcher_;
 };
 
 }  // namespace snaprelay::codec::records

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "codec/format/records/hinted_motion.hpp"
+#include "codec/format/records/learned_rate.hpp"
+#include "codec/format/records/nearest_record.hpp"
 #include "codec/format/records/predictor.hpp"
-#include "codec/format/records/scale.hpp"
 
 // Codes the columns of a changed record that have a MotionStats.
 namespace snaprelay::codec::records {
@@ -17,8 +18,9 @@ class MotionCoder {
   void start() {
     feedback_ = {};
     was_steady_ = false;
-    near_ = context_.blank_track;
-    if (context_.neighbours != nullptr && plan_.motions_use_neighbours) find_neighbour();
+    near_ = context_.neighbours != nullptr && plan_.motions_use_neighbours
+                ? nearest_.find(context_, step_)
+                : context_.blank_track;
   }
 
   int roughness() const { return feedback_.roughness; }
@@ -40,7 +42,7 @@ class MotionCoder {
   [[gnu::noinline, gnu::flatten]] void code_near(const Column& column, ColumnStats& own,
                                                  Target target) {
     MotionStats& motion = context_.stats.motions[own.motion - 1];
-    const Move last = move_in(step_.track, motion);
+    const Move last = move_in(context_, step_.track, motion);
     const BitMeter meter(coder_, context_, column);
     const uint64_t old = column.load(step_.old);
     uint64_t bits = column.load(step_.now);
@@ -60,9 +62,9 @@ class MotionCoder {
  private:
   void code_extrapolated(const Column& column, ColumnStats& own) {
     MotionStats& motion = context_.stats.motions[own.motion - 1];
-    const Move last = move_in(step_.track, motion);
+    const Move last = move_in(context_, step_.track, motion);
     const int32_t speed = step_.stretched(last.change);
-    const Travel travel = column.rate == kNone ? Travel{} : travel_by_rate(column);
+    const Travel travel = column.rate == kNone ? Travel{} : travel_by_rate(context_, step_, column);
     const int32_t expected = column.rate == kNone ? speed : with_gain(motion, travel.mean);
     const BitMeter meter(coder_, context_, column);
     const uint64_t old = column.load(step_.old);
@@ -84,7 +86,7 @@ class MotionCoder {
 
   [[gnu::noinline, gnu::flatten]] void code_hinted(const Column& column, ColumnStats& own) {
     MotionStats& motion = context_.stats.motions[own.motion - 1];
-    const Move last = move_in(step_.track, motion);
+    const Move last = move_in(context_, step_.track, motion);
     const int32_t speed = step_.stretched(last.change);
     const uint64_t old = column.load(step_.old);
     uint64_t bits = column.load(step_.now);
@@ -144,78 +146,6 @@ class MotionCoder {
     /// From the old value to the place that changes count from.
     int32_t lead = 0;
   };
-
-  /// The mean and the change of a rate over the step, times the step's duration.
-  struct Travel {
-    int32_t mean = 0;
-    int32_t change = 0;
-  };
-
-  const MotionStats* motion_of(size_t at) const {
-    const Stats& stats = context_.stats;
-    const uint16_t own = stats.entries[plan_.first_column + at].stats;
-    const uint8_t motion = own == 0 ? 0 : stats.columns[own - 1].motion;
-    return motion == 0 ? nullptr : &stats.motions[motion - 1];
-  }
-
-  Move move_in(const uint8_t* track, const MotionStats& motion) const {
-    return load_as<Move>(track + context_.shape.move_at(motion.slot));
-  }
-
-  /// The nearest record coded so far or, without a position, the latest.
-  [[gnu::noinline]] void find_neighbour() {
-    Neighbours::Point point = {};
-    bool has_place = false;
-    for (size_t axis = 0; axis < 3 && plan_.position[axis] != kNone; ++axis) {
-      const MotionStats* motion = motion_of(plan_.position[axis]);
-      if (motion == nullptr) continue;
-      has_place = true;
-      if (!place_unit_) place_unit_ = motion->unit + motion->change_level / kOctave - 8;
-      const Column& column = plan_.columns[plan_.position[axis]];
-      const int64_t place = amount_of(column, *motion, column.load(step_.old));
-      const int64_t speed = step_.stretched(move_in(step_.track, *motion).change);
-      const int shift = motion->unit - *place_unit_;
-      point[axis] = static_cast<int16_t>(scale_by(place + (speed >> 1), shift));
-      point[4 + axis] = static_cast<int16_t>(scale_by(speed * 2, shift));
-    }
-    Neighbours& neighbours = *context_.neighbours;
-    const uint8_t* found = has_place ? neighbours.nearest(point).tracks[0] : neighbours.latest();
-    if (found != nullptr) near_ = found;
-    neighbours.add(point, step_.next_track);
-  }
-
-  Travel travel_by_rate(const Column& column) const {
-    const Column& rate = plan_.columns[column.rate];
-    const MotionStats* motion = motion_of(column.rate);
-    const auto read = [&](const uint8_t* record) -> int64_t {
-      const uint64_t bits = rate.load(record);
-      if (motion != nullptr) return limit_change(amount_of(rate, *motion, bits));
-      if (rate.content == Content::integer) {
-        return limit_change(scale_by(rate.as_integer(bits), -kIntegerUnit));
-      }
-      return limit_change(to_fixed(rate.split(bits), kIntegerUnit));
-    };
-    const int64_t before = read(step_.old);
-    const int64_t after = read(step_.now);
-    return {limit_change((after + before) * step_.duration >> 5),
-            limit_change((after - before) * step_.duration >> 5)};
-  }
-
-  static int32_t with_gain(const MotionStats& motion, int32_t travel) {
-    return limit_change(int64_t{travel} * motion.rate_gain >> 20);
-  }
-
-  static void learn_gain(MotionStats& motion, int32_t travel, int32_t by_rate, int32_t change) {
-    if (travel == 0 || change == 0 || (travel < 0) != (change < 0)) return;
-    int64_t gain = motion.rate_gain;
-    if (size_of(change) > 2 * size_of(by_rate) || 2 * size_of(change) < size_of(by_rate)) {
-      const int64_t seen = int64_t{change} * (1 << 20) / travel;
-      gain = gain == 0 ? seen : seen > gain ? gain + gain / 32 + 1 : gain - gain / 32;
-    } else {
-      gain += size_of(change) > size_of(by_rate) ? (gain >> 9) + 1 : -(gain >> 9) - 1;
-    }
-    motion.rate_gain = static_cast<uint32_t>(std::clamp<int64_t>(gain, 0, INT32_MAX));
-  }
 
   void write_move(const MotionStats& motion, const Move& last, int32_t change, int32_t speed,
                   int log_error) {
@@ -278,7 +208,7 @@ class MotionCoder {
   PredictorInputs make_inputs(const MotionStats& motion, const Move& last,
                               Forecast forecast) const {
     const auto [speed, expected, by_rate, spread, lead] = forecast;
-    const Move near = move_in(near_, motion);
+    const Move near = move_in(context_, near_, motion);
     const int32_t apart = near_ != context_.blank_track ? near.change - speed : 0;
     const Ints logs = logs_of(sizes_of(Words(Ints{speed, spread, 0, 0})) + 8) - motion.error_level;
     const auto level = [&](int log) {
@@ -314,8 +244,7 @@ class MotionCoder {
   const TableContext& context_;
   const TablePlan& plan_;
   Step<Coder>& step_;
-  /// The unit of the places that neighbours are found by.
-  std::optional<int> place_unit_;
+  NearestRecord nearest_;
   const uint8_t* near_ = nullptr;
   ErrorFeedback feedback_;
   bool was_steady_ = false;

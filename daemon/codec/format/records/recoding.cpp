@@ -1,5 +1,7 @@
 #include "codec/format/records/recoding.hpp"
 
+#include "schema/half.hpp"
+
 namespace snaprelay::codec::records {
 namespace {
 
@@ -137,7 +139,7 @@ QuaternionWords QuaternionSwap::swap(const QuaternionWords& words) const {
 uint64_t recoded_bits(const Column& column, const FieldHints& hints, uint64_t bits) {
   if (hints.reading == Reading::zigzag)
     return ((bits >> 1) ^ (0 - (bits & 1))) & low_bits(column.width);
-  if (hints.reading == Reading::half) return bits ^ ((bits >> 15) * 0x7fff);
+  if (hints.reading == Reading::half) return schema::order_half(static_cast<uint16_t>(bits));
   if (hints.reading != Reading::steps) return bits;
   return StepSwap(column.format(), hints.step, hints.has_negative_zero).swap(bits);
 }

@@ -186,6 +186,7 @@ class RecordCoder {
   void code_column(size_t at) {
     const Column& column = plan_.columns[at];
     ColumnStats& own = stats_.columns[entries_[at].stats - 1];
+    context_.prefetcher.step();
     if (kIsNew) return models_.code_new(at, own);
     models_.code_changed(at, own);
     step_.next_track[sizeof(TrackHead) + at] |= 1;

@@ -141,7 +141,10 @@ struct RecordCodec::Scratch {
 
   template <typename Coder>
   FrameJob code_start(Coder& coder, const Basis& basis, const Layout& layout, Choices* choices) {
-    FrameJob job{.plan = layout.plan, .choices = choices};
+    FrameJob job{.plan = layout.plan,
+                 .choices = choices,
+                 .is_version_1 = !basis.has_hints,
+                 .upcoming = basis.upcoming};
     if (!find_start(basis, basis.reference, layout, job)) {
       find_start(basis, basis.prior, layout, job);
       if (basis.earlier != nullptr && code_earlier_split(coder, basis, layout, choices)) {

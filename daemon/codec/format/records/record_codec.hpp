@@ -38,6 +38,8 @@ struct Basis {
   bool has_hints = false;
   /// Null in version 1, and for frame -1.
   EarlierFrame* earlier = nullptr;
+  /// Memory to prefetch.
+  Bytes upcoming;
 };
 
 /// A frame taken apart, by a schema or by an inferred layout.

@@ -158,7 +158,7 @@ BaseRecord find_base_record(const BaseCandidates& choices, Bytes record, size_t&
   };
   const auto search = [&](Bytes records, BaseRecord::Source source) {
     for (uint32_t index = 0; index * record.size() < records.size(); ++index) {
-      if (least <= 2 || budget_bytes < record.size() + 16) return;
+      if (least <= choices.near_enough_bytes || budget_bytes < record.size() + 16) return;
       budget_bytes -= record.size() + 16;
       consider(&records[index * record.size()], {source, index}, 1);
     }

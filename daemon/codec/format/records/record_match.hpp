@@ -42,6 +42,8 @@ struct BaseCandidates {
   const uint8_t* same_key;
   Bytes old;
   Bytes departed;
+  /// The search ends at one that differs in no more bytes.
+  uint32_t near_enough_bytes;
 };
 
 /// The most similar candidate. It compares no more than `budget_bytes` of old and departed records.

@@ -1,15 +1,13 @@
 #pragma once
 
+#include "codec/format/records/arrivals.hpp"
 #include "codec/format/records/record.hpp"
-#include "codec/format/records/table_scratch.hpp"
 
 // Codes one table of a frame against its history, and makes its next history.
 namespace snaprelay::codec::records {
 
 /// Neighbours are consulted once this many records of a table have tracks.
 inline constexpr size_t kLeastNeighbours = 12;
-/// Bounds the bytes compared in search of bases for the new records of one table.
-inline constexpr size_t kBaseSearchBudgetBytes = 128 * 1024;
 
 template <typename Coder>
 class TableCoder {
@@ -21,7 +19,8 @@ class TableCoder {
         table_(context.table),
         old_(old),
         scratch_(scratch),
-        match_(scratch.match) {}
+        match_(scratch.match),
+        arrivals_(coder, context, old, scratch) {}
 
   /// Appends the next history to `state`; the records follow its HistorySizes. The decoder passes
   /// no `records`, and fails if there are more than `limit_bytes`.
@@ -31,28 +30,33 @@ class TableCoder {
     if (!match.code(records, distance, std::min(limit_bytes / plan_.record_bytes, kMaxFrameBytes)))
       return false;
     const size_t start = state.size();
-    state.resize(start + sizeof(HistorySizes));
     if constexpr (Coder::kEncodes) {
-      state.insert(state.end(), records.begin(), records.end());
+      records_ = records.data();
     } else {
+      state.resize(start + sizeof(HistorySizes));
       append_old_records(state);
+      state.resize(padded(state.size()));
+      records_ = state.data() + start + sizeof(HistorySizes);
     }
-    state.resize(padded(state.size()));
-    records_ = state.data() + start + sizeof(HistorySizes);
     list_watched();
-    list_departed();
     if (!code_woken()) return false;
     prepare_tracks();
     code_records();
 
+    if constexpr (Coder::kEncodes) {
+      // Only now, when the prefetcher has been over the state.
+      state.resize(start + sizeof(HistorySizes));
+      append_items(state, records.data(), records.size());
+    }
+    const Bytes departed = arrivals_.list_departed();
     const HistorySizes sizes{static_cast<uint16_t>(match_.count),
                              static_cast<uint16_t>(scratch_.active.size()),
                              static_cast<uint16_t>(tracks_), static_cast<uint8_t>(table_.motions),
-                             static_cast<uint8_t>(departed_.size() / plan_.record_bytes)};
+                             static_cast<uint8_t>(departed.size() / plan_.record_bytes)};
     std::memcpy(&state[start], &sizes, sizeof sizes);
     append_items(state, scratch_.active.data(), scratch_.active.size());
     append_items(state, scratch_.tracks.data(), tracks_ * context_.shape.size_bytes);
-    append_items(state, departed_.data(), departed_.size());
+    append_items(state, departed.data(), departed.size());
     return true;
   }
 
@@ -96,29 +100,6 @@ class TableCoder {
       active.index = static_cast<uint16_t>(index);
       watched.push_back(active);
     }
-  }
-
-  /// Those that just left, then the earlier ones whose key has not come back.
-  void list_departed() {
-    departed_ = Bytes(old_.departed, size_t{old_.sizes.departed} * plan_.record_bytes);
-    if (match_.same || plan_.key == kNone) return;
-    Buffer& list = scratch_.departed;
-    list.clear();
-    const size_t limit_bytes =
-        std::min<size_t>(kMaxDeparted * plan_.record_bytes, kMaxDepartedBytes);
-    const auto add = [&](const uint8_t* record) {
-      if (list.size() + plan_.record_bytes > limit_bytes) return;
-      list.insert(list.end(), record, record + plan_.record_bytes);
-    };
-    for (size_t index = 0; index < old_.sizes.records; ++index) {
-      if (match_.stays[index] == 0) add(old(index));
-    }
-    const std::vector<uint64_t>& keys = match_.new_keys;
-    for (size_t at = 0; at < departed_.size(); at += plan_.record_bytes) {
-      const uint64_t key = plan_.columns[plan_.key].load(&departed_[at]);
-      if (std::find(keys.begin(), keys.end(), key) == keys.end()) add(&departed_[at]);
-    }
-    departed_ = list;
   }
 
   void find_woken(size_t from, size_t to) {
@@ -242,6 +223,7 @@ class TableCoder {
     const uint8_t* track =
         old_track == kNone ? context_.blank_track : old_tracks_ + old_track * size_bytes;
     uint8_t* next_track = &scratch_.tracks[tracks_ * size_bytes];
+    context_.prefetcher.step();
     std::memset(next_track, 0, size_bytes);
     const bool is_kept = (tracks_ + 1) * size_bytes <= kMaxTrackBytes;
     if (!is_kept) context_.neighbours = nullptr;
@@ -250,37 +232,11 @@ class TableCoder {
   }
 
   [[gnu::noinline]] void code_arrival(RecordCoder<Coder>& coder, size_t index) {
-    const size_t size_bytes = plan_.record_bytes;
-    const Bytes earlier(old_.departed, old_.sizes.departed * size_bytes);
-    const uint64_t key = plan_.key == kNone ? 0 : match_.new_keys[arrivals_++];
-    const size_t same_key = plan_.key == kNone ? kNone : find_key(plan_, earlier, key);
-    const BaseCandidates choices{scratch_.zeros.data(), index == 0 ? nullptr : now(index - 1),
-                                 same_key == kNone ? nullptr : &earlier[same_key * size_bytes],
-                                 Bytes(old_.records, old_.sizes.records * size_bytes), earlier};
-    const uint8_t* like = code_base_record(choices, Bytes(now(index), size_bytes));
-    scratch_.like.assign(like, like + size_bytes);
-    if (plan_.key != kNone) plan_.columns[plan_.key].store(scratch_.like.data(), key);
-    if constexpr (!Coder::kEncodes) std::memcpy(now(index), scratch_.like.data(), size_bytes);
-    coder.code_new(scratch_.like.data(), now(index));
+    const uint8_t* like = arrivals_.code_base(index == 0 ? nullptr : now(index - 1), now(index));
+    if constexpr (!Coder::kEncodes) std::memcpy(now(index), like, plan_.record_bytes);
+    coder.code_new(like, now(index));
     // A first frame's records would all count as young, though most are not.
     if (old_.records != nullptr) keep(index, 0, 0, kNone);
-  }
-
-  /// A choice that does not exist stands for the blank record.
-  const uint8_t* code_base_record(const BaseCandidates& choices, Bytes record) {
-    const BaseRecord best =
-        Coder::kEncodes ? find_base_record(choices, record, budget_bytes_) : BaseRecord{};
-    const uint32_t source = coder_.symbol(table_.base_source, best.source);
-    const uint8_t* like = nullptr;
-    if (source == BaseRecord::previous) like = choices.previous;
-    if (source == BaseRecord::same_key) like = choices.same_key;
-    if (source == BaseRecord::old && !choices.old.empty())
-      like = old(coder_.uniform(best.index, old_.sizes.records));
-    if (source == BaseRecord::departed && !choices.departed.empty()) {
-      const uint64_t index = code_number(coder_, table_.departed, best.index) % old_.sizes.departed;
-      like = &choices.departed[index * record.size()];
-    }
-    return like != nullptr ? like : choices.blank;
   }
 
   Coder& coder_;
@@ -290,14 +246,12 @@ class TableCoder {
   const History& old_;
   TableScratch& scratch_;
   RecordMatch& match_;
+  ArrivalCoder<Coder> arrivals_;
   uint32_t distance_ = 0;
   RecordPointer<Coder> records_ = nullptr;
   const uint8_t* old_tracks_ = nullptr;
   ActiveRecord* next_active_ = nullptr;
-  Bytes departed_;
   size_t tracks_ = 0;
-  size_t arrivals_ = 0;
-  size_t budget_bytes_ = kBaseSearchBudgetBytes;
 };
 
 }  // namespace snaprelay::codec::records

@@ -19,6 +19,7 @@ struct TableScratch {
   Buffer tracks;
   Buffer departed;
   Buffer like;
+  Buffer outcomes;
 };
 
 }  // namespace snaprelay::codec::records

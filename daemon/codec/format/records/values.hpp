@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "codec/format/records/stats.hpp"
+#include "codec/format/records/context.hpp"
 
 // Codes the values of columns that have no MotionStats: a few guesses, then a difference from an
 // anchor.
@@ -11,8 +11,8 @@ namespace snaprelay::codec::records {
 template <typename Coder>
 class ValueCoder {
  public:
-  ValueCoder(Coder& coder, Stats& stats, TableStats& table)
-      : coder_(coder), stats_(stats), table_(table) {}
+  ValueCoder(Coder& coder, const TableContext& context)
+      : coder_(coder), stats_(context.stats), table_(context.table), searches_(context.searches) {}
 
   /// `bits` differs from `old`. `id` numbers the column within the kind.
   uint64_t code(const Column& column, ColumnStats& own, uint32_t id, bool is_new, uint64_t old,
@@ -111,7 +111,7 @@ class ValueCoder {
                        coder_.bit(own.is_whole, Coder::kEncodes && is_whole(column, bits));
     const uint64_t value = whole ? whole_part(column, bits) : bits;
     const uint64_t anchor = code_anchor(column, own, is_new, old, whole, value);
-    const uint64_t folded = code_difference(own.lengths[is_new], table_.lengths[is_new],
+    const uint64_t folded = code_difference(coder_, own.lengths[is_new], table_.lengths[is_new],
                                             difference(column, whole, anchor, value));
     if (!whole) return (anchor + unfold_sign(folded)) & low_bits(column.width);
     const auto number = static_cast<int64_t>(whole_part(column, anchor) + unfold_sign(folded));
@@ -141,7 +141,7 @@ class ValueCoder {
         if (bits < least) std::tie(least, choice) = std::pair(bits, index);
       }
       least = least / kOctave - 8;
-      if (least > 0 && table_.misses % 4 == 0) {
+      if (least > 0 && searches_.is_twin_due(table_.misses)) {
         for (size_t index = 0; index < std::min<size_t>(stats_.columns.size(), 256); ++index) {
           const int bits = cost(latest(index));
           if (bits < least) std::tie(least, twin, choice) = std::tuple(bits, index, size_t{2});
@@ -157,20 +157,10 @@ class ValueCoder {
     return latest(own.twin);
   }
 
-  /// Its bit length, as one of 15 around the usual one or else in full, and the bits below the top.
-  uint64_t code_difference(uint8_t& usual, Distribution& lengths, uint64_t folded) {
-    const int first = std::clamp((usual >> 2) - 7, -7, 50);
-    int length = bit_length(folded);
-    const uint32_t symbol = coder_.symbol(lengths, std::min<uint32_t>(length - first, 15));
-    length = symbol == 15 ? static_cast<int>(coder_.uniform(length, 65))
-                          : std::max(first + static_cast<int>(symbol), 0);
-    usual = static_cast<uint8_t>(usual + ((4 * std::min(length, 63) + 2 - usual) >> 2));
-    return code_below_top(coder_, folded, length);
-  }
-
   Coder& coder_;
   Stats& stats_;
   TableStats& table_;
+  Searches searches_;
 };
 
 }  // namespace snaprelay::codec::records
