@@ -10,7 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from processes import Bench, Running, listen_port, pinned, wait_for
@@ -18,6 +18,7 @@ from tables import Series, in_turn, print_table, ratios, spread
 
 SESSIONS = 5000
 RESTARTS = 3
+SETTLING_ECHOES = 4
 PROBE_SECONDS = 0.002
 # Only the shell knows the process id, and the protocol wants the first descriptor at 3.
 WITH_PARCEL = 'LISTEN_PID=$$ LISTEN_FDS=1 LISTEN_FDNAMES=sessions exec "$@" 3<&{}-'
@@ -75,6 +76,17 @@ def supervised(bench: Bench, config: Path) -> Iterator[Supervisor]:
             notify.shutdown(socket.SHUT_RD)
 
 
+def join(server: socket.socket, client: socket.socket, port: int) -> tuple[str, int]:
+    """Plays until the session has settled. Returns its address as the server sees it."""
+    client.settimeout(20)
+    for _ in range(SETTLING_ECHOES):
+        client.sendto(b"input", ("127.0.0.1", port))
+        source: tuple[str, int] = server.recvfrom(64)[1]
+        server.sendto(b"snapshot", source)
+        client.recv(64)
+    return source
+
+
 def longest_silence(server: socket.socket, client: socket.socket, restart: Future[None]) -> float:
     """At a player to whom the server sends all the time, until frames flow again after it."""
     heard_at, longest, flowing = time.monotonic(), 0.0, 0
@@ -99,17 +111,15 @@ def measure(bench: Bench) -> dict[str, float]:
     config, metrics_port = bench.write_config([encode], log_level="info")
     decode = bench.route("decode", listen_port(encode), idle_timeout="10m")
     with (supervised(bench, config) as supervisor, ThreadPoolExecutor() as pool,
-          bench.snaprelay([decode], bench.load_core) as far,
-          socket.socket(type=socket.SOCK_DGRAM) as server,
-          socket.socket(type=socket.SOCK_DGRAM) as client):
-        bench.load(far.port, bench.load_core, clients=SESSIONS - 1, rate_hz=1, seconds=5)
+          bench.snaprelay([decode], bench.load_core) as far, ExitStack() as sockets):
+        server = sockets.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         server.bind(("127.0.0.1", bench.server_port))
         server.settimeout(20)
+        for _ in range(SESSIONS):
+            client = sockets.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            source = join(server, client, far.port)
+        server.connect(source)
         client.settimeout(PROBE_SECONDS)
-        client.sendto(b"input", ("127.0.0.1", far.port))
-        while (first := server.recvfrom(64))[0] != b"input":
-            pass
-        server.connect(first[1])
         near, pauses = Running(0, 0, metrics_port), []
         for _ in range(RESTARTS):
             time.sleep(1)

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -96,9 +97,14 @@ def test_a_terminal_shows_one_live_line(connect, relay, echo, peer, cleanup):
     cleanup.callback(os.close, terminal)
     cleanup.callback(os.close, inside)
     running, client, shown = connect(encoder.address, stderr=inside), peer(), b""
-    while shown.count(b"\rRTT") < 3:
+
+    def has_shown_three():
+        nonlocal shown
         client.ask(b"input", running.address)
         shown += os.read(terminal, 999) if select.select([terminal], [], [], 0)[0] else b""
+        return shown.count(b"\rRTT") >= 3
+
+    wait_until(has_shown_three, "the live line", interval=0)
     assert b"\n" not in shown[shown.index(b"\rRTT"):]
     rtt_ms, saving = re.findall(rb"RTT (\d+) ms, loss 0.0%, saving (\d+)%", shown)[-1]
     assert int(rtt_ms) >= 39 and int(saving) > 80
@@ -225,10 +231,12 @@ def test_dejitter_restores_the_order(connect, relay, peer):
     client.send(b"join", running.address)
     player = server.receive()[1]
     frames = [b"frame %d" % number for number in range(40)]
+    sent_at = time.monotonic()
     for frame in frames:
         server.send(frame, player)
-    assert client.poll(0.15) is None
-    assert [client.receive()[0] for _ in frames] == frames
+    first = client.receive()[0]
+    assert time.monotonic() - sent_at > 0.15
+    assert [first] + [client.receive()[0] for _ in frames[1:]] == frames
 
 
 def test_it_listens_where_it_is_told(connect, relay, echo, peer):

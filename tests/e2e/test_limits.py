@@ -193,7 +193,8 @@ def test_what_the_kernel_drops_is_counted(relay, peer):
     with running.paused():
         for _ in range(200):
             client.send(b"burst", running.address)
-    arrived = len(server.drain(quiet=0.3))
+    server.receive()
+    arrived = 1 + len(server.drain(quiet=0.3))
     join(client, running.address, server)
     assert 0 < arrived < 200
     wait_until(lambda: running.drops() == {"receive_queue_overflow": 200 - arrived})

@@ -5,11 +5,11 @@ import os
 import re
 import socket
 import struct
-import subprocess
 
 import pytest
 
 from harness import BINARY, ROOT, free_address, host_port, route, sanitized
+from harness.library import output_of
 from harness.release import released_build, released_sources
 from harness.store import restart, start_supervised
 from harness.traffic import Ledger, Players, join, noise, settle, snapshot, ticks
@@ -36,13 +36,6 @@ def released():
 def ends(request, released):
     """The programs at the (server's, client's) end: one is the release and the other today's."""
     return (released, BINARY) if request.param == "old_server" else (BINARY, released)
-
-
-def output_of(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120,
-                          **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def pong(tick):

@@ -133,7 +133,7 @@ def test_a_tokens_newest_session_replaces_its_oldest(door, site, echo, peer):
 
 def test_a_session_outlives_its_token(door, site, echo, peer):
     server, player, entrance = echo(), peer(), door()
-    token = mint(server.address, seconds=3)
+    token = mint(server.address, seconds=5)
     homes, latecomer = site(entrance, ada=token), site(entrance, ada=token)
     settle(player, homes.address)
     time.sleep(max(0, jwt.decode(token, options={"verify_signature": False})["exp"] - time.time()))
