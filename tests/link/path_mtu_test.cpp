@@ -92,7 +92,8 @@ TEST(PathMtu, LostProbesAreNotCountedAsLoss) {
   link.connect();
   link.send_noise_of(2000);
   link.play(5s);
-  link.run(1s);
+  // The peer hears of a lost probe a timeout later, so the count is read between two probes.
+  link.run(3s);
   EXPECT_EQ(link.server().stats().packets_lost, 0U);
   EXPECT_EQ(link.client().stats().packets_missing, 0U);
 }
@@ -113,6 +114,16 @@ TEST(PathMtu, AFrameOf1440BytesTakesOnePacketBothWays) {
       }
     }
   }
+}
+
+TEST(PathMtu, NoProbeHoldsUpSmallFramesOnASlowLine) {
+  LinePair link(automatic());
+  link.down = {.bits_per_second = 64e3, .queue = 400ms};
+  link.connect();
+  link.send_noise_of(20);
+  EXPECT_LT(milliseconds(link.play(4s).age(1) - link.down.transit), milliseconds(kTick));
+  link.run(2s);
+  EXPECT_EQ(link.server().stats().mtu, kEthernetMtuIpv4);
 }
 
 TEST(PathMtu, RandomLossLeavesItAlone) {

@@ -206,6 +206,14 @@ TEST(Repair, AddsNothingToALineThatIsFullOrThatItWouldFill) {
   }
 }
 
+TEST(Repair, RowsThatNoChainPaysForDoNotFillACleanNarrowLine) {
+  LinePair link(with_repair());
+  link.down = {.transit = 50ms, .bits_per_second = 230e3, .queue = 1s};
+  link.connect();
+  link.send_noise_of(300);
+  EXPECT_LT(milliseconds(link.play(3s).age(1) - link.down.transit), 2 * milliseconds(kTick));
+}
+
 TEST(Repair, RowsGiveWayToAPolicerAndNotToHeavyRandomLoss) {
   const auto delivered = [](bool policed) {
     RepairPair link;

@@ -220,6 +220,22 @@ TEST(FastLine, ALongerRouteThatLosesLargePacketsIsNotTakenForCongestion) {
   EXPECT_EQ(link.shed(), 0U);
 }
 
+TEST(FastLine, FramesThatWaitedAtThePeerDoNotLookLikeAQueueOfOurs) {
+  LinePair link;
+  link.connect();
+  link.send_noise_of(40);
+  link.play(1s);
+  link.on_frame = nullptr;
+  link.up.transit = 120ms;
+  // The server's worker stalls, and then catches up on its frames a little with every tick.
+  for (Duration waited = 240ms; waited > 0ms; waited -= 2ms, link.run(kTick / 2)) {
+    link.send(kDown, Buffer(40, 1), waited);
+    link.run(kTick / 2);
+    link.send(kUp, sim::noise(16, link.dice));
+  }
+  EXPECT_EQ(link.tally(kUp).drops[DropReason::congestion], 0U);
+}
+
 TEST(FastLine, AFullUplinkAndLostAcksCostNoFrameDownwards) {
   LinePair link;
   link.connect();

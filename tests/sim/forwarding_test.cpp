@@ -37,8 +37,9 @@ TEST(Forwarding, TheLinkDeliversAsManyFramesAsSoon) {
                 0.98 * static_cast<double>(theirs.size()) - chance_margin(conditions, direction));
       // Frames that only the link delivers, late, do not count against it.
       const size_t compared = std::min(ours.size(), theirs.size());
-      // Repair buys its extra frames with time: a chained frame waits for a lost one's rebuilding.
-      const size_t percentile = conditions.setup.server.repair == link::Repair::off ? 99 : 90;
+      // Rows and resends can fill a narrow line for a round trip or two before they give way.
+      const bool repairs = conditions.setup.server.repair != link::Repair::off;
+      const size_t percentile = repairs && conditions.narrow[direction] ? 90 : 99;
       EXPECT_LE(to_seconds(ours.at(compared * percentile / 100)),
                 to_seconds(theirs.at(theirs.size() * 99 / 100) + conditions.tick));
       link_total += ours.size();

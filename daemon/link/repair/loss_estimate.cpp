@@ -22,6 +22,7 @@ constexpr double kBurstyUntil = 0.15;
 }  // namespace
 
 void LossEstimate::add(bool lost) {
+  has_seen_loss_ |= lost;
   run_ = lost ? run_ + 1 : 0;
   if (run_ > kLongestCountedRun) return;
   const double sample = lost ? 1 : 0;

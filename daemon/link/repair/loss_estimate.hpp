@@ -14,6 +14,7 @@ class LossEstimate {
   double rate() const;
   /// Over the last few dozen packets alone.
   double recent_rate() const { return fast_rate_; }
+  bool has_seen_loss() const { return has_seen_loss_; }
   bool bursty() const { return bursty_; }
 
  private:
@@ -27,6 +28,7 @@ class LossEstimate {
   double first_losses_ = 0;
   double repeated_losses_ = 0;
   bool bursty_ = false;
+  bool has_seen_loss_ = false;
 };
 
 }  // namespace snaprelay::link

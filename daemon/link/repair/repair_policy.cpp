@@ -18,6 +18,9 @@ constexpr double kRowsPerLoss = 2.5;
 constexpr double kMostCountedLoss = 0.4;
 /// A loss stalls a chain, so even a clean path gets a row with every fourth chained frame.
 constexpr double kLeastRowsPerChainedSource = 0.25;
+/// Rows for a larger frame that no chain pays for could fill a narrow line before the first ACK
+/// tells of it. They begin with the first loss.
+constexpr size_t kLargestCheapSourceBytes = 128;
 constexpr double kLossForSecondCover = 0.01;
 /// On a bursty path an overdue ACK is the first sign of a burst, and rows sent then mend it a round
 /// trip sooner than resends. They are saved up between bursts. A longer silence is an outage.
@@ -66,13 +69,15 @@ double RepairPolicy::rows_for_tick(size_t sources) const {
          kRowsPerLoss * std::max(losses - kLossesForMoreRows, 0.0);
 }
 
-double RepairPolicy::rows_for_source(bool chained, Duration ack_overdue_by, Instant now) {
+double RepairPolicy::rows_for_source(size_t bytes, bool chained, Duration ack_overdue_by,
+                                     Instant now) {
   if (now - last_source_at_ >= kSameTick) {
     sources_in_tick_ = 0;
     last_source_at_ = now;
   }
   watch_for_policer(now);
-  if (yielding(now)) return 0;
+  rows_are_costly_ = !chained && bytes > kLargestCheapSourceBytes;
+  if (yielding(now) || (rows_are_costly_ && !loss_.has_seen_loss())) return 0;
   const double before = rows_for_tick(sources_in_tick_++);
   const double rows = rows_for_tick(sources_in_tick_) - before;
   if (sources_in_tick_ > 1) return rows;

@@ -14,9 +14,12 @@ class RepairPolicy {
 
   /// The rows that a source sent now earns; most often a fraction. `ack_overdue_by` is how much
   /// longer than usual the next ACK has taken so far.
-  double rows_for_source(bool chained, Duration ack_overdue_by, Instant now);
+  double rows_for_source(size_t bytes, bool chained, Duration ack_overdue_by, Instant now);
   /// How many rows must be as long as a source, since some may be lost with it.
   uint8_t covers_wanted(bool chained) const;
+  /// The last source was large, and no chain paid for its rows. They give way to the first sign of
+  /// a queue.
+  bool rows_are_costly() const { return rows_are_costly_; }
   bool bursty() const { return loss_.bursty(); }
   bool may_chain(Instant now) const;
   /// The line was congested a moment ago.
@@ -31,6 +34,7 @@ class RepairPolicy {
   LossEstimate loss_;
   Instant last_source_at_{};
   size_t sources_in_tick_ = 0;
+  bool rows_are_costly_ = false;
   Instant congested_until_{};
   Instant yield_until_{};
   Duration yield_for_{};

@@ -34,7 +34,8 @@ void RepairSender::add_source(PacketNumber number, uint64_t stamp, Instant stamp
               .role = role});
   const Duration overdue_by = now - unacked_since(now) - usual_ack_delay;
   credit_ =
-      std::min(credit_ + policy_.rows_for_source(role.in_chain, overdue_by, now), kMostCredit);
+      std::min(credit_ + policy_.rows_for_source(source_.size(), role.in_chain, overdue_by, now),
+               kMostCredit);
   if (credit_ >= 1) owed_since_ = std::min(owed_since_, now);
 }
 

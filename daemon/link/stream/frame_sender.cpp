@@ -89,7 +89,7 @@ std::optional<FrameSender::Fragment> FrameSender::next_new(Instant now) {
   }
   --unsent_fragments_;
   Fragment next = fragment(first_unsent_, next_fragment_);
-  next.aged = aged;
+  next.aged = aged || room_.tells_wait(next.head, next.piece.size(), now - frame.sent_at);
   if (++next_fragment_ == next.head.fragments) {
     next_fragment_ = 0;
     frame.last_packet = packets_.next_number();

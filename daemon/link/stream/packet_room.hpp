@@ -12,6 +12,9 @@ inline constexpr uint32_t kOldestAge = (1 << 21) - 1;
 /// A frame that waited longer states its age. As the packet's stamp, its time could lie so far from
 /// that of the packets around it that the peer would expand the low bits wrongly.
 inline constexpr Duration kOldestStamp = std::chrono::milliseconds(250);
+/// So does one that waited this long, if there is room. The peer takes a stamp for the time at
+/// which its ACK left, and a wait that changes would look like a queue on its own way out.
+inline constexpr Duration kOldestTrueStamp = std::chrono::milliseconds(10);
 
 /// What fits a packet, under the MTU as it stands.
 class PacketRoom {
@@ -42,6 +45,12 @@ class PacketRoom {
     return payload_bytes <= piece_bytes() ||
            body_bytes(head, payload_bytes, number, aged) + repair_bytes() <=
                transport_.body_room_bytes();
+  }
+
+  /// Whether a piece that has waited so long states its age of its own accord.
+  bool tells_wait(const FrameHead& head, size_t piece_bytes, Duration waited) const {
+    return waited > kOldestTrueStamp && transport_.agreement().version().true_stamps &&
+           holds(head, piece_bytes, transport_.sent.next_number(), true);
   }
 
  private:

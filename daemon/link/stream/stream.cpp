@@ -53,7 +53,9 @@ void Stream::send_frame(Bytes frame, Instant sent_at, Instant now) {
 void Stream::code_frame(Bytes frame, Instant sent_at, Instant now) {
   if (transport_.repair_form()) {
     RepairPolicy& policy = repair().sender.policy();
-    if (transport_.path.rate().limited()) policy.on_congestion(now);
+    const SendRate& rate = transport_.path.rate();
+    if (rate.limited() || (policy.rows_are_costly() && rate.queue_grows()))
+      policy.on_congestion(now);
     encoder.chains().allow(policy.may_chain(now), transport_.sent.timeout());
   }
   if (sender.add(encoder.encode(frame, sender.next_id(), profiles, now), sent_at, now)) {

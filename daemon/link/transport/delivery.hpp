@@ -22,8 +22,9 @@ struct Delivery {
   Duration round_trip{};
   /// How much longer it took than the quickest packets do.
   Duration delay{};
-  /// Its own, and the totals so far, all with network headers.
+  /// Its own, and those that it was expected to wait for because it was not paced.
   size_t bytes = 0;
+  /// The totals so far. All three have network headers.
   uint64_t sent_bytes = 0;
   uint64_t arrived_bytes = 0;
 };

@@ -125,6 +125,13 @@ bool DeliveryHistory::delay_keeps_rising() const {
   return true;
 }
 
+bool DeliveryHistory::queue_grows() const {
+  if (!back(kSpanGaps).number) return false;
+  const Duration before = std::min(back(2).delay, back(kSpanGaps).delay);
+  return back(0).delay > back(1).delay + kLeastRise && back(1).delay > before + kLeastRise &&
+         back(0).delay - before > kLeastQueueDelay + 2 * kQueueJitters * jitter_;
+}
+
 bool DeliveryHistory::shows_overload() const {
   const Duration queued = kLeastQueueDelay + kQueueJitters * jitter_;
   if (count_ <= kSpanGaps || back(0).delay < queued) return false;

@@ -38,6 +38,8 @@ class DeliveryHistory {
   Span span(size_t gaps = kSpanGaps, size_t skip = 0) const;
   /// Whether we send more than the line carries.
   bool shows_overload() const;
+  /// An early sign of that, and a less certain one.
+  bool queue_grows() const;
 
   /// The part of the largest jump in delay that our bytes cannot have caused on a line of that
   /// rate.

@@ -14,16 +14,21 @@ inline constexpr size_t kNetworkHeaderBytes = 28;
 /// whether they arrived.
 class FlightLog {
  public:
+  /// What the sending limit expected a packet to meet.
+  struct Expected {
+    /// An ACK does not wait for the line, so it may queue behind this much more than a frame would.
+    uint16_t bytes_ahead = 0;
+    bool line_idle = false;
+  };
   struct Packet {
     enum class Fate : uint8_t { unreported, missing, arrived };
 
     Instant sent_at;
     /// All that was sent up to and with it, network headers included and probes not.
     uint64_t sent_bytes = 0;
-    uint32_t bytes = 0;
+    uint16_t bytes = 0;
+    Expected expected;
     bool probe = false;
-    /// Under a sending limit, it was to meet an empty queue.
-    bool line_idle = false;
     Fate fate = Fate::unreported;
   };
 
@@ -39,10 +44,10 @@ class FlightLog {
   uint64_t arrived_bytes() const { return arrived_bytes_; }
   size_t memory_bytes() const { return log_.capacity_bytes(); }
 
-  void record(size_t bytes, bool probe, bool line_idle, Instant now) {
+  void record(size_t bytes, bool probe, Expected expected, Instant now) {
     if (log_.size() == kMaxPackets) log_.pop();
     if (!probe) sent_bytes_ += bytes + kNetworkHeaderBytes;
-    log_.push({now, sent_bytes_, static_cast<uint32_t>(bytes), probe, line_idle});
+    log_.push({now, sent_bytes_, static_cast<uint16_t>(bytes), expected, probe});
   }
 
   /// What sent_bytes() was at that time, as far as the log reaches back.

@@ -40,6 +40,7 @@ class Headroom {
   /// The first packet that has not been played through that line, and when the line is free.
   PacketNumber next_;
   Instant free_at_{};
+  Instant confirm_by_{};
 };
 
 }  // namespace snaprelay::link

@@ -18,9 +18,8 @@ void Path::on_sent(size_t bytes, bool probe, Instant now) {
     last_large_ = flight_.next_number();
     unanswered_since_ = std::min(unanswered_since_, now);
   }
-  const bool line_idle = rate_.line_idle(now);
-  rate_.on_sent(bytes, now);
-  flight_.record(bytes, probe, line_idle, now);
+  if (!probe) mtu_.on_sent(bytes, now);
+  flight_.record(bytes, probe, rate_.on_sent(bytes, now), now);
 }
 
 void Path::on_ack(PacketNumber newest, const Ack& ack, Duration ack_sent_at, Instant arrived_at) {
@@ -49,7 +48,7 @@ void Path::measure(PacketNumber number, Duration rtt, Duration arrived_at, Insta
                           .arrived_at = arrived_at,
                           .round_trip = rtt,
                           .delay = queue_delay_.add(rtt, one_way, now),
-                          .bytes = packet.bytes + kNetworkHeaderBytes,
+                          .bytes = packet.bytes + kNetworkHeaderBytes + packet.expected.bytes_ahead,
                           .sent_bytes = packet.sent_bytes,
                           .arrived_bytes = flight_.arrived_bytes()};
   queue_delay_.rebase(rate_.on_delivery(delivery, now));

@@ -18,6 +18,11 @@ constexpr ptrdiff_t kLossesToLower = 4;
 constexpr size_t kRangeParts = 4;
 /// Keeps a round from filling a slow line's queue.
 constexpr Duration kProbeGap = 15ms;
+/// The same while frames get through: a line that they nearly fill needs this long for each probe.
+constexpr Duration kGentleProbeGap = 45ms;
+/// A probe takes a slow line for as long as dozens of small frames. Unless this end's packets are
+/// large too, it waits for such a pause in them, or until a frame needs it.
+constexpr Duration kPause = 250ms;
 /// A round without any answer for this many timeouts met an outage, and shows nothing.
 constexpr int kRoundTimeouts = 4;
 /// Leaves the line to the first frames, and spares a session that only asks one question.
@@ -72,8 +77,9 @@ Instant PathMtu::start_deadline() const {
   if (suspects_.size() == kSuspectLosses) return last_search_at_ + kLeastSearchGap;
   if (mtu_ == ceiling_ || first_arrival_at_ == kNever) return kNever;
   if (wants_more_) return last_search_at_ + (limit_ == 0 ? kLeastSearchGap : kEagerRaiseGap);
-  return last_search_at_ == Instant{} ? first_arrival_at_ + kFirstSearchDelay
-                                      : last_search_at_ + raise_gap_;
+  const Instant due = last_search_at_ == Instant{} ? first_arrival_at_ + kFirstSearchDelay
+                                                   : last_search_at_ + raise_gap_;
+  return sends_large_ ? due : std::max(due, last_sent_at_ + kPause);
 }
 
 Instant PathMtu::deadline() const {
@@ -165,7 +171,7 @@ std::optional<size_t> PathMtu::next_probe(PacketNumber number, Duration timeout,
   const size_t bytes = search.unsent.back();
   search.unsent.pop_back();
   ++search.unanswered;
-  search.next_probe_at = now + kProbeGap;
+  search.next_probe_at = now + (search.passed >= mtu_ ? kGentleProbeGap : kProbeGap);
   search.give_up_at = now + kRoundTimeouts * timeout;
   return bytes;
 }

@@ -24,6 +24,11 @@ class PathMtu {
 
   /// A frame was cut up that a larger MTU would have carried in fewer packets.
   void on_frame_split() { wants_more_ = true; }
+  /// For any packet but a probe.
+  void on_sent(size_t bytes, Instant now) {
+    sends_large_ |= 2 * bytes > mtu_;
+    last_sent_at_ = now;
+  }
   void on_arrived(PacketNumber number, size_t bytes, bool probe, Instant now);
   void on_probe_lost(PacketNumber number, size_t bytes);
   /// No packet as large has arrived since.
@@ -70,6 +75,8 @@ class PathMtu {
   /// The sizes of lost packets that no later arrival has cleared.
   std::vector<size_t> suspects_;
   bool wants_more_ = false;
+  bool sends_large_ = false;
+  Instant last_sent_at_{};
   size_t limit_ = 0;
   Instant first_arrival_at_ = kNever;
   Instant last_search_at_{};

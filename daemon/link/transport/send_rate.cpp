@@ -50,10 +50,13 @@ Instant SendRate::open_at() const {
                   limit_->used_at + kLongestPause);
 }
 
-void SendRate::on_sent(size_t bytes, Instant now) {
-  if (!limit_) return;
+FlightLog::Expected SendRate::on_sent(size_t bytes, Instant now) {
+  if (!limit_) return {};
   Limit& limit = *limit_;
-  if (open_at() <= now) {
+  const Duration early_by = open_at() - now;
+  const double bytes_ahead = std::clamp<double>(to_seconds(early_by) * limit.rate, 0, UINT16_MAX);
+  const FlightLog::Expected expected{static_cast<uint16_t>(bytes_ahead), limit.free_at <= now};
+  if (early_by <= Duration{}) {
     const bool emptied =
         empties_queue(limit) && now - limit.emptied_at > kEmptyingGap + kEmptyingLength;
     if (emptied) limit.emptied_at = now;
@@ -61,6 +64,7 @@ void SendRate::on_sent(size_t bytes, Instant now) {
     if (limit.drain && !limit.drain->first) limit.drain->first = flight_.next_number();
   }
   limit.free_at = std::max(limit.free_at, now) + line_time(bytes + kNetworkHeaderBytes, limit.rate);
+  return expected;
 }
 
 void SendRate::on_frame_shed(Instant now) {

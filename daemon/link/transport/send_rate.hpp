@@ -16,14 +16,14 @@ class SendRate {
   explicit SendRate(const FlightLog& flight) : flight_(flight) {}
 
   bool limited() const { return limit_.has_value(); }
+  bool queue_grows() const { return history_.queue_grows(); }
   /// With network headers; 0 without a limit.
   double bytes_per_second() const { return limit_ ? limit_->rate : 0; }
   /// When the line has room for the next packet.
   Instant open_at() const;
-  bool line_idle(Instant now) const { return limit_ && limit_->free_at <= now; }
 
   /// Call it before the flight log records the packet.
-  void on_sent(size_t bytes, Instant now);
+  FlightLog::Expected on_sent(size_t bytes, Instant now);
   void on_frame_shed(Instant now);
   /// Returns how much of the delay has proved to be no queue of ours.
   Duration on_delivery(const Delivery& delivery, Instant now);

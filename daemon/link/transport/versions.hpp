@@ -14,12 +14,15 @@ struct ProtocolVersion {
   bool mtu_ceiling = false;
   /// Packets may have the repair form.
   bool repair = false;
+  /// The peer watches its own queue by our stamps, so a frame that has waited states its age.
+  bool true_stamps = false;
 };
 
 /// Oldest first. A released row never changes.
 inline constexpr std::array kProtocolVersions = {
     ProtocolVersion{.number = 1},
-    ProtocolVersion{.number = 2, .late_policy = true, .mtu_ceiling = true, .repair = true},
+    ProtocolVersion{
+        .number = 2, .late_policy = true, .mtu_ceiling = true, .repair = true, .true_stamps = true},
 };
 
 /// The highest version that we have in that range, or null.

@@ -13,6 +13,7 @@ constexpr Duration kMatchLength = 20s;
 constexpr Duration kSpellLength = 4s;
 /// An encrypted packet's header and tag, with an ACK.
 constexpr size_t kMostLinkBytes = 29;
+constexpr double kWideRoom = 4;
 
 class ConditionsDraw {
  public:
@@ -78,13 +79,12 @@ class ConditionsDraw {
       return 8 * static_cast<double>(bytes + Line::kHeaderBytes) / to_seconds(drawn_.tick);
     };
     const size_t bytes = frame_bytes(direction);
-    // Rows of repair are overhead too, and only the codec can pay for them.
-    const double least_room = repairs() && !compressible_ ? 4 : 1.3;
-    line.bits_per_second =
-        std::max(rate_for(bytes + kMostLinkBytes) * pick({least_room, 4.0, 100.0}), 256e3);
+    const double needed = rate_for(bytes + kMostLinkBytes);
+    line.bits_per_second = std::max(needed * pick({1.3, kWideRoom, 100.0}), down ? 256e3 : 64e3);
     if (down && compressible_ && random_.chance(0.4)) {
       line.bits_per_second = std::max(rate_for(bytes) * pick({0.5, 0.9}), 64e3);
     }
+    drawn_.narrow[direction] |= line.bits_per_second < needed * kWideRoom;
     // Any queue holds two full packets.
     line.queue = std::max(pick<Duration>({50ms, 100ms, 300ms, 1000ms}),
                           from_seconds(2 * 8 * 1500 / line.bits_per_second));

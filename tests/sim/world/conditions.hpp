@@ -26,6 +26,8 @@ struct Conditions {
   /// One per tick. Each starts with its tick's number.
   PerDirection<std::vector<Buffer>> frames;
   std::vector<Spell> spells;
+  /// At some time the line that way has less than four times the room that the frames need.
+  PerDirection<bool> narrow{};
   std::string description;
 };
 
