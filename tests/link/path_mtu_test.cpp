@@ -23,6 +23,19 @@ TEST(PathMtu, ABlackHoleIsMeasuredWithinThreeSeconds) {
   }
 }
 
+TEST(PathMtu, LostPingsAndAcksDoNotStallASearch) {
+  for (uint64_t seed = 1; seed <= 20; ++seed) {
+    LinePair link(automatic());
+    link.dice = Random(seed);
+    link.down = link.up = {.transit = 60ms, .mtu = 548};
+    link.connect();
+    link.down.loss = link.up.loss = 0.1;
+    link.send_noise_of(700);
+    link.play(3s);
+    EXPECT_LE(link.server().stats().mtu, 548U) << "seed " << seed;
+  }
+}
+
 TEST(PathMtu, ItFollowsAChangeOfPathBothWays) {
   LinePair link(automatic().encrypt());
   link.connect();

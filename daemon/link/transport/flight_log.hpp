@@ -91,14 +91,14 @@ class FlightLog {
   }
 
   /// Forgets the packets whose fate is settled, and calls `on_lost(number, packet)` for those that
-  /// an ACK reported missing. Of one that fell between two ACKs nothing is known.
+  /// did not arrive. One that fell between two ACKs is `unreported`: nothing is known of it.
   template <typename OnLost>
   void detect_losses(Duration timeout, Instant now, OnLost on_lost) {
     for (; loss_deadline(timeout) <= now; log_.pop()) {
       const Packet& oldest = log_[log_.first()];
-      if (oldest.fate != Packet::Fate::missing) continue;
-      last_lost_ = log_.first();
-      on_lost(last_lost_, oldest);
+      if (oldest.fate == Packet::Fate::arrived) continue;
+      if (oldest.fate == Packet::Fate::missing) last_lost_ = log_.first();
+      on_lost(log_.first(), oldest);
     }
   }
 

@@ -30,6 +30,7 @@ void Path::on_ack(PacketNumber newest, const Ack& ack, Duration ack_sent_at, Ins
     mtu_.on_arrived(number, packet.bytes, packet.probe, arrived_at);
   });
   if (newest > before) {
+    pinged_ = false;
     unanswered_since_ = newest >= last_large_ ? kNever : flight_[newest + 1].sent_at;
     if (newest - before > ack.reach() + 1) rate_.on_acks_lost();
     if (ack.wait) {
@@ -57,6 +58,10 @@ void Path::measure(PacketNumber number, Duration rtt, Duration arrived_at, Insta
 
 void Path::detect_losses(Instant now) {
   flight_.detect_losses(rtt_.timeout(), now, [&](PacketNumber number, const auto& packet) {
+    if (packet.fate == FlightLog::Packet::Fate::unreported) {
+      if (packet.probe) mtu_.on_probe_unreported(number);
+      return;
+    }
     if (packet.probe) {
       ++probes_lost_;
       return mtu_.on_probe_lost(number, packet.bytes);
@@ -78,12 +83,16 @@ Instant Path::ping_deadline() const {
   if (round_needs_ping_) return Instant{};
   // A burst of loss also leaves large packets unanswered, and is over within this.
   constexpr Duration kLossBurst = std::chrono::milliseconds(150);
-  return unanswered_since_ == kNever ? kNever : unanswered_since_ + rtt_.timeout() + kLossBurst;
+  // The ping or its ACK may be lost, and a later ACK reaches only some packets back.
+  constexpr Duration kPingRepeat = std::chrono::milliseconds(100);
+  if (unanswered_since_ == kNever) return kNever;
+  return unanswered_since_ + (pinged_ ? kPingRepeat : rtt_.timeout() + kLossBurst);
 }
 
 void Path::on_ping_sent(Instant now) {
   round_needs_ping_ = false;
-  if (unanswered_since_ != kNever) unanswered_since_ = now;
+  pinged_ = unanswered_since_ != kNever;
+  if (pinged_) unanswered_since_ = now;
 }
 
 void Path::publish() {

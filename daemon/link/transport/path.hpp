@@ -62,6 +62,8 @@ class Path {
   PacketNumber last_large_;
   /// A large packet has had no answer since then.
   Instant unanswered_since_ = kNever;
+  /// A ping has asked about it, and no ACK has come since.
+  bool pinged_ = false;
   bool round_needs_ping_ = false;
 };
 

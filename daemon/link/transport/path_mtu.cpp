@@ -67,6 +67,12 @@ void PathMtu::on_probe_lost(PacketNumber number, size_t bytes) {
   if (bytes > search_->passed) search_->failed.push_back(bytes);
 }
 
+void PathMtu::on_probe_unreported(PacketNumber number) {
+  if (!search_ || number < search_->round_first) return;
+  --search_->unanswered;
+  search_->deciding = 0;
+}
+
 void PathMtu::on_large_packet_lost(size_t bytes) {
   if (bytes > kMinMtu && bytes <= mtu_ && suspects_.size() < kSuspectLosses) {
     suspects_.push_back(bytes);
@@ -92,6 +98,7 @@ void PathMtu::start(PacketNumber first) {
   Search& search = search_.emplace(Search{.goal = ceiling_, .first = first, .passed = kMinMtu});
   if (suspects_.size() == kSuspectLosses) {
     search.goal = *std::ranges::max_element(suspects_);
+    suspects_.clear();
     wants_more_ = true;
   } else if (limit_ == mtu_) {
     search.passed = mtu_;
@@ -131,7 +138,8 @@ bool PathMtu::plan_round(Search& search) {
   }
   // One loss is more often chance than the path's limit.
   const bool few_tries = std::ranges::count(search.failed, high) < kProbeTries;
-  if (retries_goal || (high == search.goal && few_tries)) search.unsent.push_back(search.goal);
+  if (few_tries && (high == search.goal || high <= mtu_)) search.unsent.push_back(high);
+  if (retries_goal && search.unsent.back() != search.goal) search.unsent.push_back(search.goal);
   return true;
 }
 
@@ -139,7 +147,7 @@ void PathMtu::finish(Instant now) {
   if (mtu_ == ceiling_) limit_ = 0;
   raise_gap_ = limit_ == 0 ? kIdleRaiseGap : std::min(2 * raise_gap_, kIdleRaiseGap);
   search_.reset();
-  suspects_.clear();
+  std::erase_if(suspects_, [&](size_t lost) { return lost > mtu_; });
   wants_more_ = false;
   last_search_at_ = now;
 }

@@ -31,6 +31,8 @@ class PathMtu {
   }
   void on_arrived(PacketNumber number, size_t bytes, bool probe, Instant now);
   void on_probe_lost(PacketNumber number, size_t bytes);
+  /// It fell between two ACKs.
+  void on_probe_unreported(PacketNumber number);
   /// No packet as large has arrived since.
   void on_large_packet_lost(size_t bytes);
 
