@@ -24,7 +24,7 @@ constexpr double kLeastSavedBytes = 1.5;
 constexpr double kFarBehind = 1.3;
 
 /// What a trial's bytes are multiplied by, for what it cannot show.
-double handicap(const Choice& choice, size_t samples) {
+double handicap(const Choice& choice, size_t samples, bool schema_has_body) {
   const bool is_short = samples < kTellingSamples;
   // Its author knows the frames that the samples lack.
   if (choice.method == Method::schema)
@@ -35,7 +35,8 @@ double handicap(const Choice& choice, size_t samples) {
   const std::vector<records::TablePlan>& tables = choice.layout->plan.tables;
   if (tables.size() == 1 && tables[0].fixed_count == 1) return 0.85;
   // No other model comes near that of rigid bodies, once they move and it has learned how.
-  if (choice.layout->has_cells() && records::has_body(choice.layout->shape())) return 0.75;
+  if (!schema_has_body && choice.layout->has_cells() && records::has_body(choice.layout->shape()))
+    return 0.75;
   // Keys show that the records are real, before any prediction of them pays.
   const bool has_keys = std::ranges::any_of(
       tables, [](const records::TablePlan& table) { return table.key != records::kNone; });
@@ -182,8 +183,11 @@ double Review::trial(ChoiceWriter& writer, Basis basis, const Choice& choice, si
     cost += weight * static_cast<double>(form == Form::coded ? payload.size() : frame.size());
     weights += weight;
   }
+  const bool schema_has_body =
+      case_.kind && model_of(basis, Method::schema)->layout(*case_.kind)->plan.bodies != 0;
   // Each frame that does not fit makes the models start again, so they will not do better later.
-  return cost / weights * (fits_all ? handicap(choice, samples.size()) : kFarBehind);
+  return cost / weights *
+         (fits_all ? handicap(choice, samples.size(), schema_has_body) : kFarBehind);
 }
 
 Review::Verdict Review::verdict() const {

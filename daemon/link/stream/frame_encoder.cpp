@@ -8,16 +8,10 @@ namespace {
 
 /// If even frame -1 fails, the codecs disagree outright. Stored frames keep the game going.
 constexpr std::chrono::seconds kStoreAfterDisagreement{2};
-
-/// Where references are this old, one that is a little older costs few bytes, and every frame on
-/// its way holds a state. So some frames are not kept.
-constexpr uint32_t kFarReferenceFrames = 6;
-/// Every third, if its state dwarfs its payload. That costs Quake 3 1.4% of its bytes.
-constexpr size_t kBulkyStateBytes = 24 << 10;
-constexpr size_t kBulkyTimes = 192;
-constexpr uint64_t kBulkySkipPeriodFrames = 3;
-/// Three of four tiny inputs, which costs a fraction of a byte and saves 7 KiB each.
+/// A server holds a state of some 7 KiB for each input that is kept. Where inputs are tiny and the
+/// round trip is long, keeping one in four costs a fraction of a byte and frees most of those.
 constexpr size_t kTinyPayloadBytes = 8;
+constexpr uint32_t kFarReferenceFrames = 6;
 constexpr uint64_t kTinyKeepPeriodFrames = 4;
 
 }  // namespace
@@ -85,11 +79,8 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
 }
 
 bool FrameEncoder::is_worth_keeping(const Lane& lane, uint32_t age, size_t payload_bytes) const {
-  if (age < kFarReferenceFrames) return true;
-  if (direction_ == Direction::to_server && payload_bytes < kTinyPayloadBytes)
-    return lane.newest - lane.last_kept >= kTinyKeepPeriodFrames;
-  const bool is_bulky = lane.state_bytes >= std::max(kBulkyStateBytes, kBulkyTimes * payload_bytes);
-  return !is_bulky || lane.newest.value % kBulkySkipPeriodFrames != 0;
+  return direction_ == Direction::to_client || payload_bytes >= kTinyPayloadBytes ||
+         age < kFarReferenceFrames || lane.newest - lane.last_kept >= kTinyKeepPeriodFrames;
 }
 
 void FrameEncoder::set_repair(bool enabled) {

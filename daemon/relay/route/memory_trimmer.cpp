@@ -7,21 +7,28 @@
 namespace snaprelay::relay {
 namespace {
 
-/// Lets a match's players all leave first, so that one trim does for them.
+/// Lets a match's players all come or leave first, so that one trim does for them.
 constexpr Duration kTrimDelay = std::chrono::seconds(2);
-/// A trim holds the worker up, so it waits until this many have left, and a quarter of all.
-constexpr size_t kLeastSessionsGone = 8;
+/// A trim holds the worker up, so it waits until this many have come or left, and a quarter of all.
+constexpr size_t kLeastSessions = 8;
 /// A quarter of a second of most games.
 constexpr size_t kLongBacklog = 16;
 
 }  // namespace
 
-void MemoryTrimmer::note_opened() { most_sessions_ = std::max(most_sessions_, ++sessions_); }
+// Until its first ACKs a session keeps every frame's state, so a crowd that joins peaks together.
+void MemoryTrimmer::note_opened() {
+  most_sessions_ = std::max(most_sessions_, ++sessions_);
+  if (!scheduled_ && is_many(sessions_ - fewest_sessions_)) schedule();
+}
 
 void MemoryTrimmer::note_closed() {
-  const size_t gone = most_sessions_ - --sessions_;
-  const bool many = gone >= std::max(kLeastSessionsGone, most_sessions_ / 4);
-  if (!scheduled_ && (many || sessions_ == 0)) schedule();
+  fewest_sessions_ = std::min(fewest_sessions_, --sessions_);
+  if (!scheduled_ && (is_many(most_sessions_ - sessions_) || sessions_ == 0)) schedule();
+}
+
+bool MemoryTrimmer::is_many(size_t sessions) const {
+  return sessions >= std::max(kLeastSessions, most_sessions_ / 4);
 }
 
 void MemoryTrimmer::note_backlog(size_t datagrams) {
@@ -35,7 +42,7 @@ void MemoryTrimmer::schedule() {
 
 void MemoryTrimmer::on_deadline(Instant /*now*/) {
   scheduled_ = false;
-  most_sessions_ = sessions_;
+  fewest_sessions_ = most_sessions_ = sessions_;
   workspace_.release_spares();
   // musl's allocator returns free pages by itself.
 #ifdef __GLIBC__

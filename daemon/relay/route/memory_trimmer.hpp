@@ -5,8 +5,9 @@
 
 namespace snaprelay::relay {
 
-/// Gives a worker's free memory back to the system, soon after many sessions have ended or a long
-/// backlog has cleared. The allocator alone keeps every page that lies below a live allocation.
+/// Gives a worker's free memory back to the system, soon after many sessions have begun or ended or
+/// a long backlog has cleared. The allocator alone keeps every page that lies below a live
+/// allocation.
 class MemoryTrimmer final : private net::Timer {
  public:
   MemoryTrimmer(net::EventLoop& loop, link::Workspace& workspace)
@@ -23,11 +24,13 @@ class MemoryTrimmer final : private net::Timer {
  private:
   void on_deadline(Instant now) override;
   void schedule();
+  bool is_many(size_t sessions) const;
 
   net::EventLoop& loop_;
   link::Workspace& workspace_;
   size_t sessions_ = 0;
   /// Since the last trim.
+  size_t fewest_sessions_ = 0;
   size_t most_sessions_ = 0;
   bool scheduled_ = false;
 };

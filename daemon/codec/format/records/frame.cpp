@@ -32,7 +32,7 @@ bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Bu
   SNAPRELAY_ASSERT(state.size() % 8 == 0 && plan.tables.size() <= schema::kMaxTablesPerKind);
   const uint32_t distance = code_distance(coder, head.distances, job.distance);
   const size_t start = state.size();
-  prefetcher_.start({state.data(), state.capacity()}, job.upcoming);
+  prefetcher_.start(job.upcoming, {state.data(), state.capacity()});
   state.resize(start + sizeof head);
   append_items(state, job.from.layout.data(), job.from.layout.size());
   const size_t histories_at = state.size();

@@ -18,7 +18,7 @@ class Prefetcher {
       ranges_ = {ranges_[1], Bytes()};
       return;
     }
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (size_t at = 0; at < kStepBytes; at += kLineBytes)
       __builtin_prefetch(ranges_[0].data() + at, 0, 2);
     ranges_[0] = ranges_[0].subspan(kStepBytes);
@@ -27,7 +27,7 @@ class Prefetcher {
  private:
   static constexpr size_t kLineBytes = 64;
   /// Fewer lines than a core can have on their way, so that a step does not wait.
-  static constexpr size_t kStepBytes = 8 * kLineBytes;
+  static constexpr size_t kStepBytes = 16 * kLineBytes;
 
   std::array<Bytes, 2> ranges_;
 };

@@ -183,14 +183,22 @@ class TableCoder {
       }
       const size_t age_class = active.age == 0 ? 0 : active.age < kYoungFrames ? 1 : 2 + changed;
       changed = coder_.bit(table_.record_changed[age_class * 16 + (active.changes & 15)],
-                           Coder::kEncodes && std::memcmp(old(match_.source(index)), now(index),
-                                                          plan_.record_bytes) != 0);
+                           Coder::kEncodes && has_changed(index));
       keep(index, active.changes * 2 + changed, std::min(active.age + distance_, kYoungFrames),
            changed ? code_change(coder, index, active.track, steps_since_change(active))
                    : rest(active));
     }
     wake_before(kNone);
     scratch_.active.resize(next_active_ - scratch_.active.data());
+  }
+
+  bool has_changed(size_t index) const {
+    const uint8_t* before = old(match_.source(index));
+    const size_t size_bytes = plan_.record_bytes;
+    // A short record takes less time than a call would.
+    if (size_bytes < 16 || size_bytes > 32) return std::memcmp(before, now(index), size_bytes) != 0;
+    return (differing_words(before, now(index)) |
+            differing_words(before + size_bytes - 16, now(index) + size_bytes - 16)) != 0;
   }
 
   /// Lists a record as active, unless it has gone quiet.
