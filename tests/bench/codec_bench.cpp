@@ -45,7 +45,7 @@ constexpr Trace kTraces[] = {{"cubes_push", "cubes", 361.1},
                              {"shooter_protobuf", "shooter_protobuf"},
                              {"shooter_msgpack", "shooter_msgpack"},
                              {"shooter_bitpacked", "shooter_bitpacked"},
-                             {"shooter_json", nullptr, -1},
+                             {"shooter_json", nullptr},
                              {"shooter_struct_f32", "shooter_struct_f32", -1},
                              {"shooter_protobuf_f32", nullptr, -1},
                              {"shooter_flatbuffers_f32", nullptr, -1}};
@@ -145,7 +145,8 @@ void measure(benchmark::State& state, const Trace& trace, bool with_schema) {
       {"session_kib", static_cast<double>(peak_session_bytes(trace, profile)) / 1024}};
 }
 
-/// Codes frames from all over the trace with no reference, by each version in turn.
+/// Codes frames from all over the trace with no reference, by each version in turn. Version 1 does
+/// so as it did when it was released.
 void measure_first_frames(benchmark::State& state, const Trace& trace) {
   constexpr size_t kSpacingFrames = 4;
   constexpr size_t kMostFrames = 4000;
@@ -236,7 +237,7 @@ void run_all() {
           ->UseManualTime();
     }
   }
-  for (const Trace& trace : std::span(kTraces).first(3)) {
+  for (const Trace& trace : std::span(kTraces).first(2)) {
     const std::string name = std::string(trace.name) + "/first";
     benchmark::RegisterBenchmark(name.c_str(), measure_first_frames, trace)->Iterations(1);
   }
