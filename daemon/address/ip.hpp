@@ -32,6 +32,10 @@ struct Ip {
   /// 0.0.0.0, or :: (which listens on both families).
   bool is_wildcard() const;
   bool is_loopback() const;
+  /// Whether a socket bound to it takes what is sent to the local address `other`.
+  bool covers(const Ip& other) const {
+    return *this == other || (is_wildcard() && (!is_v4() || other.is_v4()));
+  }
   /// Its 4 or 16 bytes.
   Bytes raw() const;
   std::string text() const;

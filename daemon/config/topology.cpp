@@ -34,11 +34,6 @@ class LocalAddresses {
   bool known_ = false;
 };
 
-/// Whether a socket bound to `bound` takes what is sent to the local address `ip`.
-bool covers(const Ip& bound, const Ip& ip) {
-  return bound == ip || (bound.is_wildcard() && (!bound.is_v4() || ip.is_v4()));
-}
-
 void check_source(const Route& route, const LocalAddresses& local) {
   if (!route.upstream_source) return;
   const Ip& network = route.upstream_source->network;
@@ -68,7 +63,7 @@ class RouteGraph {
     std::vector<const Route*>& neighbours = by_port_[port];
     for (const Route* other : neighbours) {
       const Ip& taken = other->listen.ips.front();
-      if (!covers(taken, ip) && !covers(ip, taken)) continue;
+      if (!taken.covers(ip) && !ip.covers(taken)) continue;
       const bool dual_stack = taken.is_v4() != ip.is_v4();
       throw Error(route.listen.position, "listen address " + route.listen.text() +
                                              " is already used by route " + quote(other->name) +
@@ -104,7 +99,7 @@ class RouteGraph {
     for (const Ip& bound : {ip, Ip::any_v4(), Ip{}}) {
       const auto found = by_address_.find({port, bound});
       if (found == by_address_.end()) continue;
-      if (bound == ip || (covers(bound, ip) && local_.surely_has(ip))) return found->second;
+      if (bound == ip || (bound.covers(ip) && local_.surely_has(ip))) return found->second;
     }
     return nullptr;
   }

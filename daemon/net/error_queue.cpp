@@ -18,10 +18,10 @@ constexpr size_t kReportControlBytes = 256;
 
 }  // namespace
 
-void report_errors(int socket, bool on) {
-  set_option(socket, IPPROTO_IP, IP_RECVERR, on ? 1 : 0);
-  // An IPv4 socket refuses this one.
-  set_option(socket, IPPROTO_IPV6, IPV6_RECVERR, on ? 1 : 0);
+void report_errors(int socket, const Ip& bound, bool on) {
+  // An IPv6 wildcard takes both families.
+  if (bound.is_v4() || bound.is_wildcard()) set_option(socket, IPPROTO_IP, IP_RECVERR, on ? 1 : 0);
+  if (!bound.is_v4()) set_option(socket, IPPROTO_IPV6, IPV6_RECVERR, on ? 1 : 0);
 }
 
 size_t take_refusals(int socket) {

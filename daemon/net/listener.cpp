@@ -43,7 +43,7 @@ std::vector<Descriptor> Listener::release() {
 // An earlier release has no room for a stamp beside the datagram's addresses.
 void Listener::ask_for_reports(bool on) const {
   for (const Descriptor& each : sockets_) {
-    report_errors(each.get(), on);
+    report_errors(each.get(), address_.ip, on);
     set_option(each.get(), SOL_SOCKET, SO_TIMESTAMPNS, on ? 1 : 0);
   }
 }

@@ -235,11 +235,19 @@ std::vector<Instant> Relay::heartbeat() const {
 
 void Relay::stop() { parts_.reset(); }
 
+void Relay::record_handovers() {
+  for (std::atomic<bool> more = true; more.exchange(false);) {
+    parts_->on_workers([&more](Worker& worker, size_t) {
+      for (const auto& route : worker.routes()) {
+        if (route->record_some_handovers(net::read_clock())) return more.store(true);
+      }
+    });
+  }
+}
+
 std::vector<ExportedRoute> Relay::stop_and_export() {
   parts_->stop_workers();
-  std::vector<ExportedRoute> routes = export_routes(parts_->plans, parts_->workers);
-  stop();
-  return routes;
+  return export_routes(parts_->plans, parts_->workers);
 }
 
 }  // namespace snaprelay::relay

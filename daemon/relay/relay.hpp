@@ -91,8 +91,10 @@ class Relay {
 
   /// Ends every session and joins the workers. Nothing but the destructor may follow.
   void stop();
+  /// Logs each session's totals while the workers still run, so that stop_and_export() need not.
+  void record_handovers();
   /// Like stop(), but what is waiting in delay queues is sent and the sessions are left to the
-  /// next process.
+  /// next process. Their memory is freed only by the destructor.
   std::vector<ExportedRoute> stop_and_export();
 
  private:

@@ -36,7 +36,7 @@ std::vector<ExportedRoute> export_routes(const std::vector<Plan>& plans,
                                            net::read_clock());
     }
   }
-  for (const auto& worker : workers) worker->apply({}, metrics::CloseReason::shutdown);
+  for (const auto& worker : workers) worker->flush();
   for (size_t i = 0; i < plans.size(); ++i) routes[i].listeners = plans[i].listener->release();
   return routes;
 }

@@ -29,6 +29,7 @@ class Worker final : private net::Timer {
   void apply(const std::vector<Plan>& plans, metrics::CloseReason reason);
   /// In the order of their plans.
   const std::vector<std::unique_ptr<Route>>& routes() const { return routes_; }
+  void flush() { context_.loop.flush(); }
   void set_draining(bool draining) { context_.draining = draining; }
 
  private:

@@ -71,7 +71,8 @@ class Service final : private AdminTarget {
     supervisor::notify("READY=1\nSTATUS=" + status_line());
     uv_run(loop_.get(), UV_RUN_DEFAULT);
     supervisor::notify("STOPPING=1\nSTATUS=");
-    drained_ || !supervisor::present() ? relay_->stop() : stop_and_leave_sessions(*relay_);
+    if (drained_ || !supervisor::present()) return relay_->stop();
+    stop_and_leave_sessions(std::move(relay_));
   }
 
  private:
@@ -190,7 +191,7 @@ class Service final : private AdminTarget {
     } catch (const std::exception& error) {
       // Nobody asked for the default socket, so its absence is no reason to turn players away.
       if (!settings.socket.empty()) throw;
-      log::warning("{}; set admin.socket to use top, impair and drain", error.what());
+      log::warning("{}; set admin.socket for top, why and the other commands", error.what());
       return nullptr;
     }
   }

@@ -18,6 +18,7 @@ from pathlib import Path
 import coded
 import forward
 import overload
+import prices
 import restart
 import versus
 from processes import ROOT, Bench
@@ -42,6 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--binary", type=Path, help="default: snaprelay in the build folder")
     parser.add_argument("--release", type=Path,
                         help=f"where to build {COMMIT}; default: in the build folder")
+    parser.add_argument("--core-price", type=float, default=30, help="of a core for a month")
+    parser.add_argument("--traffic-price", type=float, default=0.05, help="of a GB sent")
     shared = Path(os.environ.get("SNAPRELAY_SHARED", ROOT.parent / "shared"))
     parser.add_argument("--traces", type=Path, default=shared / "traces")
     arguments = parser.parse_args()
@@ -90,7 +93,8 @@ def main() -> None:
         if names := [name for name in chosen if name in coded.TRACES]:
             costs |= coded.compare(bench, arguments.traces, names, rounds or 3, comparisons)
         if names := [name for name in chosen if name in versus.CASES]:
-            versus.compare(bench, release, arguments.traces, names, rounds or 3)
+            prices.show(versus.compare(bench, release, arguments.traces, names, rounds or 3),
+                        arguments.core_price, arguments.traffic_price)
         if "restart" in chosen:
             restart.compare(bench, release, rounds or 3)
         if "workers" in chosen:

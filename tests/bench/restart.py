@@ -2,6 +2,7 @@
 
 import os
 import queue
+import select
 import socket
 import subprocess
 import sys
@@ -89,18 +90,19 @@ def join(server: socket.socket, client: socket.socket, port: int) -> tuple[str, 
 
 def longest_silence(server: socket.socket, client: socket.socket, restart: Future[None]) -> float:
     """At a player to whom the server sends all the time, until frames flow again after it."""
+    waiting = select.poll()
+    waiting.register(client, select.POLLIN)
     heard_at, longest, flowing = time.monotonic(), 0.0, 0
     while flowing < 100:
         server.send(b"snapshot")
-        try:
-            client.recv(64)
-        except TimeoutError:
-            if time.monotonic() - heard_at > 20:
-                sys.exit("the probe's link did not survive the restart")
-            continue
-        longest, heard_at = max(longest, time.monotonic() - heard_at), time.monotonic()
-        flowing += restart.done()
         time.sleep(PROBE_SECONDS)
+        silence = time.monotonic() - heard_at
+        if silence > 20:
+            sys.exit("the probe's link did not survive the restart")
+        while waiting.poll(0):
+            client.recv(64)
+            longest, heard_at = max(longest, silence), time.monotonic()
+        flowing += restart.done() and silence < 5 * PROBE_SECONDS
     restart.result()
     return longest
 
@@ -119,7 +121,6 @@ def measure(bench: Bench) -> dict[str, float]:
             client = sockets.enter_context(socket.socket(type=socket.SOCK_DGRAM))
             source = join(server, client, far.port)
         server.connect(source)
-        client.settimeout(PROBE_SECONDS)
         near, pauses = Running(0, 0, metrics_port), []
         for _ in range(RESTARTS):
             time.sleep(1)

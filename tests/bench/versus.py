@@ -1,11 +1,14 @@
 """An encode route beside the release's, over a link with a round trip of 100 ms."""
 
+import threading
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 from coded import unpack
-from processes import Bench, Figures
+from prices import Cost
+from processes import Bench, Figures, Running
 from tables import Series, in_turn, print_table, ratios, spread
 
 ONE_WAY = "50ms"
@@ -32,6 +35,11 @@ CASES = {"versus-q3": Case("q3_ctf", "quake3", 50),
          "versus-protobuf": Case("shooter_protobuf", "", 12)}
 
 
+def sent_totals(relay: Running) -> list[float]:
+    return [relay.metric(f"snaprelay_{name}_total", 'direction="to_client"')
+            for name in ("frames_sent", "payload_bytes", "wire_bytes")]
+
+
 def measure(bench: Bench, path: Path, case: Case, repair: bool) -> Figures:
     settings: dict[str, Any] = {"repair": "auto"} if repair else {}
     if case.schema:
@@ -41,17 +49,22 @@ def measure(bench: Bench, path: Path, case: Case, repair: bool) -> Figures:
           bench.snaprelay([bench.route("decode", near.port, impair=network)],
                           bench.load_core) as far):
         empty_bytes = near.resident_bytes()
+        # Bytes count from shortly before the warm-up ends, so that the scrape's CPU time does not.
+        before: list[float] = []
+        threading.Timer(WARM_UP_SECONDS - 0.3, lambda: before.extend(sent_totals(near))).start()
         report = bench.load(far.port, bench.load_core, clients=case.players, trace=path,
                             pattern="burst", warm_up_seconds=WARM_UP_SECONDS,
                             seconds=3 * bench.seconds, pid_relay=near.pid)
         grown_bytes = near.resident_bytes() - empty_bytes
-        wire_bytes = near.metric("snaprelay_wire_bytes_total", 'direction="to_client"')
+        frames, plain, wire = (a - b for a, b in zip(sent_totals(near), before, strict=True))
     return {"cpu_us": 1e6 * report["relay_cpu_seconds"] / (60 * case.players * report["seconds"]),
             "session_kib": grown_bytes / case.players / 1024,
-            "frame_bytes": wire_bytes / report["sent"], "loss_percent": report["loss_percent"]}
+            "plain_bytes": plain / frames, "frame_bytes": wire / frames,
+            "loss_percent": report["loss_percent"]}
 
 
-def compare(today: Bench, release: Bench, traces: Path, names: list[str], rounds: int) -> None:
+def compare(today: Bench, release: Bench, traces: Path, names: list[str],
+            rounds: int) -> list[Cost]:
     results: dict[tuple[Case, Bench], Series] = defaultdict(Series)
     cases = [CASES[name] for name in names]
     for case in cases:
@@ -70,3 +83,6 @@ def compare(today: Bench, release: Bench, traces: Path, names: list[str], rounds
         [[str(case), *columns(case, "cpu_us", 1), *columns(case, "session_kib", 0),
           *columns(case, "frame_bytes", 0), spread(results[case, today]["loss_percent"], 1)]
          for case in cases])
+    return [Cost(str(case), *(median(results[case, today][figure])
+                              for figure in ("cpu_us", "plain_bytes", "frame_bytes")))
+            for case in cases]

@@ -149,11 +149,15 @@ def test_every_player_of_a_match_start_is_recorded_and_browsers_are_rate_limited
 def test_a_restart_records_each_sessions_figures_and_no_second_join(relay, echo, peer):
     near = start_supervised(
         relay(route("forward", echo().address), log={"format": "json"}, start=False))
-    settle(peer(), near.address)
+    players = [peer() for _ in range(70)]
+    for player in players:
+        settle(player, near.address)
     restart(near)
-    join, = records(near, "join")
-    handover, = records(near, "handover")
-    assert handover["source"] == join["source"] and handover["bytes_to_client"] > 0
+    settle(players[0], near.address)
+    joins, handovers = records(near, "join"), records(near, "handover")
+    assert len(joins) == len(players)
+    assert sorted(each["source"] for each in handovers) == sorted(each["source"] for each in joins)
+    assert all(each["bytes_to_client"] > 0 for each in handovers)
 
 
 def test_history_can_be_turned_off_by_a_reload(relay, echo, peer, cli):

@@ -44,17 +44,20 @@ TEST(Parcel, ACopyThatTheStoreKeptIsEmptyAfterwards) {
   EXPECT_THROW(unpack_parcel(stored.get()), std::runtime_error);
 }
 
-TEST(Parcel, ALowerDescriptorLimitLosesOnlyTheLastOnes) {
+TEST(Parcel, ALowerDescriptorLimitIsNamed) {
   const net::Descriptor parcel = numbered_parcel(600);
   rlimit usual{};
   getrlimit(RLIMIT_NOFILE, &usual);
   const rlimit low{300, usual.rlim_max};
   setrlimit(RLIMIT_NOFILE, &low);
-  const ParcelContents contents = unpack_parcel(parcel.get());
+  std::string fault;
+  try {
+    unpack_parcel(parcel.get());
+  } catch (const std::runtime_error& error) {
+    fault = error.what();
+  }
   setrlimit(RLIMIT_NOFILE, &usual);
-  EXPECT_GT(contents.descriptors.size(), 253U);
-  EXPECT_LT(contents.descriptors.size(), 300U);
-  expect_numbered(contents);
+  EXPECT_NE(fault.find("LimitNOFILE"), std::string::npos);
 }
 
 TEST(AdminRequest, ReadsWhatItWroteAndSkipsWhatItDoesNotKnow) {

@@ -52,7 +52,7 @@ TEST(SavedState, AnyCutOrChangedByteIsRefusedWithAReason) {
   }
 }
 
-TEST(Handover, SocketsFindTheirPlacesInAnyOrderAndALostOneIsEmpty) {
+TEST(Handover, SocketsFindTheirPlacesAndALostOneIsEmpty) {
   std::vector<relay::ExportedRoute> routes(1);
   routes[0].listeners.push_back(net::udp_socket(AF_INET));
   for (int i = 0; i < 2; ++i) {
@@ -60,11 +60,11 @@ TEST(Handover, SocketsFindTheirPlacesInAnyOrderAndALostOneIsEmpty) {
     routes[0].sessions.push_back({.socket = net::socket_inode(socket)});
   }
   const int listener = routes[0].listeners[0].get();
+  const uint64_t first = routes[0].sessions[0].socket;
   const int second = routes[0].session_sockets[1].get();
 
   Handover handover = to_handover(std::move(routes));
-  std::reverse(handover.sockets.begin(), handover.sockets.end());
-  handover.sockets.pop_back();
+  handover.sockets.erase(first);
   routes = from_handover(std::move(handover));
   EXPECT_EQ(routes.at(0).listeners.at(0).get(), listener);
   EXPECT_FALSE(routes[0].session_sockets.at(0));

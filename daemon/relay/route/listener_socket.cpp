@@ -22,7 +22,8 @@ ListenerSocket::ListenerSocket(RouteContext& route, Receiver& receiver)
     : route_(route),
       receiver_(receiver),
       socket_(route.plan().listener->socket(route.worker().index)),
-      watch_(route.worker().loop.uv(), socket_, *this) {
+      watch_(std::in_place, route.worker().loop.uv(), socket_,
+             static_cast<net::Watch::Reader&>(*this)) {
   // Those of an inherited socket have been counted.
   overflow_.take(socket_);
 }

@@ -31,6 +31,8 @@ class ListenerSocket final : private net::Watch::Reader {
 
   /// Counts the datagrams that the kernel has had no room for.
   void count_overflow();
+  /// Before the socket goes to another process.
+  void stop_reading() { watch_.reset(); }
   /// For a session from before a restart, whose balancer will not name the client again.
   void resume_flow(const net::Path& path, const net::Address& destination, Instant now);
 
@@ -44,7 +46,7 @@ class ListenerSocket final : private net::Watch::Reader {
   RouteContext& route_;
   Receiver& receiver_;
   int socket_;
-  net::Watch watch_;
+  std::optional<net::Watch> watch_;
   net::OverflowCount overflow_;
   /// A socket that nothing came to has dropped nothing, and a range has many such.
   bool was_read_ = false;

@@ -74,13 +74,14 @@ Player::Player(RouteContext& route, Owner& owner, Opening opening,
       upstream_(route, origin_.source, std::move(opening.dialling), *this),
       session_(std::move(session)),
       reader_(route.worker(), upstream_, *session_, *this),
-      id_(id) {
+      id_(id),
+      // Before the workers start, it is from the previous process, which recorded its join.
+      announced_(!route.worker().started) {
   slot_.assign(*this);
   if (session_->settled()) slot_.settle();
   start_impairment(now);
   // A link from before a restart was proved there, and one without a token needs no proof.
   if (session_->coded() && upstream_.is_open()) identify(now);
-  start_history(now);
 }
 
 Player::~Player() { route_.worker().loop.timers().cancel(*this); }
@@ -185,6 +186,11 @@ void Player::schedule(Instant now) {
   route_.worker().loop.timers().set(*this, deadline);
 }
 
+void Player::rest_until(Instant until) {
+  scheduled_for_ = until;
+  route_.worker().loop.timers().set(*this, scheduled_for_);
+}
+
 bool Player::within_work_budget(Instant now) {
   if (work_.allows(now) || owner_.player_count() == 1) return true;
   apply(session_->count_drop(session::DropReason::work_limit), now);
@@ -214,8 +220,6 @@ void Player::identify(Instant now) {
 }
 
 void Player::announce(Instant now) {
-  // Before the workers start, it is a session from the previous process, which recorded its join.
-  if (!route_.worker().started) announced_ = true;
   if (announced_ || !has_upstream()) return;
   if (!session_->settled() && !route_.log().allows(RouteLog::sessions, now)) return;
   announced_ = true;
@@ -223,7 +227,7 @@ void Player::announce(Instant now) {
 }
 
 void Player::start_history(Instant now) {
-  if (!session_->settled()) return;
+  if (!session_->settled() || handed_over_) return;
   announce(now);
   history_ = std::make_unique<PlayerHistory>(route_, *this, upstream_, now);
 }
@@ -257,10 +261,17 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
   }
 }
 
+void Player::hand_over_history(Instant now) {
+  if (!history_) return;
+  record_handover(info(now), history_->finish(now));
+  history_.reset();
+  handed_over_ = true;
+}
+
 SavedSession Player::export_state(Instant now) {
   reader_.flush(now);
   conclude(session_->flush(now), now);
-  if (history_) record_handover(info(now), history_->finish(now));
+  hand_over_history(now);
   session::State state = session_->export_state(now);
   return {.path = path_,
           .origin = origin_,

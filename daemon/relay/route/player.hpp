@@ -48,6 +48,8 @@ class Player final : private net::Timer,
   /// Carries out what a call to session() returned, and schedules the session's next deadline.
   void conclude(const session::Outcome& outcome, Instant now);
   void schedule(Instant now);
+  /// Its next deadline is this one, unless a datagram comes first.
+  void rest_until(Instant until);
   /// Writes the join record, once. Until the session has settled, only within the log's allowance.
   void announce(Instant now);
 
@@ -67,6 +69,8 @@ class Player final : private net::Timer,
   /// After finish(): gives up what a successor needs.
   Opening vacate() { return {path_, origin_, std::move(slot_), upstream_.vacate()}; }
 
+  /// Ahead of a restart: records its totals, and keeps no history from here on.
+  void hand_over_history(Instant now);
   /// For a restart. It sends what waits; nothing may be sent after it.
   SavedSession export_state(Instant now);
   net::Descriptor release_socket() { return upstream_.release(); }
@@ -106,7 +110,7 @@ class Player final : private net::Timer,
   UpstreamSocket upstream_;
   std::unique_ptr<session::Session> session_;
   PlayerIdentity identity_{route_, slot_, upstream_, origin_.source};
-  /// From when the session has settled.
+  /// From its first event as a settled session.
   std::unique_ptr<PlayerHistory> history_;
   UpstreamReader reader_;
   WorkBudget work_;
@@ -114,7 +118,8 @@ class Player final : private net::Timer,
   /// The turn of the loop in which its deadline was first found late.
   std::optional<uint32_t> late_in_turn_;
   link::ConnectionId id_;
-  bool announced_ = false;
+  bool announced_;
+  bool handed_over_ = false;
 };
 
 }  // namespace snaprelay::relay

@@ -8,6 +8,15 @@
 #include "relay/route/route_health.hpp"
 
 namespace snaprelay::relay {
+namespace {
+
+/// About a millisecond's work.
+constexpr size_t kHandoversAtOnce = 32;
+/// After a restart every link has a notice for its peer. Those with traffic send it at once, and
+/// the idle ones this far apart, so that they hold up nobody.
+constexpr Duration kIdleNoticeGap = std::chrono::microseconds(100);
+
+}  // namespace
 
 Route::Route(WorkerContext& worker, Plan plan)
     : context_(worker, std::move(plan)),
@@ -79,10 +88,10 @@ Player& Route::add(Opening opening, std::unique_ptr<session::Session> session,
   return player;
 }
 
-void Route::remove(Player& player) {
+std::unique_ptr<Player> Route::remove(Player& player) {
   on_removed(player);
   context_.worker().trimmer.note_closed();
-  players_.extract(player);
+  return players_.extract(player);
 }
 
 void Route::move(Player& player, const net::Path& path, Instant now) {
@@ -147,6 +156,19 @@ size_t Route::kick(const Who& who, Instant until, Instant now) {
   return ended;
 }
 
+bool Route::record_some_handovers(Instant now) {
+  if (!unrecorded_) {
+    unrecorded_.emplace();
+    for (const Player* player : players_.items()) unrecorded_->push_back(player->path());
+  }
+  if (unrecorded_->empty()) return false;
+  for (size_t i = 0; i < kHandoversAtOnce && !unrecorded_->empty(); ++i) {
+    if (Player* player = find(unrecorded_->back())) player->hand_over_history(now);
+    unrecorded_->pop_back();
+  }
+  return true;
+}
+
 void Route::export_sessions(std::vector<SavedSession>& sessions,
                             std::vector<net::Descriptor>& sockets, Instant now) {
   close_evicted(now);
@@ -159,8 +181,9 @@ void Route::export_sessions(std::vector<SavedSession>& sessions,
     sockets.push_back(player->release_socket());
     sessions.back().socket = net::socket_inode(sockets.back().get());
     metrics().sessions.add(-1);
-    remove(*player);
+    exported_.push_back(remove(*player));
   }
+  listener_.stop_reading();
 }
 
 bool Route::import_session(const SavedSession& saved, net::Descriptor socket, Instant now) {
@@ -169,7 +192,9 @@ bool Route::import_session(const SavedSession& saved, net::Descriptor socket, In
   if (!session) return false;
   session->import_state({saved.frames, saved.age, saved.idle}, now);
   listener_.resume_flow(saved.path, saved.origin.destination, now);
-  add(intake_.reclaim(saved, std::move(socket)), std::move(session), saved.connection_id, now);
+  Opening opening = intake_.reclaim(saved, std::move(socket));
+  add(std::move(opening), std::move(session), saved.connection_id, now)
+      .rest_until(now + kIdleNoticeGap * static_cast<int64_t>(players_.size()));
   metrics().sessions.add(1);
   return true;
 }

@@ -28,7 +28,9 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   /// Ends that player's sessions, and refuses their other names too. Returns how many.
   size_t kick(const Who& who, Instant until, Instant now);
 
-  /// Gives up all the sessions, for a restart.
+  /// Ahead of a restart, and a few at a time, so that play goes on. False once all are recorded.
+  bool record_some_handovers(Instant now);
+  /// Gives up all the sessions, for a restart. Nothing but the destructor may follow.
   void export_sessions(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
                        Instant now);
   /// False if the session cannot go on.
@@ -65,7 +67,7 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   void evict(Player& player, metrics::CloseReason reason, Instant now) final;
   Player& add(Opening opening, std::unique_ptr<session::Session> session, link::ConnectionId id,
               Instant now);
-  void remove(Player& player);
+  std::unique_ptr<Player> remove(Player& player);
 
   RouteContext context_;
   ListenerSocket listener_;
@@ -75,6 +77,9 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   /// Those under earlier settings.
   uint64_t earlier_schema_misses_;
   PathTable<Player> players_;
+  /// From the first call to record_some_handovers().
+  std::optional<std::vector<net::Path>> unrecorded_;
+  std::vector<std::unique_ptr<Player>> exported_;
 };
 
 }  // namespace snaprelay::relay

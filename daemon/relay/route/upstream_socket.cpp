@@ -44,7 +44,7 @@ void UpstreamSocket::set_up_socket() {
   watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
   local_ = net::local_address(socket_.get());
   net::set_option(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
-  net::report_errors(socket_.get(), true);
+  net::report_errors(socket_.get(), local_.ip, true);
 }
 
 size_t UpstreamSocket::read(bool late) {
@@ -125,7 +125,7 @@ bool UpstreamSocket::follow_own_address(Instant now) {
 
 net::Descriptor UpstreamSocket::release() {
   watch_.reset();
-  net::report_errors(socket_.get(), false);
+  net::report_errors(socket_.get(), local_.ip, false);
   return std::move(socket_);
 }
 

@@ -71,11 +71,6 @@ net::Address UpstreamPool::choose(const net::Address& client, Instant now,
   return best;
 }
 
-bool UpstreamPool::avoids(const net::Address& address, Instant now) const {
-  const std::lock_guard lock(mutex_);
-  return is_avoided(address, now);
-}
-
 bool UpstreamPool::is_avoided(const net::Address& address, Instant now) const {
   const auto found = avoid_until_.find(address);
   return found != avoid_until_.end() && found->second > now;

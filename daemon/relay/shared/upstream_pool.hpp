@@ -25,7 +25,6 @@ class UpstreamPool {
   /// and relays with the same list agree. One that refuses is chosen only if all do. The port is 0
   /// if none has an address. `port_offset` is the listener's place in the route's range.
   net::Address choose(const net::Address& client, Instant now, size_t port_offset = 0) const;
-  bool avoids(const net::Address& address, Instant now) const;
 
   /// These return whether that is news. The address need not be listed: a token may have named it.
   bool report_refusal(const net::Address& address, Instant now);

@@ -26,7 +26,6 @@ class Who {
   std::optional<Address> address() const {
     return ip_ ? std::optional(Address{*ip_, port_}) : std::nullopt;
   }
-  bool is_address() const { return ip_.has_value(); }
 
  private:
   std::string text_;

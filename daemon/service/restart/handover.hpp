@@ -1,13 +1,19 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "relay/relay.hpp"
 
 namespace snaprelay::service {
 
+/// The state knows each socket by its inode, which is the same in every process.
+using Sockets = std::unordered_map<uint64_t, net::Descriptor>;
+/// What is not a socket is closed.
+Sockets by_inode(std::vector<net::Descriptor> descriptors);
+
 /// A relay's routes in the form that can pass to another process: bytes and descriptors.
 struct Handover {
-  /// In any order: the state knows each socket by its inode.
-  std::vector<net::Descriptor> sockets;
+  Sockets sockets;
   /// Versioned. It holds link keys and counters, and must be used at most once.
   Buffer state;
 };

@@ -87,8 +87,7 @@ net::Descriptor pack_parcel(Bytes state, std::span<const int> descriptors) {
 ParcelContents unpack_parcel(int parcel) {
   std::vector<net::Descriptor> descriptors;
   bool known_layout = true;
-  // Descriptors are known by their place, so none can be used after a gap.
-  bool gap = false;
+  bool cut_short = false;
   while (true) {
     ParcelMessage message;
     if (recvmsg(parcel, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0) break;
@@ -99,12 +98,12 @@ ParcelContents unpack_parcel(int parcel) {
     for (size_t i = 0; i < count; ++i) {
       int fd = -1;
       std::memcpy(&fd, CMSG_DATA(rights) + i * sizeof fd, sizeof fd);
-      net::Descriptor received(fd);
-      if (!gap) descriptors.push_back(std::move(received));
+      descriptors.emplace_back(fd);
     }
-    gap = gap || (message.header.msg_flags & MSG_CTRUNC) != 0;
+    cut_short = cut_short || (message.header.msg_flags & MSG_CTRUNC) != 0;
   }
   if (!known_layout) throw std::runtime_error("a newer version saved them");
+  if (cut_short) throw std::runtime_error("they have more sockets than LimitNOFILE allows");
   if (descriptors.empty()) throw std::runtime_error("an earlier start already took them");
   Buffer state = memory_file_bytes(descriptors.front());
   descriptors.erase(descriptors.begin());

@@ -24,8 +24,7 @@ struct ParcelContents {
 /// Throws std::system_error.
 net::Descriptor pack_parcel(Bytes state, std::span<const int> descriptors);
 
-/// Leaves the parcel empty, even when it throws. Past the limit on open files, the last
-/// descriptors are missing.
+/// Leaves the parcel empty, even when it throws.
 ParcelContents unpack_parcel(int parcel);
 
 }  // namespace snaprelay::service

@@ -16,12 +16,8 @@ namespace {
 net::Descriptor pack_handover(const Handover& handover) {
   std::vector<int> sockets;
   sockets.reserve(handover.sockets.size());
-  for (const net::Descriptor& socket : handover.sockets) sockets.push_back(socket.get());
+  for (const auto& [inode, socket] : handover.sockets) sockets.push_back(socket.get());
   return pack_parcel(handover.state, sockets);
-}
-
-bool takes_in(const net::Ip& wide, const net::Ip& other) {
-  return wide.is_wildcard() && (!wide.is_v4() || other.is_v4());
 }
 
 /// Closes each socket that would keep a route from its port, as one on 127.0.0.1:7777 does from
@@ -34,13 +30,13 @@ void close_sockets_in_the_way(Handover& handover, const config::Settings& settin
       if (wanted.port != 0) wanted_by_port[wanted.port].push_back(wanted.ip);
     }
   }
-  std::erase_if(handover.sockets, [&](const net::Descriptor& socket) {
-    const net::Address held = net::local_address(socket.get());
+  std::erase_if(handover.sockets, [&](const auto& entry) {
+    const net::Address held = net::local_address(entry.second.get());
     const auto found = wanted_by_port.find(held.port);
     if (found == wanted_by_port.end()) return false;
     const std::vector<net::Ip>& ips = found->second;
     const auto overlaps = [&](const net::Ip& ip) {
-      return takes_in(ip, held.ip) || takes_in(held.ip, ip);
+      return ip.covers(held.ip) || held.ip.covers(ip);
     };
     return std::find(ips.begin(), ips.end(), held.ip) == ips.end() &&
            std::any_of(ips.begin(), ips.end(), overlaps);
@@ -57,7 +53,7 @@ std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& s
   try {
     if (const net::Descriptor parcel = descriptor_store::withdraw()) {
       ParcelContents contents = unpack_parcel(parcel.get());
-      handover = {std::move(contents.descriptors), std::move(contents.state)};
+      handover = {by_inode(std::move(contents.descriptors)), std::move(contents.state)};
       close_sockets_in_the_way(handover, settings);
       close_unusable_sockets(handover);
       spare = pack_handover(handover);
@@ -73,10 +69,14 @@ std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& s
   }
 }
 
-void stop_and_leave_sessions(relay::Relay& relay) {
-  const size_t sessions = relay.session_count();
+void stop_and_leave_sessions(std::unique_ptr<relay::Relay> relay) {
+  // Never destroyed: players wait until this process is gone, and the kernel frees it sooner.
+  static relay::Relay* const leaving = relay.release();
   try {
-    descriptor_store::deposit(pack_handover(to_handover(relay.stop_and_export())));
+    leaving->record_handovers();
+    log::flush();
+    const size_t sessions = leaving->session_count();
+    descriptor_store::deposit(pack_handover(to_handover(leaving->stop_and_export())));
     log::info("left {} session{} with systemd, in case this is a restart", sessions,
               sessions == 1 ? "" : "s");
   } catch (const std::exception& error) {

@@ -12,7 +12,7 @@ namespace snaprelay::service {
 std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& settings,
                                                        metrics::Registry& registry);
 
-/// Stops the relay, and leaves its sessions to the next process.
-void stop_and_leave_sessions(relay::Relay& relay);
+/// Stops the relay, and leaves its sessions to the next process. This one must then exit.
+void stop_and_leave_sessions(std::unique_ptr<relay::Relay> relay);
 
 }  // namespace snaprelay::service
