@@ -127,6 +127,23 @@ TEST(SlowLine, AllFramesGoSoonAfterItIsFastAgain) {
   }
 }
 
+TEST(SlowLine, ALimitThatAcksAloneUseUpEndsOnAFastLine) {
+  LinePair link;
+  link.down = {.transit = 300ms, .bits_per_second = 32e3, .queue = 400ms};
+  link.up.transit = 300ms;
+  link.connect();
+  link.send_noise_of(100);
+  link.play(6s);
+  ASSERT_GT(link.server().stats().send_limit_bytes_per_second, 0U);
+  link.down = {.transit = 380ms};
+  link.on_tick = [&] {
+    link.send_numbered(sim::noise(100, link.dice));
+    for (int i = 0; i < 4; ++i, link.run(4ms)) link.send(kUp, Buffer(12, 1));
+  };
+  link.play(3s);
+  EXPECT_EQ(link.server().stats().send_limit_bytes_per_second, 0U);
+}
+
 TEST(SlowLine, ATickIsLeftOutWholeAndEachLanesLastFrameGoes) {
   LinePair link;
   link.down = {.bits_per_second = 384e3, .queue = 200ms};

@@ -14,6 +14,10 @@ constexpr Duration kLeastExpectedRise = std::chrono::milliseconds(2);
 /// queue for an empty one. So that must be missed a second time, and soon.
 constexpr Duration kSureRise = std::chrono::milliseconds(30);
 constexpr Duration kConfirmation = std::chrono::milliseconds(1500);
+/// No queue stays this steady, while it is twice left to empty and packets go this unevenly.
+constexpr Duration kSteadyError = std::chrono::milliseconds(1);
+constexpr Duration kLongSteady = std::chrono::milliseconds(1000);
+constexpr Duration kSteadyExpectedRange = std::chrono::milliseconds(10);
 
 }  // namespace
 
@@ -29,6 +33,7 @@ bool Headroom::is_shown_by(const Delivery& delivery, const FlightLog& flight, do
   samples_.back() = {free_at_ - delivery.sent_at, delivery.round_trip,
                      delivery.arrived_at - delivery.sent_at.time_since_epoch(),
                      flight[delivery.number].expected.line_idle};
+  if (has_long_been_steady(samples_.back(), delivery.sent_at)) return true;
   if (++count_ < kSamples) return false;
   // The way back disturbs the first, and frames that waited at the peer the second.
   const Duration seen = std::min(spread(&Sample::round_trip), spread(&Sample::one_way));
@@ -38,6 +43,18 @@ bool Headroom::is_shown_by(const Delivery& delivery, const FlightLog& flight, do
   confirm_by_ = delivery.sent_at + kConfirmation;
   for (Sample& sample : samples_) sample.line_idle = false;
   return false;
+}
+
+// When ACKs alone use the limit up, no packet is expected to meet an empty queue.
+bool Headroom::has_long_been_steady(const Sample& sample, Instant sent_at) {
+  if (steady_.count == 0 ||
+      std::chrono::abs(sample.round_trip - steady_.round_trip) > kSteadyError) {
+    steady_ = {sent_at, sample.round_trip, sample.expected, sample.expected};
+  }
+  steady_.least_expected = std::min(steady_.least_expected, sample.expected);
+  steady_.most_expected = std::max(steady_.most_expected, sample.expected);
+  return ++steady_.count >= 2 * kSamples && sent_at - steady_.since > kLongSteady &&
+         steady_.most_expected - steady_.least_expected > kSteadyExpectedRange;
 }
 
 Duration Headroom::spread(Duration Sample::*delay) const {

@@ -31,12 +31,23 @@ class Headroom {
   /// So many delays in a row are not steady by chance.
   static constexpr size_t kSamples = 6;
 
+  /// The deliveries since the round trip last changed, and the range of what was expected of them.
+  struct Steady {
+    Instant since{};
+    Duration round_trip{};
+    Duration least_expected{};
+    Duration most_expected{};
+    size_t count = 0;
+  };
+
+  bool has_long_been_steady(const Sample& sample, Instant sent_at);
   Duration spread(Duration Sample::*delay) const;
   Duration expected_rise() const;
 
   /// The newest is last.
   std::array<Sample, kSamples> samples_;
   size_t count_ = 0;
+  Steady steady_;
   /// The first packet that has not been played through that line, and when the line is free.
   PacketNumber next_;
   Instant free_at_{};
