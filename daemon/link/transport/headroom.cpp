@@ -53,7 +53,7 @@ bool Headroom::has_long_been_steady(const Sample& sample, Instant sent_at) {
   }
   steady_.least_expected = std::min(steady_.least_expected, sample.expected);
   steady_.most_expected = std::max(steady_.most_expected, sample.expected);
-  return ++steady_.count >= 2 * kSamples && sent_at - steady_.since > kLongSteady &&
+  return ++steady_.count >= kSamples && sent_at - steady_.since > kLongSteady &&
          steady_.most_expected - steady_.least_expected > kSteadyExpectedRange;
 }
 
