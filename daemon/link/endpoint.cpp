@@ -3,10 +3,19 @@
 #include <utility>
 
 #include "base/assert.hpp"
+#include "base/prefetch.hpp"
 #include "link/client_end.hpp"
 #include "link/server_end.hpp"
 
 namespace snaprelay::link {
+namespace {
+
+void prefetch_state(const End& end) {
+  prefetch(end);
+  if (end.connection()) prefetch(*end.connection());
+}
+
+}  // namespace
 
 Endpoint::Endpoint(std::unique_ptr<End> end) : end_(std::move(end)) {}
 Endpoint::Endpoint(Endpoint&& other) noexcept = default;
@@ -43,11 +52,13 @@ std::optional<Refusal> Endpoint::accept(Acceptor& acceptor, Bytes packet, Instan
 #endif
 
 void Endpoint::send_frame(Bytes frame, Instant now, Instant sent_at) {
+  prefetch_state(*end_);
   if (frame.size() > kMaxFrameBytes) return end_->reporter().drop(DropReason::oversize);
   end_->send_frame(frame, std::min(sent_at, now), now);
 }
 
 Received Endpoint::handle_packet(Bytes packet, Instant now, Instant arrived_at) {
+  prefetch_state(*end_);
   end_->reporter().stats.wire_bytes_received += packet.size();
   if (packet.empty()) {
     end_->reporter().drop(DropReason::malformed);

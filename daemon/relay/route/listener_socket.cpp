@@ -58,6 +58,7 @@ void ListenerSocket::take_batch(size_t count, Instant now) {
   const net::ReceiveBatch& batch = route_.worker().received;
   Scheduler& scheduler = route_.worker().scheduler;
   route_.metrics().datagrams_received[Direction::to_server].add(count);
+  if (count > 1) receiver_.expect(batch, count);
   const Instant first_at = batch.arrived_at(0);
   if (now - first_at >= kBehindWait && first_at >= scheduler.started_at()) {
     scheduler.note_late();

@@ -20,6 +20,8 @@ class ListenerSocket final : private net::Watch::Reader {
  public:
   class Receiver {
    public:
+    /// These are about to be dispatched, so their players are worth fetching into the cache.
+    virtual void expect(const net::ReceiveBatch& batch, size_t count) const = 0;
     virtual void dispatch(const Arrival& arrival, Instant now) = 0;
     virtual size_t player_count() const = 0;
 

@@ -15,6 +15,14 @@ class PathTable {
  public:
   Item* find(const net::Path& path) const { return slots_[position_of(path)].item.get(); }
 
+  /// Nearly always what find() gives, without touching the item.
+  Item* guess(const net::Path& path) const {
+    const size_t hash = hash_(path);
+    size_t position = wrap(hash);
+    while (slots_[position].item && slots_[position].hash != hash) position = wrap(position + 1);
+    return slots_[position].item.get();
+  }
+
   /// No other item may have its path.
   void insert(std::unique_ptr<Item> item) {
     if (2 * ++size_ > slots_.size()) grow();

@@ -1,10 +1,12 @@
 #include "relay/route/player.hpp"
 
 #include "base/ip_headers.hpp"
+#include "base/prefetch.hpp"
 #include "net/entropy.hpp"
 #include "relay/route/path_limits.hpp"
 #include "relay/route/reasons.hpp"
 #include "session/coded_session.hpp"
+#include "session/forward_session.hpp"
 
 namespace snaprelay::relay {
 namespace {
@@ -85,6 +87,18 @@ Player::Player(RouteContext& route, Owner& owner, Opening opening,
 }
 
 Player::~Player() { route_.worker().loop.timers().cancel(*this); }
+
+void Player::prefetch_session() const {
+  prefetch(*session_, sizeof(session::ForwardSession));
+  if (history_) prefetch(history_->recorder());
+}
+
+// The memory arrives during the system call that reads.
+void Player::on_readable() {
+  prefetch(*this);
+  prefetch_session();
+  reader_.read();
+}
 
 void Player::from_client(Bytes datagram, Instant arrived_at, Instant now) {
   if (!session_->coded()) {

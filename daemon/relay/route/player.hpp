@@ -44,6 +44,7 @@ class Player final : private net::Timer,
   Player& operator=(const Player&) = delete;
   ~Player();
 
+  void prefetch_session() const;
   void from_client(Bytes datagram, Instant arrived_at, Instant now);
   /// Carries out what a call to session() returned, and schedules the session's next deadline.
   void conclude(const session::Outcome& outcome, Instant now);
@@ -89,7 +90,7 @@ class Player final : private net::Timer,
   void set_path(const net::Path& path, Instant now);
 
  private:
-  void on_readable() override { reader_.read(); }
+  void on_readable() override;
   void on_error() override { upstream_.read_errors(route_.worker().loop.tick()); }
   void on_deadline(Instant now) override;
   void apply(const session::Outcome& outcome, Instant now) override;

@@ -23,6 +23,7 @@ class PlayerHistory final : private net::Timer {
   PlayerHistory& operator=(const PlayerHistory&) = delete;
   ~PlayerHistory();
 
+  const history::Recorder& recorder() const { return recorder_; }
   /// The last call: the session ends, or goes on in another process. Records the open episodes.
   const LagTotals& finish(Instant now);
 

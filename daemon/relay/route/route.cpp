@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/assert.hpp"
+#include "base/prefetch.hpp"
 #include "relay/route/reasons.hpp"
 #include "relay/route/route_health.hpp"
 
@@ -62,6 +63,17 @@ void Route::housekeep(Instant now) {
     route_log.print(log::Level::info,
                     "some frames do not fit the schema and go without it; snaprelay analyze "
                     "--schema, on a capture, says why");
+  }
+}
+
+void Route::expect(const net::ReceiveBatch& batch, size_t count) const {
+  std::array<const Player*, net::ReceiveBatch::kCapacity> players{};
+  for (size_t i = 0; i < count; ++i) {
+    players[i] = players_.guess(batch.path(i));
+    if (players[i] != nullptr) prefetch(*players[i]);
+  }
+  for (const Player* player : std::span(players).first(count)) {
+    if (player != nullptr) player->prefetch_session();
   }
 }
 

@@ -63,6 +63,7 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   Intake& intake() { return intake_; }
 
  private:
+  void expect(const net::ReceiveBatch& batch, size_t count) const final;
   size_t player_count() const final { return players_.size(); }
   void evict(Player& player, metrics::CloseReason reason, Instant now) final;
   Player& add(Opening opening, std::unique_ptr<session::Session> session, link::ConnectionId id,
