@@ -237,20 +237,19 @@ TEST(FastLine, ALongerRouteThatLosesLargePacketsIsNotTakenForCongestion) {
   EXPECT_EQ(link.shed(), 0U);
 }
 
-TEST(FastLine, FramesThatWaitedAtThePeerDoNotLookLikeAQueueOfOurs) {
-  LinePair link;
-  link.connect();
-  link.send_noise_of(40);
-  link.play(1s);
-  link.on_frame = nullptr;
-  link.up.transit = 120ms;
-  // The server's worker stalls, and then catches up on its frames a little with every tick.
-  for (Duration waited = 240ms; waited > 0ms; waited -= 2ms, link.run(kTick / 2)) {
-    link.send(kDown, Buffer(40, 1), waited);
-    link.run(kTick / 2);
-    link.send(kUp, sim::noise(16, link.dice));
+// The peer would take a stamp that lags for a queue on its own way out.
+TEST(FastLine, AFrameThatWaitedStatesItsAgeToAPeerOfVersion2) {
+  constexpr uint8_t kGeneralBit = 0x40;
+  for (const uint8_t version : {1, 2}) {
+    Pair link({.client = {.max_version = version}});
+    link.connect();
+    link.play(10);
+    link.run(100ms - kTick);
+    link.send(kDown, link.game.next_snapshot(), 60ms);
+    EXPECT_EQ((link.down.packets.back()[0] & kGeneralBit) != 0, version == 2);
+    link.run(kTick);
+    EXPECT_NEAR(milliseconds(link.down.stamps.at(10) - link.down.stamps.at(9)), 40, 0.5);
   }
-  EXPECT_EQ(link.tally(kUp).drops[DropReason::congestion], 0U);
 }
 
 TEST(FastLine, AFullUplinkAndLostAcksCostNoFrameDownwards) {
