@@ -11,7 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from processes import Bench, Running, listen_port, pinned, wait_for
@@ -79,13 +79,20 @@ def supervised(bench: Bench, config: Path) -> Iterator[Supervisor]:
 
 def join(server: socket.socket, client: socket.socket, port: int) -> tuple[str, int]:
     """Plays until the session has settled. Returns its address as the server sees it."""
-    client.settimeout(20)
-    for _ in range(SETTLING_ECHOES):
-        client.sendto(b"input", ("127.0.0.1", port))
-        source: tuple[str, int] = server.recvfrom(64)[1]
-        server.sendto(b"snapshot", source)
-        client.recv(64)
-    return source
+    client.connect(("127.0.0.1", port))
+    client.settimeout(0.5)
+    name, echoes = str(client.getsockname()).encode(), 0
+    for _ in range(10 * SETTLING_ECHOES):
+        client.send(name)
+        with suppress(TimeoutError):
+            while (received := server.recvfrom(64))[0] != name:
+                pass
+            source: tuple[str, int] = received[1]
+            server.sendto(b"snapshot", source)
+            client.recv(64)
+            if (echoes := echoes + 1) == SETTLING_ECHOES:
+                return source
+    sys.exit("a client could not join")
 
 
 def longest_silence(server: socket.socket, client: socket.socket, restart: Future[None]) -> float:
@@ -116,7 +123,7 @@ def measure(bench: Bench) -> dict[str, float]:
           bench.snaprelay([decode], bench.load_core) as far, ExitStack() as sockets):
         server = sockets.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         server.bind(("127.0.0.1", bench.server_port))
-        server.settimeout(20)
+        server.settimeout(0.5)
         for _ in range(SESSIONS):
             client = sockets.enter_context(socket.socket(type=socket.SOCK_DGRAM))
             source = join(server, client, far.port)

@@ -41,6 +41,17 @@ TEST(TrialCache, ACrowdEarnsFewerReviewsForItsBytesThanAFewPlayersDo) {
   EXPECT_GT(frames_to_earn_one(64), 12 * frames_to_earn_one(1));
 }
 
+TEST(TrialCache, ACrowdThatHasASchemaHoldsOneReviewOfEachRound) {
+  TrialCache trials;
+  for (int session = 0; session < 50; ++session) trials.join();
+  for (uint8_t round = 1; round < 4; ++round) {
+    int held = 0;
+    for (int player = 0; player < 50; ++player)
+      held += trials.ask({1, 2000, round, true}, 80'000).should_review ? 1 : 0;
+    EXPECT_EQ(held, 1);
+  }
+}
+
 TEST(TrialCache, ANewQuestionIsAskedOnceWhileOthersWaitForItsAnswer) {
   TrialCache trials;
   while (trials.ask({1, 1000, 0}, 400'000).should_review) continue;

@@ -138,7 +138,7 @@ Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, By
 }
 
 void Encoder::start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame) {
-  const TrialCache::Case asked{lane.subject, frame.size(), lane.round};
+  const TrialCache::Case asked{lane.subject, frame.size(), lane.round, lane.kind.has_value()};
   const size_t sample_bytes =
       std::min(kRounds[lane.round].samples * frame.size(), kMostSampleBytes);
   const TrialCache::Answer answer =
