@@ -22,10 +22,12 @@ void ControlMessages::repeat_late_policy() {
 }
 
 void ControlMessages::on_acked(PacketNumber number, const SentContents& contents) {
-  if (contents.kind == SentContents::Kind::late_policy && number >= late_policy_from_) {
+  const bool restarted = contents.kind == SentContents::Kind::restarted;
+  if ((restarted || contents.kind == SentContents::Kind::late_policy) &&
+      number >= late_policy_from_) {
     late_policy_at_ = kNever;
   }
-  if (contents.kind == SentContents::Kind::restarted) announce_restart_at_ = kNever;
+  if (restarted) announce_restart_at_ = kNever;
 }
 
 Instant ControlMessages::deadline() const {
@@ -39,30 +41,30 @@ Instant ControlMessages::deadline() const {
 
 bool ControlMessages::write(Instant now) {
   if (deadline() > now) return false;
-  if (announce_restart_at_ <= now) {
-    write_restart_notice(now);
-  } else if (late_policy_at_ <= now) {
-    write_late_policy(now);
+  if (announce_restart_at_ <= now || late_policy_at_ <= now) {
+    write_notices(now);
   } else {
     write_owed(now);
   }
   return true;
 }
 
-void ControlMessages::write_restart_notice(Instant now) {
+// In one packet, since after a restart thousands of links owe both.
+void ControlMessages::write_notices(Instant now) {
+  const bool restarted = announce_restart_at_ != kNever;
   transport_.begin_packet({.general = true}, now, now);
-  write_message(MessageType::restarted, transport_.packet(),
-                [&](Writer& out) { out.varint(first_number_.value); });
-  announce_restart_at_ = now + transport_.notice_gap();
-  transport_.end_packet({SentContents::Kind::restarted}, true, now);
-}
-
-void ControlMessages::write_late_policy(Instant now) {
-  transport_.begin_packet({.general = true}, now, now);
-  write_message(MessageType::late_policy, transport_.packet(),
-                [&](Writer& out) { out.u8(drop_late_ ? 1 : 0); });
-  late_policy_at_ = now + transport_.notice_gap();
-  transport_.end_packet({SentContents::Kind::late_policy}, true, now);
+  if (restarted) {
+    write_message(MessageType::restarted, transport_.packet(),
+                  [&](Writer& out) { out.varint(first_number_.value); });
+    announce_restart_at_ = now + transport_.notice_gap();
+  }
+  if (late_policy_at_ != kNever) {
+    write_message(MessageType::late_policy, transport_.packet(),
+                  [&](Writer& out) { out.u8(drop_late_ ? 1 : 0); });
+    late_policy_at_ = now + transport_.notice_gap();
+  }
+  using Kind = SentContents::Kind;
+  transport_.end_packet({restarted ? Kind::restarted : Kind::late_policy}, true, now);
 }
 
 void ControlMessages::write_owed(Instant now) {

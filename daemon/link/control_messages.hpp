@@ -45,8 +45,7 @@ class ControlMessages {
   Instant path_ping_deadline() const {
     return transport_.liveness.silent() ? kNever : transport_.path.ping_deadline();
   }
-  void write_restart_notice(Instant now);
-  void write_late_policy(Instant now);
+  void write_notices(Instant now);
   void write_owed(Instant now);
 
   Transport& transport_;

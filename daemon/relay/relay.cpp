@@ -235,11 +235,11 @@ std::vector<Instant> Relay::heartbeat() const {
 
 void Relay::stop() { parts_.reset(); }
 
-void Relay::record_handovers() {
+void Relay::prepare_export() {
   for (std::atomic<bool> more = true; more.exchange(false);) {
     parts_->on_workers([&more](Worker& worker, size_t) {
       for (const auto& route : worker.routes()) {
-        if (route->record_some_handovers(net::read_clock())) return more.store(true);
+        if (route->prepare_some_exports(net::read_clock())) return more.store(true);
       }
     });
   }

@@ -91,8 +91,8 @@ class Relay {
 
   /// Ends every session and joins the workers. Nothing but the destructor may follow.
   void stop();
-  /// Logs each session's totals while the workers still run, so that stop_and_export() need not.
-  void record_handovers();
+  /// Does what it can of stop_and_export() while the workers still run, such as logging totals.
+  void prepare_export();
   /// Like stop(), but what is waiting in delay queues is sent and the sessions are left to the
   /// next process. Their memory is freed only by the destructor.
   std::vector<ExportedRoute> stop_and_export();

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMostReadPerPlayer = 8;
 constexpr Duration kReadingTimePerPlayer = std::chrono::microseconds(50);
 constexpr Duration kLeastReadingTime = std::chrono::milliseconds(10);
+/// With thousands of players, snapshots would otherwise wait for all their inputs after a stall.
+constexpr Duration kMostReadingTime = std::chrono::milliseconds(30);
 /// An input that has waited this long has been overtaken by several.
 constexpr Duration kBehindWait = std::chrono::milliseconds(50);
 
@@ -46,8 +48,9 @@ void ListenerSocket::on_readable() {
     if (count < net::ReceiveBatch::kCapacity) break;
     total += count;
     const Duration used = net::thread_cpu_time();
-    if (!until)
-      until = used + kLeastReadingTime + kReadingTimePerPlayer * static_cast<int64_t>(players);
+    const Duration share =
+        kLeastReadingTime + kReadingTimePerPlayer * static_cast<int64_t>(players);
+    if (!until) until = used + std::min(share, kMostReadingTime);
     if (used >= *until) break;
     worker.loop.tick();
     worker.loop.after_event();

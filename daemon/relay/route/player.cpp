@@ -275,7 +275,8 @@ void Player::finish(metrics::CloseReason reason, Instant now) {
   }
 }
 
-void Player::hand_over_history(Instant now) {
+void Player::prepare_export(Instant now) {
+  upstream_.prepare_release();
   if (!history_) return;
   record_handover(info(now), history_->finish(now));
   history_.reset();
@@ -285,9 +286,10 @@ void Player::hand_over_history(Instant now) {
 SavedSession Player::export_state(Instant now) {
   reader_.flush(now);
   conclude(session_->flush(now), now);
-  hand_over_history(now);
+  prepare_export(now);
   session::State state = session_->export_state(now);
-  return {.path = path_,
+  return {.socket = upstream_.prepare_release(),
+          .path = path_,
           .origin = origin_,
           .upstream = upstream_.upstream(),
           .upstream_answered = upstream_.answered(),

@@ -71,7 +71,7 @@ class Player final : private net::Timer,
   Opening vacate() { return {path_, origin_, std::move(slot_), upstream_.vacate()}; }
 
   /// Ahead of a restart: records its totals, and keeps no history from here on.
-  void hand_over_history(Instant now);
+  void prepare_export(Instant now);
   /// For a restart. It sends what waits; nothing may be sent after it.
   SavedSession export_state(Instant now);
   net::Descriptor release_socket() { return upstream_.release(); }

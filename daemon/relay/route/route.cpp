@@ -12,7 +12,7 @@ namespace snaprelay::relay {
 namespace {
 
 /// About a millisecond's work.
-constexpr size_t kHandoversAtOnce = 32;
+constexpr size_t kPreparedAtOnce = 32;
 /// After a restart every link has a notice for its peer. Those with traffic send it at once, and
 /// the idle ones this far apart, so that they hold up nobody.
 constexpr Duration kIdleNoticeGap = std::chrono::microseconds(100);
@@ -168,15 +168,15 @@ size_t Route::kick(const Who& who, Instant until, Instant now) {
   return ended;
 }
 
-bool Route::record_some_handovers(Instant now) {
-  if (!unrecorded_) {
-    unrecorded_.emplace();
-    for (const Player* player : players_.items()) unrecorded_->push_back(player->path());
+bool Route::prepare_some_exports(Instant now) {
+  if (!unprepared_) {
+    unprepared_.emplace();
+    for (const Player* player : players_.items()) unprepared_->push_back(player->path());
   }
-  if (unrecorded_->empty()) return false;
-  for (size_t i = 0; i < kHandoversAtOnce && !unrecorded_->empty(); ++i) {
-    if (Player* player = find(unrecorded_->back())) player->hand_over_history(now);
-    unrecorded_->pop_back();
+  if (unprepared_->empty()) return false;
+  for (size_t i = 0; i < kPreparedAtOnce && !unprepared_->empty(); ++i) {
+    if (Player* player = find(unprepared_->back())) player->prepare_export(now);
+    unprepared_->pop_back();
   }
   return true;
 }
@@ -191,7 +191,6 @@ void Route::export_sessions(std::vector<SavedSession>& sessions,
     }
     sessions.push_back(player->export_state(now));
     sockets.push_back(player->release_socket());
-    sessions.back().socket = net::socket_inode(sockets.back().get());
     metrics().sessions.add(-1);
     exported_.push_back(remove(*player));
   }

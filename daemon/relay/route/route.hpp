@@ -28,8 +28,8 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   /// Ends that player's sessions, and refuses their other names too. Returns how many.
   size_t kick(const Who& who, Instant until, Instant now);
 
-  /// Ahead of a restart, and a few at a time, so that play goes on. False once all are recorded.
-  bool record_some_handovers(Instant now);
+  /// Ahead of a restart, and a few at a time, so that play goes on. False once all are prepared.
+  bool prepare_some_exports(Instant now);
   /// Gives up all the sessions, for a restart. Nothing but the destructor may follow.
   void export_sessions(std::vector<SavedSession>& sessions, std::vector<net::Descriptor>& sockets,
                        Instant now);
@@ -78,8 +78,8 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   /// Those under earlier settings.
   uint64_t earlier_schema_misses_;
   PathTable<Player> players_;
-  /// From the first call to record_some_handovers().
-  std::optional<std::vector<net::Path>> unrecorded_;
+  /// From the first call to prepare_some_exports().
+  std::optional<std::vector<net::Path>> unprepared_;
   std::vector<std::unique_ptr<Player>> exported_;
 };
 

@@ -42,6 +42,7 @@ UpstreamSocket::UpstreamSocket(RouteContext& route, const net::Address& client, 
 
 void UpstreamSocket::set_up_socket() {
   watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
+  inode_ = 0;
   local_ = net::local_address(socket_.get());
   net::set_option(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
   net::report_errors(socket_.get(), local_.ip, true);
@@ -123,10 +124,15 @@ bool UpstreamSocket::follow_own_address(Instant now) {
   return true;
 }
 
-net::Descriptor UpstreamSocket::release() {
-  watch_.reset();
+uint64_t UpstreamSocket::prepare_release() {
+  if (inode_ != 0 || !socket_) return inode_;
   net::report_errors(socket_.get(), local_.ip, false);
-  return std::move(socket_);
+  return inode_ = net::socket_inode(socket_.get());
+}
+
+Dialling UpstreamSocket::vacate() {
+  watch_.reset();
+  return {std::move(socket_), upstream_, std::move(source_), answered_, announced_};
 }
 
 void UpstreamSocket::on_answer(Instant now) {

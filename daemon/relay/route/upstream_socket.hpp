@@ -46,10 +46,12 @@ class UpstreamSocket {
   bool answered() const { return answered_; }
   /// kNever unless the upstream has refused a datagram since it last sent one.
   Instant refusing_since() const { return refusing_since_; }
-  /// For a restart. Nothing may be read or sent after it.
-  net::Descriptor release();
-  /// As release(), for another session of this process.
-  Dialling vacate() { return {release(), upstream_, std::move(source_), answered_, announced_}; }
+  /// Does what release() needs of the kernel, and returns the socket's inode. It goes on working.
+  uint64_t prepare_release();
+  /// For a restart, once the loop has stopped for good.
+  net::Descriptor release() { return std::move(socket_); }
+  /// For another session of this process. Nothing may be read or sent after it.
+  Dialling vacate();
 
  private:
   void set_up_socket();
@@ -75,6 +77,8 @@ class UpstreamSocket {
   Instant next_report_{};
   Instant unanswered_since_ = kNever;
   Instant next_address_check_{};
+  /// 0 until prepare_release().
+  uint64_t inode_ = 0;
   uint32_t unchecked_bytes_ = 0;
   uint32_t read_in_turn_ = 0;
   bool bursts_ = false;

@@ -73,7 +73,7 @@ void stop_and_leave_sessions(std::unique_ptr<relay::Relay> relay) {
   // Never destroyed: players wait until this process is gone, and the kernel frees it sooner.
   static relay::Relay* const leaving = relay.release();
   try {
-    leaving->record_handovers();
+    leaving->prepare_export();
     log::flush();
     const size_t sessions = leaving->session_count();
     descriptor_store::deposit(pack_handover(to_handover(leaving->stop_and_export())));
