@@ -137,8 +137,9 @@ Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, By
   return progress;
 }
 
-void Encoder::start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame) {
-  const TrialCache::Case asked{lane.subject, frame.size(), lane.round, lane.kind.has_value()};
+void Encoder::start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame,
+                          bool awaits_profile) {
+  const TrialCache::Case asked{lane.subject, frame.size(), lane.round, lane.kind || awaits_profile};
   const size_t sample_bytes =
       std::min(kRounds[lane.round].samples * frame.size(), kMostSampleBytes);
   const TrialCache::Answer answer =
@@ -191,7 +192,8 @@ Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, const P
   if (lane.wait_frames > 0) {
     --lane.wait_frames;
   } else if (!is_settled) {
-    if (!lane.asked) start_round(lane, trials, basis, frame);
+    if (!lane.asked)
+      start_round(lane, trials, basis, frame, placement != nullptr && placement->awaits_profile);
     if (lane.asked && lane.review == nullptr) lane.sample(frame, distance);
     // Trials split frames of their own, as does trying a verdict of the cache.
     is_split = false;

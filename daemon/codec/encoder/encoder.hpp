@@ -26,7 +26,8 @@ class Encoder {
 
   Progress& progress_of(LaneChoice& lane, const Basis& basis, Bytes frame,
                         std::optional<size_t> kind);
-  void start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame);
+  void start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame,
+                   bool awaits_profile);
   void advance_review(Progress& lane, TrialCache& trials, const Basis& basis);
 
   ChoiceWriter writer_;

@@ -38,6 +38,8 @@ struct Placement {
   LaneChoice* choice = nullptr;
   /// The frame as the schema splits it, if it does. Coding the frame uses them up.
   schema::Tables* tables = nullptr;
+  /// For the caller to set: a new profile is on its way, and will end what is chosen now.
+  bool awaits_profile = false;
 };
 
 }  // namespace snaprelay::codec

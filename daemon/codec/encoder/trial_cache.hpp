@@ -20,7 +20,7 @@ class TrialCache {
     size_t frame_bytes = 0;
     /// Later rounds have more samples.
     uint8_t round = 0;
-    /// The lane codes by a schema meanwhile, so it loses little by waiting for another's verdict.
+    /// The lane has a schema or will soon, so it loses little by waiting for another's verdict.
     bool can_wait = false;
   };
 

@@ -24,8 +24,9 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
     kept_.give_up_all();
   }
   const codec::Profile* profile = profiles.profile(epoch_).get();
-  const codec::Placement placement =
-      sorter_.place(profile, direction_, frame, now, workspace_.tables);
+  codec::Placement placement = sorter_.place(profile, direction_, frame, now, workspace_.tables);
+  placement.awaits_profile =
+      profiles.newest_epoch() != epoch_ && profiles.knows(profiles.newest_epoch());
   if (placement.misses_schema) reporter_.schema_miss();
   Lane& lane = lanes_[placement.lane];
   const Ordinal ordinal = ++lane.newest;
