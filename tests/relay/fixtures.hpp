@@ -45,6 +45,8 @@ class Rig {
   }
 
   void start(std::vector<ExportedRoute> imported) {
+    // First, so that its metrics go with it.
+    relay.reset();
     relay = std::make_unique<Relay>(settings, registry, std::move(imported));
     relay->start();
   }

@@ -79,6 +79,7 @@ TEST(Relay, WhatOverflowsAnUpstreamSocketIsCounted) {
   Peer client;
   const net::Address source = round_trip(client, rig.entry(), server);
   std::vector<ExportedRoute> exported = rig.relay->stop_and_export();
+  rig.relay.reset();
   rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(exported));
   constexpr uint64_t kSent = 1000;
   for (uint64_t i = 0; i < kSent; ++i) server.send(std::string(8000, 'x'), source);
@@ -101,6 +102,7 @@ TEST(Relay, ASessionWithABacklogDoesNotHoldUpAnother) {
   const net::Address heavy = round_trip(client, address("127.0.0.1", rig.entry().port), server);
   const net::Address light = round_trip(client, address("127.0.0.2", rig.entry().port), server);
   std::vector<ExportedRoute> exported = rig.relay->stop_and_export();
+  rig.relay.reset();
   rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(exported));
   for (int i = 0; i < 150; ++i) server.send("heavy", heavy);
   for (int i = 0; i < 2; ++i) server.send("light", light);
