@@ -37,6 +37,8 @@ bool FrameCoder::code(Coder& coder, FrameJob job, std::vector<Bytes>& tables, Bu
   append_items(state, job.from.layout.data(), job.from.layout.size());
   const size_t histories_at = state.size();
   std::array<std::pair<size_t, size_t>, schema::kMaxTablesPerKind> places;
+  // A decoder's still point into the state of an earlier frame, which may be gone.
+  if constexpr (!Coder::kEncodes) tables.clear();
   tables.resize(plan.tables.size());
   for (size_t index = 0; index < tables.size(); ++index) {
     const TablePlan& own = plan.tables[index];
