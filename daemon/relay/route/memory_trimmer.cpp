@@ -14,6 +14,12 @@ constexpr size_t kLeastSessions = 8;
 /// A quarter of a second of most games.
 constexpr size_t kLongBacklog = 16;
 
+#ifdef __GLIBC__
+/// Where another allocator has replaced glibc's, the first trim sets that one up, and two workers
+/// that did so at once would abort when they end.
+[[maybe_unused]] const int kFirstTrim = malloc_trim(0);
+#endif
+
 }  // namespace
 
 // Until its first ACKs a session keeps every frame's state, so a crowd that joins peaks together.
