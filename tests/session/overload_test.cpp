@@ -51,6 +51,14 @@ TEST_F(Shedding, AChatLineNeitherReplacesTheLastSnapshotNorIsReplaced) {
   EXPECT_THAT(shed(), ElementsAre(3000, 30, 3002));
 }
 
+TEST_F(Shedding, SnapshotsOfNearlyOneSizeReplaceEachOtherAtAnySize) {
+  for (size_t size = 1; size < 50'000; size += size / 8 + 1) {
+    tick({size + size / 4});
+    tick({size});
+    EXPECT_THAT(shed(), ElementsAre(size));
+  }
+}
+
 TEST_F(Shedding, ATagTellsKindsOfOneSizeApart) {
   for (int i = 0; i < 30; ++i) tick({300}, 1);
   tick({301}, 2);
@@ -205,6 +213,21 @@ TEST(Overload, AThrottledWorkerShedsOnlyIfItCannotCatchUp) {
     EXPECT_EQ(worker.shed > 0, load > 0.3);
     EXPECT_LT(worker.wait_at(1), 250ms);
   }
+}
+
+TEST(Overload, WaitsThatGrowWithDipsAreOverloadAndWaitsThatRecoverAreNot) {
+  const auto is_overload = [](std::initializer_list<Duration> waits) {
+    OverloadDetector detector;
+    Instant now = kStart;
+    for (const Duration wait : waits) {
+      detector.note_behind(kDown, wait, 16ms, now += 50ms);
+      detector.note_arrival();
+      detector.note_behind(kDown, wait, 16ms, now + 1ms);
+    }
+    return detector.overloaded(now);
+  };
+  EXPECT_TRUE(is_overload({30ms, 80ms, 70ms, 110ms}));
+  EXPECT_FALSE(is_overload({30ms, 80ms, 20ms, 70ms, 20ms}));
 }
 
 TEST(FairQueue, ACrowdOfCostlyNewcomersDoesNotHoldUpAPlayer) {

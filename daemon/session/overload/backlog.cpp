@@ -1,7 +1,6 @@
 #include "session/overload/backlog.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/assert.hpp"
 
@@ -17,12 +16,8 @@ constexpr Duration kLongestTick = std::chrono::milliseconds(8);
 constexpr size_t kLeastPieceBytes = 900;
 constexpr size_t kMostPieceBytes = 1500;
 constexpr uint8_t kMostPieces = 64;
-/// A kind is the bit width of the size plus this, so that the smallest sizes share one.
+/// Added to both sizes when they are compared, so that the smallest are all alike.
 constexpr size_t kSizeSlackBytes = 32;
-/// Kinds from here on count a snapshot's later pieces, whose sizes tell nothing.
-constexpr uint16_t kFirstPieceKind = 32;
-/// Marks a datagram for remove_shed().
-constexpr uint16_t kShedKind = UINT16_MAX;
 /// Far more than games have. Beyond it, further kinds replace nothing.
 constexpr size_t kMostKinds = 128;
 
@@ -36,18 +31,31 @@ constexpr size_t kMostWaitingBytes = 1 << 20;
 /// Room for this many is kept when it empties.
 constexpr size_t kKeptCapacity = 16;
 
-/// The kinds of the datagrams that will be handled.
+// Fixed classes of size would keep an old snapshot each time that a stream crosses their bound.
+bool are_alike(size_t one_bytes, size_t other_bytes) {
+  const auto [less, more] = std::minmax(one_bytes, other_bytes);
+  return 2 * (more + kSizeSlackBytes) <= 3 * (less + kSizeSlackBytes);
+}
+
+/// One of each kind of the datagrams that will be handled.
 class KindSet {
  public:
-  bool contains(uint32_t kind) const {
-    return std::find(kinds_.begin(), kinds_.begin() + count_, kind) != kinds_.begin() + count_;
+  explicit KindSet(bool tagged) : tagged_(tagged) {}
+
+  bool contains(const Backlog::Waiting& datagram) const {
+    return std::any_of(kinds_.begin(), kinds_.begin() + count_, [&](const Backlog::Waiting* kind) {
+      // The sizes of a snapshot's later pieces tell nothing.
+      return kind->piece == datagram.piece && (!tagged_ || kind->tag == datagram.tag) &&
+             (datagram.piece > 0 || are_alike(kind->bytes.size(), datagram.bytes.size()));
+    });
   }
-  void insert(uint32_t kind) {
-    if (count_ < kinds_.size() && !contains(kind)) kinds_[count_++] = kind;
+  void insert(const Backlog::Waiting& datagram) {
+    if (count_ < kinds_.size() && !contains(datagram)) kinds_[count_++] = &datagram;
   }
 
  private:
-  std::array<uint32_t, kMostKinds> kinds_;
+  bool tagged_;
+  std::array<const Backlog::Waiting*, kMostKinds> kinds_;
   size_t count_ = 0;
 };
 
@@ -63,11 +71,10 @@ Backlog::Waiting Backlog::classify(Bytes datagram, Instant arrived_at) {
     if (size > 0) learn_tag(tag = datagram[0]);
   }
   last_arrived_at_ = arrived_at;
-  const auto kind = static_cast<uint16_t>(pieces_ > 0 ? kFirstPieceKind + pieces_
-                                                      : std::bit_width(size + kSizeSlackBytes));
+  const uint8_t piece = pieces_;
   const bool is_piece = size >= kLeastPieceBytes && size <= kMostPieceBytes;
   pieces_ = is_piece ? std::min<uint8_t>(pieces_ + 1, kMostPieces) : 0;
-  return {datagram, {}, arrived_at, tick_, kind, tag};
+  return {datagram, {}, arrived_at, tick_, piece, tag};
 }
 
 void Backlog::learn_tag(uint8_t first_byte) {
@@ -120,23 +127,19 @@ void Backlog::pop(link::Workspace& workspace) {
 size_t Backlog::shed_replaced(Instant keep_before, link::Workspace& workspace,
                               std::vector<Shed>* shed) {
   if (empty() || front().tick == waiting_.back().tick) return 0;
-  const auto kind_of = [tagged = tag_score_ > 0](const Waiting& each) {
-    return uint32_t{each.kind} << 8 | (tagged ? each.tag : 0);
-  };
-  KindSet newer;
+  KindSet newer(tag_score_ > 0);
   for (size_t end = waiting_.size(); end > first_;) {
     size_t begin = end - 1;
     while (begin > first_ && waiting_[begin - 1].tick == waiting_[begin].tick) --begin;
     const std::span<Waiting> tick(&waiting_[begin], end - begin);
-    const bool replaced = tick[0].tick != begun_tick_ && tick[0].arrived_at >= keep_before &&
-                          std::ranges::all_of(tick, [&](const Waiting& each) {
-                            return newer.contains(kind_of(each));
-                          });
+    const bool replaced =
+        tick[0].tick != begun_tick_ && tick[0].arrived_at >= keep_before &&
+        std::ranges::all_of(tick, [&](const Waiting& each) { return newer.contains(each); });
     for (Waiting& each : tick) {
       if (replaced) {
-        each.kind = kShedKind;
+        each.shed = true;
       } else {
-        newer.insert(kind_of(each));
+        newer.insert(each);
       }
     }
     end = begin;
@@ -147,19 +150,19 @@ size_t Backlog::shed_replaced(Instant keep_before, link::Workspace& workspace,
 size_t Backlog::shed_between(Instant keep_before, Instant keep_after, link::Workspace& workspace) {
   if (empty() || front().arrived_at >= keep_after) return 0;
   for (Waiting& each : std::span(waiting_).subspan(first_)) {
-    if (each.arrived_at >= keep_before && each.arrived_at < keep_after) each.kind = kShedKind;
+    if (each.arrived_at >= keep_before && each.arrived_at < keep_after) each.shed = true;
   }
   return remove_shed(workspace);
 }
 
 size_t Backlog::remove_shed(link::Workspace& workspace, std::vector<Shed>* shed) {
   for (Waiting& each : waiting_) {
-    if (each.kind != kShedKind) continue;
+    if (!each.shed) continue;
     if (shed != nullptr) shed->push_back({each.bytes.size(), each.arrived_at});
     memory_bytes_ -= each.bytes.size();
     workspace.give_back(each.storage);
   }
-  return std::erase_if(waiting_, [](const Waiting& each) { return each.kind == kShedKind; });
+  return std::erase_if(waiting_, [](const Waiting& each) { return each.shed; });
 }
 
 bool Backlog::full() const { return size() >= kMostWaiting || memory_bytes_ >= kMostWaitingBytes; }

@@ -21,10 +21,12 @@ class Backlog {
     Buffer storage;
     Instant arrived_at;
     uint32_t tick;
-    /// Equal for datagrams that may stand in for one another. See shed_replaced().
-    uint16_t kind;
+    /// How many full-sized pieces of a split snapshot came just before it.
+    uint8_t piece;
     /// The first byte of the datagram that opens a tick, and 0 for the others.
     uint8_t tag;
+    /// It is about to be removed.
+    bool shed = false;
   };
 
   /// For a datagram that is handled at once, which only an empty backlog allows.

@@ -47,8 +47,13 @@ bool OverloadDetector::window_is_bad() const {
 }
 
 void OverloadDetector::close_window(Instant now) {
-  bad_windows_ = window_is_bad() ? bad_windows_ + 1 : 0;
-  if (bad_windows_ >= kBadWindowsForOverload) overloaded_until_ = now + kOverloadHold;
+  if (window_is_bad()) {
+    if (bad_windows_ == 0) wait_before_bad_ = earlier_wait_.value();
+    if (++bad_windows_ >= kBadWindowsForOverload) overloaded_until_ = now + kOverloadHold;
+  } else if (window_wait() < wait_before_bad_) {
+    // Waits that grow still dip now and then, so only making up the loss clears the count.
+    bad_windows_ = 0;
+  }
   earlier_wait_ = window_wait();
   window_began_at_ = kNever;
   longest_wait_ = {};

@@ -34,8 +34,9 @@ class OverloadDetector {
   PerDirection<Duration> longest_wait_{};
   std::optional<Duration> earlier_wait_;
   bool arrivals_ = false;
-  /// Windows in a row in which waits did not shrink.
+  /// Windows in which waits did not shrink, and the wait before the first of them.
   int bad_windows_ = 0;
+  Duration wait_before_bad_{};
   Instant overloaded_until_{};
 };
 
