@@ -18,7 +18,7 @@ struct Outgoing {
   Bytes bytes;
   /// When the datagram that caused it was received, for the processing time; kNever if none did.
   Instant received_at = kNever;
-  /// A link packet. Those of one size to one peer may cross the kernel as one (UDP GSO).
+  /// With others of its size to the same peer, it may cross the kernel as one (UDP GSO).
   bool segmentable = false;
   /// An MTU probe: neither this machine nor a router may fragment it.
   bool probe = false;

@@ -32,9 +32,7 @@ struct Relay::Parts {
   }
 
   void distribute() const {
-    on_workers([this](Worker& worker, size_t) {
-      worker.apply(plans, metrics::CloseReason::route_removed);
-    });
+    on_workers([this](Worker& worker, size_t) { worker.apply(plans); });
   }
 
   void limit_history(const history::Limits& limits) {

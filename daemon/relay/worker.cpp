@@ -14,7 +14,7 @@ Worker::Worker(SharedState& shared, size_t index)
                net::EventLoop([this] { on_wake(); },
                               [this] {
                                 context_.workspace.link.codecs.start_turn();
-                                return context_.scheduler.serve_backlogs();
+                                return context_.scheduler.end_turn();
                               })},
       heartbeat_(net::read_clock()) {
   context_.loop.timers().set(*this, net::read_clock());
@@ -75,7 +75,7 @@ void Worker::on_deadline(Instant now) {
   context_.loop.timers().set(*this, now - now.time_since_epoch() % kStep + kStep);
 }
 
-void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) {
+void Worker::apply(const std::vector<Plan>& plans) {
   const Instant now = context_.loop.tick();
   std::vector<std::unique_ptr<Route>> next(plans.size());
   std::map<const net::Listener*, size_t> places;
@@ -84,7 +84,7 @@ void Worker::apply(const std::vector<Plan>& plans, metrics::CloseReason reason) 
   for (std::unique_ptr<Route>& route : routes_) {
     const auto kept = places.find(route->plan().listener.get());
     if (kept == places.end() || plans[kept->second].shared != route->plan().shared) {
-      route->close_all(reason, now);
+      route->close_all(metrics::CloseReason::route_removed, now);
       route.reset();
     } else {
       next[kept->second] = std::move(route);

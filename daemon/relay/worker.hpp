@@ -25,8 +25,8 @@ class Worker final : private net::Timer {
   Instant heartbeat() const { return heartbeat_.load(std::memory_order_relaxed); }
 
   // The rest only inside a task, or while the thread is not running.
-  /// Routes without a plan are closed for that reason.
-  void apply(const std::vector<Plan>& plans, metrics::CloseReason reason);
+  /// Routes without a plan are closed.
+  void apply(const std::vector<Plan>& plans);
   /// In the order of their plans.
   const std::vector<std::unique_ptr<Route>>& routes() const { return routes_; }
   void flush() { context_.loop.flush(); }

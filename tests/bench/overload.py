@@ -14,9 +14,10 @@ from throttle import throttled
 PLAYERS = {"encode": 60, "forward": 200}
 LOADS = [1.5, 2.0]
 WARM_UP_SECONDS = 1.5
+SEARCH_STEPS = 4
 COLUMNS = {"frames_percent": "frames delivered, %", "p99_ms": "their age, p99, ms",
            "oldest_ms": "oldest, ms", "inputs_percent": "inputs delivered, %",
-           "uneven_percent": "furthest share from the mean, %", "memory_ratio": "memory, × usual"}
+           "uneven_percent": "furthest share from the mean, %", "memory_ratio": "memory, × at capacity"}
 
 
 def memory_bytes(pid: int) -> int:
@@ -28,7 +29,8 @@ def memory_bytes(pid: int) -> int:
     return queued + pages * os.sysconf("SC_PAGE_SIZE")
 
 
-def measure(bench: Bench, trace: Path, mode: str, cores: Optional[float]) -> Figures:
+def measure(bench: Bench, trace: Path, mode: str, cores: Optional[float],
+            seconds: float) -> Figures:
     """With `cores`, the relay is throttled from the end of the warm-up."""
     schema: dict[str, Any] = {}
     if mode == "encode":
@@ -52,11 +54,30 @@ def measure(bench: Bench, trace: Path, mode: str, cores: Optional[float]) -> Fig
         try:
             report = bench.load(entry.port, bench.load_core, clients=PLAYERS[mode], trace=trace,
                                 pattern="burst", warm_up_seconds=WARM_UP_SECONDS,
-                                seconds=5 * bench.seconds, pid_relay=near.pid)
+                                seconds=seconds, pid_relay=near.pid)
         finally:
             done.set()
             watcher.join()
-    return {**report, "memory": max(memory)}
+    offered = 60 * PLAYERS[mode] * report["seconds"]
+    return {**report, "memory": max(memory), "frames_percent": 100 * report["carried"] / offered}
+
+
+def find_capacity(bench: Bench, trace: Path, mode: str) -> tuple[float, Figures]:
+    """The least share of a core that carries the players, and the run that had it.
+
+    It is not what they take unthrottled: being stopped costs time, and lagging saves some."""
+    seconds = 3 * bench.seconds
+    carried = measure(bench, trace, mode, None, seconds)
+    unthrottled = carried["relay_cpu_seconds"] / carried["seconds"]
+    too_little, enough = 0.6 * unthrottled, 1.4 * unthrottled
+    for _ in range(SEARCH_STEPS):
+        cores = (too_little + enough) / 2
+        got = measure(bench, trace, mode, cores, seconds)
+        if got["frames_percent"] >= 98:
+            enough, carried = cores, got
+        else:
+            too_little = cores
+    return enough, carried
 
 
 def show(bench: Bench, traces: Path, rounds: int) -> None:
@@ -64,12 +85,10 @@ def show(bench: Bench, traces: Path, rounds: int) -> None:
     for mode in PLAYERS:
         results = {load: Series() for load in LOADS}
         for _ in range(rounds):
-            usual = measure(bench, trace, mode, None)
+            cores, at_capacity = find_capacity(bench, trace, mode)
             for load in LOADS:
-                cores = usual["relay_cpu_seconds"] / usual["seconds"] / load
-                got = measure(bench, trace, mode, cores)
-                results[load].add({**got, "memory_ratio": got["memory"] / usual["memory"],
-                                   "frames_percent": 100 * got["carried"] / usual["carried"]})
+                got = measure(bench, trace, mode, cores / load, 10 * bench.seconds)
+                results[load].add({**got, "memory_ratio": got["memory"] / at_capacity["memory"]})
         rows += [[mode, f"{load:g}", *(spread(results[load][name], 1) for name in COLUMNS)]
                  for load in LOADS]
     print_table("Overload", ["route", "× capacity", *COLUMNS.values()], rows)

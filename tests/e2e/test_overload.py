@@ -96,6 +96,23 @@ def test_one_stall_loses_nothing_and_shows_as_processing_time(path, peer):
     assert near.metric("snaprelay_processing_seconds_sum") > 3 * sum(range(30)) * TICK_SECONDS * 0.9
 
 
+def test_inputs_that_pile_up_arrive_whole_and_in_order(path, peer):
+    server = peer()
+    entry, near = path(server.address)
+    match = Match(peer, server, entry, 3)
+    dice = random.Random(2)
+    sent = [[dice.randbytes(dice.choice([0, 9, 12, 12, 12, 12, 500])) for _ in range(45)]
+            for _ in match.players]
+    with near.paused():
+        for inputs in zip(*sent):
+            for player, datagram in zip(match.players, inputs):
+                player.send(datagram, entry)
+        # Only inputs that have waited 50 ms are sent in bundles.
+        time.sleep(0.1)
+    got = [server.receive() for inputs in sent for _ in inputs]
+    assert [[data for data, source in got if source == own] for own in match.sources] == sent
+
+
 @pytest.mark.full
 def test_a_restart_keeps_what_waited_through_it(relay, peer):
     server = peer()

@@ -36,10 +36,10 @@ void EncodeRoute::from_link_client(const Arrival& arrival, Instant now) {
   const auto named = by_id_.find(link::connection_id(arrival.datagram));
   if (named != by_id_.end()) {
     Player& player = *named->second;
-    if (player.path() == arrival.path) return player.from_client(arrival.datagram, arrival.at, now);
+    if (player.path() == arrival.path) return give(player, arrival, now);
     if (intake().admits(arrival.path, now)) from_new_address(player, arrival, now);
   } else if (Player* player = find(arrival.path); player != nullptr && player->id() != 0) {
-    player->from_client(arrival.datagram, arrival.at, now);
+    give(*player, arrival, now);
   } else if (intake().admits(arrival.path, now)) {
     strangers_.receive(arrival, now);
   }

@@ -39,7 +39,7 @@ void EncodeRoute::from_plain_client(const Arrival& arrival, Instant now) {
     player = &open_player(std::move(*opening), std::move(session), now);
     metrics().plain_sessions_opened.add();
   }
-  player->from_client(arrival.datagram, arrival.at, now);
+  give(*player, arrival, now);
 }
 
 void EncodeRoute::displace(Player& player, Instant now) {

@@ -35,26 +35,47 @@ void ListenerSocket::count_overflow() {
   route_.metrics().drop(metrics::DropReason::receive_queue_overflow, overflow_.take(socket_));
 }
 
-void ListenerSocket::on_readable() {
+void ListenerSocket::stop_reading() {
+  watch_.reset();
+  route_.worker().scheduler.forget(*this);
+}
+
+void ListenerSocket::read_inputs(bool piled_up) {
   was_read_ = true;
+  gathers_ = piled_up;
+  WorkerContext& worker = route_.worker();
+  // Inputs that are all read in each turn are kept up with, however long the turns are.
+  if (!read_share() && is_late(worker.received.arrived_at(0), worker.loop.now())) {
+    const Instant now = worker.loop.now();
+    worker.scheduler.detector.note_arrival();
+    worker.scheduler.detector.note_behind(Direction::to_server, now - worker.received.arrived_at(0),
+                                          {}, now);
+  }
+  if (std::exchange(gathers_, false)) receiver_.dispatch_gathered();
+}
+
+bool ListenerSocket::read_share() {
   WorkerContext& worker = route_.worker();
   net::ReceiveBatch& batch = worker.received;
   const size_t players = receiver_.player_count();
+  const Duration share = std::min(
+      kLeastReadingTime + kReadingTimePerPlayer * static_cast<int64_t>(players), kMostReadingTime);
   std::optional<Duration> until;
-  for (size_t total = 0; total <= kMostReadPerPlayer * players;) {
+  for (size_t total = 0;;) {
     const size_t count = batch.read_addressed(socket_);
-    if (count == 0) break;
-    take_batch(count, worker.loop.tick(batch.read_at()));
-    if (count < net::ReceiveBatch::kCapacity) break;
+    if (count > 0) take_batch(count, worker.loop.tick(batch.read_at()));
+    if (count < net::ReceiveBatch::kCapacity) return true;
     total += count;
     const Duration used = net::thread_cpu_time();
-    const Duration share =
-        kLeastReadingTime + kReadingTimePerPlayer * static_cast<int64_t>(players);
-    if (!until) until = used + std::min(share, kMostReadingTime);
-    if (used >= *until) break;
+    if (!until) until = used + share;
+    if (used >= *until || total > kMostReadPerPlayer * players) return false;
     worker.loop.tick();
     worker.loop.after_event();
   }
+}
+
+bool ListenerSocket::is_late(Instant arrived_at, Instant now) const {
+  return now - arrived_at >= kBehindWait && arrived_at >= route_.worker().scheduler.started_at();
 }
 
 void ListenerSocket::take_batch(size_t count, Instant now) {
@@ -62,12 +83,7 @@ void ListenerSocket::take_batch(size_t count, Instant now) {
   Scheduler& scheduler = route_.worker().scheduler;
   route_.metrics().datagrams_received[Direction::to_server].add(count);
   if (count > 1) receiver_.expect(batch, count);
-  const Instant first_at = batch.arrived_at(0);
-  if (now - first_at >= kBehindWait && first_at >= scheduler.started_at()) {
-    scheduler.note_late();
-    scheduler.detector.note_arrival();
-    scheduler.detector.note_behind(Direction::to_server, now - first_at, {}, now);
-  }
+  if (is_late(batch.arrived_at(0), now)) scheduler.note_late();
   const Instant stale_before =
       scheduler.detector.overloaded(now) ? now - Scheduler::kStaleWait : Instant{};
   for (size_t i = 0; i < count; ++i) {

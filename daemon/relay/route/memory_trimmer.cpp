@@ -14,13 +14,21 @@ constexpr size_t kLeastSessions = 8;
 /// A quarter of a second of most games.
 constexpr size_t kLongBacklog = 16;
 
+void trim_heap() {
+  // musl's allocator returns free pages by itself.
 #ifdef __GLIBC__
-/// Where another allocator has replaced glibc's, the first trim sets that one up, and two workers
-/// that did so at once would abort when they end.
-[[maybe_unused]] const int kFirstTrim = malloc_trim(0);
+  malloc_trim(0);
 #endif
+}
 
 }  // namespace
+
+// Where another allocator has replaced glibc's, the first trim sets that one up, and two workers
+// that did so at once would abort when they end. Workers are made before any of them starts.
+MemoryTrimmer::MemoryTrimmer(net::EventLoop& loop, link::Workspace& workspace)
+    : loop_(loop), workspace_(workspace) {
+  trim_heap();
+}
 
 // Until its first ACKs a session keeps every frame's state, so a crowd that joins peaks together.
 void MemoryTrimmer::note_opened() {
@@ -50,10 +58,7 @@ void MemoryTrimmer::on_deadline(Instant /*now*/) {
   scheduled_ = false;
   fewest_sessions_ = most_sessions_ = sessions_;
   workspace_.release_spares();
-  // musl's allocator returns free pages by itself.
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
+  trim_heap();
 }
 
 }  // namespace snaprelay::relay

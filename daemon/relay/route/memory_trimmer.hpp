@@ -10,8 +10,7 @@ namespace snaprelay::relay {
 /// allocation.
 class MemoryTrimmer final : private net::Timer {
  public:
-  MemoryTrimmer(net::EventLoop& loop, link::Workspace& workspace)
-      : loop_(loop), workspace_(workspace) {}
+  MemoryTrimmer(net::EventLoop& loop, link::Workspace& workspace);
   MemoryTrimmer(const MemoryTrimmer&) = delete;
   MemoryTrimmer& operator=(const MemoryTrimmer&) = delete;
   ~MemoryTrimmer() { loop_.timers().cancel(*this); }

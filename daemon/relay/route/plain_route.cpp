@@ -14,7 +14,7 @@ void PlainRoute::dispatch(const Arrival& arrival, Instant now) {
     if (!opening) return;
     player = &open_player(std::move(*opening), make_session({}, now), now);
   }
-  player->from_client(arrival.datagram, arrival.at, now);
+  give(*player, arrival, now);
 }
 
 std::unique_ptr<session::Session> PlainRoute::revive(const SavedSession& saved, Instant now) {

@@ -17,6 +17,8 @@ constexpr Duration kDistantDeadline = std::chrono::seconds(1);
 /// A deadline that rings this late shows that the worker has stalled.
 constexpr Duration kLateDeadline = std::chrono::milliseconds(20);
 constexpr Duration kLateDeadlineRetry = std::chrono::milliseconds(1);
+/// A segment is never fragmented, so it must fit any path, even behind a PROXY header.
+constexpr size_t kSmallInputBytes = 400;
 
 void count_outcome(const session::Outcome& outcome, metrics::RouteMetrics& metrics) {
   for (const Direction direction : kDirections) {
@@ -89,6 +91,7 @@ Player::Player(RouteContext& route, Owner& owner, Opening opening,
 Player::~Player() { route_.worker().loop.timers().cancel(*this); }
 
 void Player::prefetch_session() const {
+  // Every kind of session is at least this large, and its kind is not known without a miss.
   prefetch(*session_, sizeof(session::ForwardSession));
   if (history_) prefetch(history_->recorder());
 }
@@ -100,15 +103,13 @@ void Player::on_readable() {
   reader_.read();
 }
 
-void Player::from_client(Bytes datagram, Instant arrived_at, Instant now) {
-  if (!session_->coded()) {
-    return conclude(session_->handle_datagram(Direction::to_server, datagram, arrived_at, now),
-                    now);
-  }
-  if (!within_work_budget(now)) return;
-  const Instant began = net::read_clock();
-  conclude(session_->handle_datagram(Direction::to_server, datagram, arrived_at, now), now);
-  charge_work(began);
+void Player::from_client(Bytes datagram, Instant arrived_at, Instant now, bool more) {
+  const bool costly = session_->coded();
+  if (costly && !within_work_budget(now)) return conclude(now);
+  const Instant began = costly ? net::read_clock() : now;
+  apply(session_->handle_datagram(Direction::to_server, datagram, arrived_at, now), now);
+  if (!more) conclude(now);
+  if (costly) charge_work(began);
 }
 
 // After a stall the link would resend, and count as lost, what has ACKs waiting in a socket. So a
@@ -170,9 +171,9 @@ void Player::apply(const session::Outcome& outcome, Instant now) {
 }
 
 void Player::send(const session::Datagram& datagram) {
-  const net::Outgoing outgoing{datagram.bytes, datagram.arrived_at, datagram.segmentable,
-                               datagram.probe};
+  net::Outgoing outgoing{datagram.bytes, datagram.arrived_at, datagram.segmentable, datagram.probe};
   if (datagram.direction == Direction::to_client) return route_.send_to_client(outgoing, path_);
+  outgoing.segmentable |= !datagram.probe && datagram.bytes.size() <= kSmallInputBytes;
   upstream_.send(outgoing, origin_);
 }
 
@@ -223,6 +224,8 @@ void Player::start_impairment(Instant now) {
 void Player::identify(Instant now) {
   const link::Endpoint& link = static_cast<const session::CodedSession&>(*session_).link();
   if (!identity_.is_behind(link)) return;
+  // A new token may name another server than the one that these are for.
+  upstream_.flush(now);
   if (identity_.changes_player(link)) {
     if (history_) record_leave(info(now), metrics::CloseReason::replaced, history_->finish(now));
     history_.reset();

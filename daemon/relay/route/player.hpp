@@ -45,7 +45,8 @@ class Player final : private net::Timer,
   ~Player();
 
   void prefetch_session() const;
-  void from_client(Bytes datagram, Instant arrived_at, Instant now);
+  /// With `more`, the caller has another to give at once, and what they cause is sent together.
+  void from_client(Bytes datagram, Instant arrived_at, Instant now, bool more = false);
   /// Carries out what a call to session() returned, and schedules the session's next deadline.
   void conclude(const session::Outcome& outcome, Instant now);
   void schedule(Instant now);

@@ -77,6 +77,28 @@ void Route::expect(const net::ReceiveBatch& batch, size_t count) const {
   }
 }
 
+void Route::give(Player& player, const Arrival& arrival, Instant now) {
+  if (!listener_.gathers()) return player.from_client(arrival.datagram, arrival.at, now);
+  GatheredInputs& gathered = context_.worker().gathered;
+  gathered.add(player.path(), player.id(), arrival.datagram, arrival.at);
+  if (gathered.full()) dispatch_gathered();
+}
+
+void Route::dispatch_gathered() {
+  WorkerContext& worker = context_.worker();
+  worker.gathered.take([&](std::span<const GatheredInputs::Input> inputs) {
+    Player* player = find(inputs.front().path);
+    if (player == nullptr || player->id() != inputs.front().id) {
+      return metrics().drop(metric_for(session::DropReason::session_closed), inputs.size());
+    }
+    const Instant now = worker.loop.tick();
+    for (const GatheredInputs::Input& input : inputs) {
+      player->from_client(worker.gathered.datagram(input), input.arrived_at, now,
+                          &input != &inputs.back());
+    }
+  });
+}
+
 Player& Route::open_player(Opening opening, std::unique_ptr<session::Session> session, Instant now,
                            link::ConnectionId id) {
   session->credit_frames(evicted_.recall(opening.path));

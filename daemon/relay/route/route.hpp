@@ -49,6 +49,8 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   virtual void on_removed(Player& /*player*/) {}
 
   Player* find(const net::Path& path) const { return players_.find(path); }
+  /// Now, or together with the player's other inputs if they have piled up.
+  void give(Player& player, const Arrival& arrival, Instant now);
   std::vector<Player*> players() const { return players_.items(); }
   /// No other player may have the opening's path. `id` is that of an encode session.
   Player& open_player(Opening opening, std::unique_ptr<session::Session> session, Instant now,
@@ -64,6 +66,7 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
 
  private:
   void expect(const net::ReceiveBatch& batch, size_t count) const final;
+  void dispatch_gathered() final;
   size_t player_count() const final { return players_.size(); }
   void evict(Player& player, metrics::CloseReason reason, Instant now) final;
   Player& add(Opening opening, std::unique_ptr<session::Session> session, link::ConnectionId id,

@@ -21,16 +21,35 @@ bool Scheduler::has_time(Instant now) {
   return queue.empty() && now - turn_began_at_ < kDirectTime;
 }
 
+// A worker that is behind has many inputs to read. In the middle of a turn, they would age the
+// frames that were read before them. And the sockets that were read after them would still be empty
+// when the next turn begins, so the same players would always get half the others' frames.
+void Scheduler::take(Inputs& inputs) {
+  if (!behind_) return inputs.read_inputs(false);
+  if (std::ranges::find(put_off_, &inputs) == put_off_.end()) put_off_.push_back(&inputs);
+}
+
+bool Scheduler::end_turn() {
+  turn_began_at_ = kNever;
+  const bool had_backlogs = !queue.empty();
+  if (had_backlogs) {
+    serve_backlogs();
+  } else {
+    slice_ended_at_.reset();
+  }
+  for (Inputs* inputs : put_off_) {
+    inputs->read_inputs(true);
+    loop_.after_event();
+  }
+  put_off_.clear();
+  behind_ = std::exchange(late_in_turn_, false) || had_backlogs;
+  if (!behind_) detector.note_caught_up();
+  return !queue.empty();
+}
+
 // A slice counts CPU time. By the clock, a thread that is often interrupted would end each slice
 // early, and spend all its time on reading frames that it then leaves out.
-bool Scheduler::serve_backlogs() {
-  turn_began_at_ = kNever;
-  const bool late = std::exchange(late_in_turn_, false);
-  if (queue.empty()) {
-    if (!late) detector.note_caught_up();
-    slice_ended_at_.reset();
-    return false;
-  }
+void Scheduler::serve_backlogs() {
   Duration used = net::thread_cpu_time();
   const Duration reading = used - slice_ended_at_.value_or(used);
   const Duration end = used + std::clamp(reading, kShortestSlice, kLongestSlice);
@@ -40,7 +59,6 @@ bool Scheduler::serve_backlogs() {
     used = net::thread_cpu_time();
   }
   slice_ended_at_ = used;
-  return !queue.empty();
 }
 
 void Scheduler::serve_until(Instant until) {

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <vector>
+
 #include "net/event_loop.hpp"
 #include "session/overload/fair_queue.hpp"
 #include "session/overload/overload_detector.hpp"
 
 namespace snaprelay::relay {
 
-/// Shares out one worker's time. A turn of the loop first reads what is ready, inputs and ACKs
-/// included, and then serves sessions with a backlog for a few milliseconds. So no amount of coding
-/// keeps the loop from its sockets.
+/// Shares out one worker's time. A turn of the loop reads what is ready, inputs and ACKs included,
+/// and serves sessions with a backlog for a few milliseconds. So no amount of coding keeps the loop
+/// from its sockets.
 class Scheduler {
  public:
   /// A datagram that has waited this long has probably been followed by others.
@@ -27,6 +29,16 @@ class Scheduler {
     ~Task() = default;
   };
 
+  /// A listener's socket.
+  class Inputs {
+   public:
+    /// With `piled_up`, a client is likely to have several waiting.
+    virtual void read_inputs(bool piled_up) = 0;
+
+   protected:
+    ~Inputs() = default;
+  };
+
   explicit Scheduler(net::EventLoop& loop) : loop_(loop) {}
 
   /// What came before `now` waited through a restart, and is never left out.
@@ -39,13 +51,17 @@ class Scheduler {
   void note_late() { late_in_turn_ = true; }
   /// Call it for each read, which may be the turn's first.
   void note_read(Instant now) { turn_began_at_ = std::min(turn_began_at_, now); }
-  /// Ends a turn of the loop. True if some are left to serve.
-  bool serve_backlogs();
+  /// Reads them now, or at the end of the turn. Call forget() before they go.
+  void take(Inputs& inputs);
+  void forget(Inputs& inputs) { std::erase(put_off_, &inputs); }
+  /// True if backlogs are left to serve.
+  bool end_turn();
 
   session::FairQueue queue;
   session::OverloadDetector detector;
 
  private:
+  void serve_backlogs();
   void serve_until(Instant until);
 
   net::EventLoop& loop_;
@@ -54,6 +70,9 @@ class Scheduler {
   /// The thread's CPU time, if the last turn had a slice.
   std::optional<Duration> slice_ended_at_;
   bool late_in_turn_ = false;
+  /// The last turn found late datagrams, or had backlogs to serve.
+  bool behind_ = false;
+  std::vector<Inputs*> put_off_;
 };
 
 }  // namespace snaprelay::relay

@@ -5,6 +5,7 @@
 
 #include "net/event_loop.hpp"
 #include "net/receive_batch.hpp"
+#include "relay/route/gathered_inputs.hpp"
 #include "relay/route/memory_trimmer.hpp"
 #include "relay/route/scheduler.hpp"
 #include "relay/shared/kicks.hpp"
@@ -41,6 +42,7 @@ struct WorkerContext {
   net::EventLoop loop;
   Scheduler scheduler{loop};
   net::ReceiveBatch received;
+  GatheredInputs gathered;
   session::Workspace workspace;
   MemoryTrimmer trimmer{loop, workspace.link};
   /// What a backlog has just left out.
