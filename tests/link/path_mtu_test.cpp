@@ -139,6 +139,19 @@ TEST(PathMtu, NoProbeHoldsUpSmallFramesOnASlowLine) {
   EXPECT_EQ(link.server().stats().mtu, kEthernetMtuIpv4);
 }
 
+TEST(PathMtu, RowsDoNotTakeFramesIntoABlackHole) {
+  sim::Setup setup = automatic();
+  setup.server.repair = Repair::automatic;
+  LinePair link(setup);
+  link.down = {.transit = 50ms, .mtu = 548};
+  link.connect();
+  link.down.loss = 0.05;
+  link.send_noise_of(300);
+  LinePair::Played played = link.play(5s);
+  EXPECT_GT(played.delivered(), 0.97);
+  EXPECT_LT(played.longest_gap, 100ms);
+}
+
 TEST(PathMtu, RandomLossLeavesItAlone) {
   LinePair link(automatic());
   link.down.loss = link.up.loss = 0.15;

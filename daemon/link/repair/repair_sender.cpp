@@ -62,9 +62,10 @@ void RepairSender::on_ack(const Ack& ack, PacketNumber newest, Instant now) {
       if (lane && ack.taken(back)) lanes_moved_on.set(*lane);
     }
     sent.done |= now - sent.stamped > kRepairHorizon;
-    // On a congested line, only a stalled chain is worth a resend: it saves larger frames.
+    // On a congested line, only a stalled chain is worth a resend: it saves larger frames. Put off,
+    // the others would fill the line again all at once.
+    sent.done |= sent.reported_missing && !sent.role.in_chain && policy_.congested(now);
     sent.owes_resend = !sent.done && sent.reported_missing && sent.resent_in <= newest &&
-                       (sent.role.in_chain || !policy_.congested(now)) &&
                        resends_owed_ < kMostResendsOwed;
     resends_owed_ += sent.owes_resend ? 1 : 0;
   }

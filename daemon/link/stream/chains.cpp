@@ -16,6 +16,7 @@ void Chains::allow(bool allowed, Duration patience) {
   if (allowed_ && !allowed) {
     for (size_t lane = 0; lane < lanes_.size(); ++lane) end(lane);
   }
+  if (allowed) lanes_.resize(codec::kLanes);
   allowed_ = allowed;
   patience_ = patience;
 }
@@ -65,9 +66,10 @@ void Chains::extend(FrameHead& head, Ordinal ordinal, codec::State& state, Insta
 }
 
 void Chains::start(FrameHead& head, size_t payload_bytes, Instant now) {
+  if (!allowed_) return;
   Lane& own = lanes_[head.lane];
-  if (!allowed_ || !head.coded || !head.keep || !head.reference ||
-      payload_bytes < kLeastChainedPayloadBytes || own.newest_acked < own.resume_from) {
+  if (!head.coded || !head.keep || !head.reference || payload_bytes < kLeastChainedPayloadBytes ||
+      own.newest_acked < own.resume_from) {
     return;
   }
   const KeptFrames::Entry* kept = kept_.find(head.lane, head.id);
@@ -85,7 +87,7 @@ void Chains::end(uint8_t lane) {
 }
 
 void Chains::on_acked(const FrameHead& head) {
-  if (!head.coded) return;
+  if (!head.coded || lanes_.empty()) return;
   Lane& own = lanes_[head.lane];
   own.newest_acked = std::max(own.newest_acked, head.id);
   // A chain decodes in order, so a later frame's ACK vouches for the awaited one too.
@@ -93,6 +95,7 @@ void Chains::on_acked(const FrameHead& head) {
 }
 
 void Chains::on_failed(const FrameHead& head, FrameId next) {
+  if (lanes_.empty()) return;
   Lane& own = lanes_[head.lane];
   if (!own.first || head.id < own.first) return;
   own.resume_from = next;

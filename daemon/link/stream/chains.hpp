@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "link/stream/kept_frames.hpp"
 
@@ -61,7 +61,8 @@ class Chains {
   size_t limit_bytes_;
   KeptFrames& kept_;
   Workspace& workspace_;
-  std::array<Lane, codec::kLanes> lanes_;
+  /// Empty until chains are first allowed.
+  std::vector<Lane> lanes_;
   bool allowed_ = false;
   Duration patience_{};
 };

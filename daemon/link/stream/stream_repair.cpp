@@ -28,7 +28,8 @@ void StreamRepair::write_piece(const FrameHead& head, Bytes piece, Instant stamp
   const size_t before_frame = mtu - std::min(mtu, taken_bytes);
   Buffer& packet = transport_.packet();
   const uint64_t stamp = transport_.begin_repair_packet(stamped, before_frame, now);
-  const size_t room_bytes = before_frame - std::min(before_frame, packet.size());
+  const size_t safe_bytes = transport_.path.safe_size(now);
+  const size_t room_bytes = safe_bytes - std::min(safe_bytes, taken_bytes + packet.size());
   write_rows(room_bytes, now);
   const bool rows_only_ride = sender.policy().bursty() && head.fragments <= kUsualBurstPackets;
   if (rows_only_ride) sender.drop_credit(now);
@@ -75,7 +76,8 @@ bool StreamRepair::write_rows_alone(size_t mtu, Instant now) {
   // If a resend is lost too, only the next ACK can show it.
   const bool wants_ack = sender.owes_resend();
   transport_.begin_repair_packet(now, body_end - row_bytes, now);
-  write_rows(body_end - transport_.packet().size(), now);
+  const size_t safe_bytes = transport_.path.safe_size(now) - transport_.seal_bytes();
+  write_rows(std::max(safe_bytes - transport_.packet().size(), row_bytes), now);
   transport_.end_packet({}, wants_ack, now);
   crowded_ = crowded_ && is_crowded(transport_.sent.next_number(), now);
   return true;

@@ -35,8 +35,8 @@ class BackgroundPace {
   }
 
  private:
-  /// Bytes per second: 64 kbit/s at first, and between 16 kbit/s and 2 Mbit/s.
-  static constexpr double kFirstRate = 8000;
+  /// Bytes per second: 32 kbit/s at first, and between 16 kbit/s and 2 Mbit/s.
+  static constexpr double kFirstRate = 4000;
   static constexpr double kLeastRate = 2000;
   static constexpr double kMostRate = 250'000;
   /// On a full line a profile still gets through, since it may be what makes the frames fit.

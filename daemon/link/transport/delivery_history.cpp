@@ -34,6 +34,7 @@ constexpr Duration kLeastRise = 1ms;
 }  // namespace
 
 bool DeliveryHistory::add(const Delivery& delivery) {
+  kept_.resize(kKept);
   const Delivery& last = back(0);
   if (last.number) {
     // The peer's stamps may jump back, as when its frames have waited.
@@ -126,7 +127,7 @@ bool DeliveryHistory::delay_keeps_rising() const {
 }
 
 bool DeliveryHistory::queue_grows() const {
-  if (!back(kSpanGaps).number) return false;
+  if (kept_.empty() || !back(kSpanGaps).number) return false;
   const Duration before = std::min(back(2).delay, back(kSpanGaps).delay);
   return back(0).delay > back(1).delay + kLeastRise && back(1).delay > before + kLeastRise &&
          back(0).delay - before > kLeastQueueDelay + 2 * kQueueJitters * jitter_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "link/transport/delivery.hpp"
 
@@ -67,7 +67,8 @@ class DeliveryHistory {
     uint64_t sent_bytes = 0;
   };
 
-  std::array<Delivery, kKept> kept_;
+  /// Empty until the first delivery.
+  std::vector<Delivery> kept_;
   size_t next_ = 0;
   size_t count_ = 0;
   Duration jitter_{};

@@ -54,6 +54,7 @@ void Path::measure(PacketNumber number, Duration rtt, Duration arrived_at, Insta
                           .arrived_bytes = flight_.arrived_bytes()};
   queue_delay_.rebase(rate_.on_delivery(delivery, now));
   background_.on_delivery(delivery, now);
+  mtu_.on_delay(packet.bytes, delivery.delay);
 }
 
 void Path::detect_losses(Instant now) {

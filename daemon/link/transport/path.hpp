@@ -20,6 +20,7 @@ class Path {
   Path& operator=(const Path&) = delete;
 
   size_t mtu() const { return mtu_.mtu(); }
+  size_t safe_size(Instant now) const { return mtu_.safe_size(rtt_.timeout(), now); }
   void set_mtu_ceiling(size_t ceiling);
   void on_frame_split() { mtu_.on_frame_split(); }
   const SendRate& rate() const { return rate_; }

@@ -18,8 +18,11 @@ constexpr ptrdiff_t kLossesToLower = 4;
 constexpr size_t kRangeParts = 4;
 /// Keeps a round from filling a slow line's queue.
 constexpr Duration kProbeGap = 15ms;
-/// The same while frames get through: a line that they nearly fill needs this long for each probe.
-constexpr Duration kGentleProbeGap = 45ms;
+/// The same while frames get through. A line that they nearly fill needs several times a large
+/// packet's delay to make up for each probe.
+constexpr Duration kLeastGentleGap = 45ms;
+constexpr Duration kLongestGentleGap = 160ms;
+constexpr int kDelaysPerGentleGap = 6;
 /// A probe takes a slow line for as long as dozens of small frames. Unless this end's packets are
 /// large too, it waits for such a pause in them, or until a frame needs it.
 constexpr Duration kPause = 250ms;
@@ -47,6 +50,7 @@ void PathMtu::set_ceiling(size_t ceiling) {
 
 void PathMtu::on_arrived(PacketNumber number, size_t bytes, bool probe, Instant now) {
   first_arrival_at_ = std::min(first_arrival_at_, now);
+  proved_ = std::max(proved_, bytes);
   std::erase_if(suspects_, [&](size_t lost) { return lost <= bytes; });
   if (!search_ || number < search_->first) return;
   Search& search = *search_;
@@ -59,6 +63,15 @@ void PathMtu::on_arrived(PacketNumber number, size_t bytes, bool probe, Instant 
   // A limit that proved wrong is measured again, whatever the frames need.
   wants_more_ |= limit_ != 0 && mtu_ > limit_;
   if (search.passed >= search.goal) finish(now);
+}
+
+// It falls at once and rises slowly, which leaves most jitter out.
+void PathMtu::on_delay(size_t bytes, Duration delay) {
+  if (bytes > kMinMtu) large_delay_ = std::min(delay, large_delay_ + (delay - large_delay_) / 2);
+}
+
+size_t PathMtu::safe_size(Duration timeout, Instant now) const {
+  return now - unproved_sent_at_ < timeout ? std::min(proved_, mtu_) : mtu_;
 }
 
 void PathMtu::on_probe_lost(PacketNumber number, size_t bytes) {
@@ -109,7 +122,7 @@ void PathMtu::start(PacketNumber first) {
 bool PathMtu::plan_round(Search& search) {
   const auto too_small = [&](size_t failed) { return failed <= mtu_; };
   if (std::ranges::count_if(search.failed, too_small) >= kLossesToLower) {
-    mtu_ = search.passed;
+    mtu_ = proved_ = search.passed;
     search.goal = ceiling_;
   }
   const bool retries_goal = std::exchange(search.retries_goal, false);
@@ -179,7 +192,9 @@ std::optional<size_t> PathMtu::next_probe(PacketNumber number, Duration timeout,
   const size_t bytes = search.unsent.back();
   search.unsent.pop_back();
   ++search.unanswered;
-  search.next_probe_at = now + (search.passed >= mtu_ ? kGentleProbeGap : kProbeGap);
+  const Duration gentle_gap =
+      std::clamp(kDelaysPerGentleGap * large_delay_, kLeastGentleGap, kLongestGentleGap);
+  search.next_probe_at = now + (search.passed >= mtu_ ? gentle_gap : kProbeGap);
   search.give_up_at = now + kRoundTimeouts * timeout;
   return bytes;
 }

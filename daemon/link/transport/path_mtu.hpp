@@ -20,6 +20,9 @@ class PathMtu {
   size_t mtu() const { return mtu_; }
   /// What a finished search found the path to carry, if that is below the ceiling; else 0.
   size_t limit() const { return limit_; }
+  /// How large a packet may grow by what could go apart. One at a time may try a size that has
+  /// never passed, since all such might vanish, and take their frames along.
+  size_t safe_size(Duration timeout, Instant now) const;
   void set_ceiling(size_t ceiling);
 
   /// A frame was cut up that a larger MTU would have carried in fewer packets.
@@ -28,8 +31,11 @@ class PathMtu {
   void on_sent(size_t bytes, Instant now) {
     sends_large_ |= 2 * bytes > mtu_;
     last_sent_at_ = now;
+    if (bytes > proved_) unproved_sent_at_ = now;
   }
   void on_arrived(PacketNumber number, size_t bytes, bool probe, Instant now);
+  /// A packet took this much longer than the quickest do.
+  void on_delay(size_t bytes, Duration delay);
   void on_probe_lost(PacketNumber number, size_t bytes);
   /// It fell between two ACKs.
   void on_probe_unreported(PacketNumber number);
@@ -79,6 +85,10 @@ class PathMtu {
   bool wants_more_ = false;
   bool sends_large_ = false;
   Instant last_sent_at_{};
+  /// The largest size that has arrived.
+  size_t proved_ = kMinMtu;
+  Instant unproved_sent_at_{};
+  Duration large_delay_{};
   size_t limit_ = 0;
   Instant first_arrival_at_ = kNever;
   Instant last_search_at_{};
