@@ -79,6 +79,8 @@ class Session {
 
   /// Starts the settings' impairment afresh, or without a seed ends it.
   void set_impairment(std::optional<uint64_t> seed, Instant now);
+  /// Impairment or de-jitter has some that flush() would release.
+  bool holds_datagrams() const { return !delayed_.empty(); }
   bool impaired() const { return impairer_ != nullptr; }
   /// The family of the link's peer, on which the largest packet depends.
   virtual void set_ipv6(bool /*ipv6*/) {}

@@ -65,7 +65,7 @@ TEST(Handover, SocketsFindTheirPlacesAndALostOneIsEmpty) {
 
   Handover handover = to_handover(std::move(routes));
   handover.sockets.erase(first);
-  routes = from_handover(std::move(handover));
+  routes = from_handover(std::move(handover.sockets), read_routes(handover.state));
   EXPECT_EQ(routes.at(0).listeners.at(0).get(), listener);
   EXPECT_FALSE(routes[0].session_sockets.at(0));
   EXPECT_EQ(routes[0].session_sockets.at(1).get(), second);

@@ -17,10 +17,7 @@ class PathTable {
 
   /// Nearly always what find() gives, without touching the item.
   Item* guess(const net::Path& path) const {
-    const size_t hash = hash_(path);
-    size_t position = wrap(hash);
-    while (slots_[position].item && slots_[position].hash != hash) position = wrap(position + 1);
-    return slots_[position].item.get();
+    return slots_[search(path, [](const Item&) { return true; })].item.get();
   }
 
   /// No other item may have its path.
@@ -67,10 +64,14 @@ class PathTable {
 
   /// That of an empty slot if the path is not there.
   size_t position_of(const net::Path& path) const {
+    return search(path, [&](const Item& item) { return item.path() == path; });
+  }
+
+  size_t search(const net::Path& path, auto is_it) const {
     const size_t hash = hash_(path);
     for (size_t position = wrap(hash);; position = wrap(position + 1)) {
       const Slot& slot = slots_[position];
-      if (!slot.item || (slot.hash == hash && slot.item->path() == path)) return position;
+      if (!slot.item || (slot.hash == hash && is_it(*slot.item))) return position;
     }
   }
 

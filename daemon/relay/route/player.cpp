@@ -288,7 +288,8 @@ void Player::prepare_export(Instant now) {
 
 SavedSession Player::export_state(Instant now) {
   reader_.flush(now);
-  conclude(session_->flush(now), now);
+  if (session_->holds_datagrams()) apply(session_->flush(now), now);
+  upstream_.flush(now);
   prepare_export(now);
   session::State state = session_->export_state(now);
   return {.socket = upstream_.prepare_release(),

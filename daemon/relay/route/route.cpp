@@ -5,6 +5,7 @@
 
 #include "base/assert.hpp"
 #include "base/prefetch.hpp"
+#include "link/transport/liveness.hpp"
 #include "relay/route/reasons.hpp"
 #include "relay/route/route_health.hpp"
 
@@ -13,8 +14,8 @@ namespace {
 
 /// About a millisecond's work.
 constexpr size_t kPreparedAtOnce = 32;
-/// After a restart every link has a notice for its peer. Those with traffic send it at once, and
-/// the idle ones this far apart, so that they hold up nobody.
+/// After a restart every link has a notice for its peer, and sends it with the first traffic or
+/// ping. Those that hear nothing for a while send it this far apart, so that they hold up nobody.
 constexpr Duration kIdleNoticeGap = std::chrono::microseconds(100);
 
 }  // namespace
@@ -214,8 +215,9 @@ void Route::export_sessions(std::vector<SavedSession>& sessions,
     sessions.push_back(player->export_state(now));
     sockets.push_back(player->release_socket());
     metrics().sessions.add(-1);
-    exported_.push_back(remove(*player));
+    if (player->is_plain_client()) metrics().plain_sessions.add(-1);
   }
+  std::swap(exported_, players_);
   listener_.stop_reading();
 }
 
@@ -227,7 +229,8 @@ bool Route::import_session(const SavedSession& saved, net::Descriptor socket, In
   listener_.resume_flow(saved.path, saved.origin.destination, now);
   Opening opening = intake_.reclaim(saved, std::move(socket));
   add(std::move(opening), std::move(session), saved.connection_id, now)
-      .rest_until(now + kIdleNoticeGap * static_cast<int64_t>(players_.size()));
+      .rest_until(now + link::kKeepAliveGap +
+                  kIdleNoticeGap * static_cast<int64_t>(players_.size()));
   metrics().sessions.add(1);
   return true;
 }

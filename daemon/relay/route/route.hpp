@@ -83,7 +83,7 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   PathTable<Player> players_;
   /// From the first call to prepare_some_exports().
   std::optional<std::vector<net::Path>> unprepared_;
-  std::vector<std::unique_ptr<Player>> exported_;
+  PathTable<Player> exported_;
 };
 
 }  // namespace snaprelay::relay

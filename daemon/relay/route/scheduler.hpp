@@ -41,8 +41,12 @@ class Scheduler {
 
   explicit Scheduler(net::EventLoop& loop) : loop_(loop) {}
 
-  /// What came before `now` waited through a restart, and is never left out.
-  void start(Instant now) { started_at_ = now; }
+  /// What came before `now` waited through a restart, and is never left out. It has piled up, so
+  /// the first turn is that of a worker that is behind.
+  void start(Instant now) {
+    started_at_ = now;
+    note_late();
+  }
   Instant started_at() const { return started_at_; }
 
   /// Whether a frame may be coded at once, rather than join a backlog.

@@ -35,20 +35,33 @@ UpstreamSocket::UpstreamSocket(RouteContext& route, const net::Address& client, 
       answered_(dialling.answered),
       announced_(dialling.inherited) {
   if (!socket_) return;
-  set_up_socket();
-  // An earlier process has counted these.
+  watch_socket();
+  // After a restart, all players wait while the sockets are taken over, so each waits for its use.
+  if (!dialling.inherited) set_options();
+}
+
+void UpstreamSocket::watch_socket() {
+  watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
+  inode_ = 0;
+  local_.reset();
+}
+
+void UpstreamSocket::set_options() {
+  has_options_ = true;
+  net::set_option(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
+  net::report_errors(socket_.get(), source().ip, inode_ == 0);
+  // An earlier session or process has counted these.
   if (answered_) overflow_.take(socket_.get());
 }
 
-void UpstreamSocket::set_up_socket() {
-  watch_.emplace(route_.worker().loop.uv(), socket_.get(), reader_);
-  inode_ = 0;
-  local_ = net::local_address(socket_.get());
-  net::set_option(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
-  net::report_errors(socket_.get(), local_.ip, true);
+const net::Address& UpstreamSocket::source() const {
+  static const net::Address kNone;
+  if (!local_ && socket_) local_ = net::local_address(socket_.get());
+  return local_ ? *local_ : kNone;
 }
 
 size_t UpstreamSocket::read(bool late) {
+  if (!has_options_) set_options();
   // Asking for a second datagram costs nearly as much as getting one, so it needs a reason.
   const uint32_t turn = route_.worker().loop.turn();
   const bool left_over = std::exchange(read_in_turn_, turn) == turn - 1;
@@ -82,6 +95,7 @@ void UpstreamSocket::look_for_overflow(size_t count) {
 
 void UpstreamSocket::send(const net::Outgoing& datagram, const net::Origin& origin) {
   if (!socket_) return route_.metrics().drop(metrics::DropReason::session_closed);
+  if (!has_options_) set_options();
   if (!unflushed_ && route_.settings().mode == config::Mode::decode) watch_for_silence();
   Buffer& prefix = route_.worker().proxy_header;
   prefix.clear();
@@ -118,15 +132,15 @@ void UpstreamSocket::watch_for_silence() {
 bool UpstreamSocket::follow_own_address(Instant now) {
   if (has_own_source() || now < next_address_check_) return false;
   next_address_check_ = now + kAddressCheckGap;
-  const std::optional<Ip> source = net::source_towards(upstream_);
-  if (!source || *source == local_.ip) return false;
+  const std::optional<Ip> best = net::source_towards(upstream_);
+  if (!best || *best == source().ip) return false;
   move_to(net::Address(upstream_), now);
   return true;
 }
 
 uint64_t UpstreamSocket::prepare_release() {
   if (inode_ != 0 || !socket_) return inode_;
-  net::report_errors(socket_.get(), local_.ip, false);
+  net::report_errors(socket_.get(), source().ip, false);
   return inode_ = net::socket_inode(socket_.get());
 }
 
@@ -180,12 +194,13 @@ void UpstreamSocket::close() {
 void UpstreamSocket::adopt(net::Descriptor socket, const net::Address& upstream) {
   close();
   socket_ = std::move(socket);
-  set_up_socket();
+  watch_socket();
   upstream_ = upstream;
   overflow_ = {};
   answered_ = announced_ = false;
   refusing_since_ = kNever;
   next_report_ = {};
+  set_options();
 }
 
 void UpstreamSocket::move_to(const net::Address& upstream, Instant now) {

@@ -41,7 +41,7 @@ class UpstreamSocket {
   bool is_open() const { return static_cast<bool>(socket_); }
 
   const net::Address& upstream() const { return upstream_; }
-  const net::Address& source() const { return local_; }
+  const net::Address& source() const;
   bool has_own_source() const { return source_.source().has_value(); }
   bool answered() const { return answered_; }
   /// kNever unless the upstream has refused a datagram since it last sent one.
@@ -54,7 +54,8 @@ class UpstreamSocket {
   Dialling vacate();
 
  private:
-  void set_up_socket();
+  void watch_socket();
+  void set_options();
   void look_for_overflow(size_t count);
   void on_answer(Instant now);
   void on_refusal(Instant now);
@@ -70,7 +71,7 @@ class UpstreamSocket {
   net::Descriptor socket_;
   std::optional<net::Watch> watch_;
   net::Address upstream_;
-  net::Address local_;
+  mutable std::optional<net::Address> local_;
   SourcePool::Lease source_;
   net::OverflowCount overflow_;
   Instant refusing_since_ = kNever;
@@ -81,6 +82,7 @@ class UpstreamSocket {
   uint64_t inode_ = 0;
   uint32_t unchecked_bytes_ = 0;
   uint32_t read_in_turn_ = 0;
+  bool has_options_ = false;
   bool bursts_ = false;
   bool answered_;
   bool unflushed_ = false;

@@ -5,7 +5,6 @@
 
 #include "log/log.hpp"
 #include "net/socket.hpp"
-#include "service/restart/state_format.hpp"
 
 namespace snaprelay::service {
 
@@ -35,36 +34,36 @@ Handover to_handover(std::vector<relay::ExportedRoute> routes) {
   return handover;
 }
 
-void close_unusable_sockets(Handover& handover) {
-  Sockets all = std::exchange(handover.sockets, {});
-  const auto is_present = [&all](uint64_t inode) { return all.contains(inode); };
-  const auto keep = [&](uint64_t inode) { handover.sockets.insert(all.extract(inode)); };
+std::vector<SavedRoute> read_routes(Bytes state) {
   std::string fault;
-  for (const SavedRoute& route :
-       read_state(handover.state, fault).value_or(std::vector<SavedRoute>())) {
+  if (std::optional<std::vector<SavedRoute>> saved = read_state(state, fault)) {
+    return std::move(*saved);
+  }
+  log::warning("starting without the previous process's sessions, whose state is no use: {}",
+               fault);
+  return {};
+}
+
+void close_unusable_sockets(Sockets& sockets, const std::vector<SavedRoute>& saved) {
+  Sockets all = std::exchange(sockets, Sockets(sockets.size()));
+  const auto is_present = [&all](uint64_t inode) { return all.contains(inode); };
+  const auto keep = [&](uint64_t inode) { sockets.insert(all.extract(inode)); };
+  for (const SavedRoute& route : saved) {
     if (!std::ranges::all_of(route.listeners, is_present)) continue;
     for (const uint64_t inode : route.listeners) keep(inode);
     for (const relay::SavedSession& session : route.sessions) keep(session.socket);
   }
 }
 
-std::vector<relay::ExportedRoute> from_handover(Handover handover) {
-  if (handover.state.empty()) return {};
-  std::string fault;
-  std::optional<std::vector<SavedRoute>> saved = read_state(handover.state, fault);
-  if (!saved) {
-    log::warning("starting without the previous process's sessions, whose state is no use: {}",
-                 fault);
-    return {};
-  }
+std::vector<relay::ExportedRoute> from_handover(Sockets sockets, std::vector<SavedRoute> saved) {
   std::vector<relay::ExportedRoute> routes;
-  for (SavedRoute& from : *saved) {
+  for (SavedRoute& from : saved) {
     relay::ExportedRoute route{from.name, from.mode, from.listen, {}, std::move(from.sessions)};
     for (const uint64_t inode : from.listeners) {
-      route.listeners.push_back(std::move(handover.sockets[inode]));
+      route.listeners.push_back(std::move(sockets[inode]));
     }
     for (const relay::SavedSession& session : route.sessions) {
-      route.session_sockets.push_back(std::move(handover.sockets[session.socket]));
+      route.session_sockets.push_back(std::move(sockets[session.socket]));
     }
     routes.push_back(std::move(route));
   }

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "relay/relay.hpp"
+#include "service/restart/state_format.hpp"
 
 namespace snaprelay::service {
 
@@ -19,10 +20,11 @@ struct Handover {
 };
 
 Handover to_handover(std::vector<relay::ExportedRoute> routes);
-/// Closes the listeners that no route can take over: all sockets if the state cannot be read, and
-/// what is left of a group that has lost one. They would hold their ports against every start.
-void close_unusable_sockets(Handover& handover);
-/// Sockets that the state does not name are closed. A damaged state is logged, and gives no routes.
-std::vector<relay::ExportedRoute> from_handover(Handover handover);
+/// A damaged state is logged, and gives no routes.
+std::vector<SavedRoute> read_routes(Bytes state);
+/// Closes the sockets that no route can take over: those that none names, and what is left of a
+/// group that has lost one. They would hold their ports against every start.
+void close_unusable_sockets(Sockets& sockets, const std::vector<SavedRoute>& saved);
+std::vector<relay::ExportedRoute> from_handover(Sockets sockets, std::vector<SavedRoute> saved);
 
 }  // namespace snaprelay::service

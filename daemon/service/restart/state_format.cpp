@@ -73,7 +73,10 @@ class StateReader {
   }
   template <typename Item, typename Layout>
   void records(std::vector<Item>& items, Layout layout) {
-    for (uint64_t left = in_.varint(); left > 0 && ok(); --left) {
+    uint64_t left = in_.varint();
+    // A count that is damaged must not take much more memory than the state has bytes.
+    items.reserve(std::min<uint64_t>(left, 4 * in_.remaining() / sizeof(Item)));
+    for (; left > 0 && ok(); --left) {
       StateReader inner(in_.sized());
       layout(inner, items.emplace_back());
       if (!inner.ok()) in_.fail();
