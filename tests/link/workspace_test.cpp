@@ -14,20 +14,28 @@ TEST(Workspace, ATickOfManyPlayersReusesEveryBufferOfTheLast) {
   for (Buffer& state : states) ASSERT_EQ(state = workspace.take_buffer(kStateBytes), Buffer{1});
 }
 
-TEST(Workspace, StatesThatHaveGrownLeaveNoSparesOfTheirFormerSize) {
+TEST(Workspace, SparesThatNobodyTakesAreFreedAndThoseInUseAreNot) {
   Workspace workspace;
   std::vector<Buffer> states(20);
   for (Buffer& state : states) (state = workspace.take_buffer(20'000)).push_back(1);
   for (Buffer& state : states) workspace.give_back(state);
-  for (Buffer& state : states) state = workspace.take_buffer(30'000);
+  for (int tick = 0; tick < 20; ++tick) {
+    for (Buffer& state : states) {
+      state = workspace.take_state(30'000, Instant{} + tick * std::chrono::milliseconds(16));
+      ASSERT_EQ(state.empty(), tick == 0);
+      state.assign(1, 1);
+    }
+    for (Buffer& state : states) workspace.give_back(state);
+  }
   EXPECT_TRUE(workspace.take_buffer(20'000).empty());
 }
 
-TEST(Workspace, KeepsNoBufferOfASizeThatNobodyAskedFor) {
+TEST(Workspace, ASlightlyLargerSpareServesAndAFarLargerOneDoesNot) {
   Workspace workspace;
-  Buffer grown(1024, 1);
-  workspace.give_back(grown);
-  EXPECT_TRUE(workspace.take_buffer(1024).empty());
+  Buffer spare(22'000, 1);
+  workspace.give_back(spare);
+  EXPECT_TRUE(workspace.take_buffer(11'000).empty());
+  EXPECT_FALSE(workspace.take_buffer(18'000).empty());
 }
 
 }  // namespace

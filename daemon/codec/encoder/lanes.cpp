@@ -155,23 +155,22 @@ struct LaneSorter::Lanes {
   /// Lanes open in order, and most sessions never touch the later ones.
   size_t opened = 0;
   BurstCounter bursts;
-  std::shared_ptr<TrialCache> trials;
   std::array<SortedLane, kLanes> lanes;
   std::array<SeenFrame, kRecentFrames> recent;
 };
 
-LaneSorter::LaneSorter() : lanes_(std::make_unique<Lanes>()) {}
+LaneSorter::LaneSorter() = default;
 LaneSorter::~LaneSorter() { share_trials(nullptr); }
 
 void LaneSorter::share_trials(std::shared_ptr<TrialCache> trials) {
-  for (SortedLane& lane : lanes_->lanes) lane.choice.trials = trials.get();
-  if (lanes_->trials != nullptr) lanes_->trials->leave();
+  if (trials_ != nullptr) trials_->leave();
   if (trials != nullptr) trials->join();
-  lanes_->trials = std::move(trials);
+  trials_ = std::move(trials);
 }
 
 Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes frame, Instant now,
                             schema::Tables& tables) {
+  if (lanes_ == nullptr) lanes_ = std::make_unique<Lanes>();
   Placement placement;
   SeenFrame seen{Sketch(frame), lanes_->bursts.place(frame.size(), now), ++lanes_->count, 0};
   if (describes(profile, direction)) {
@@ -187,6 +186,7 @@ Placement LaneSorter::place(const Profile* profile, Direction direction, Bytes f
   placement.worth_coding = lane.backoff.wants_coding(mostly_equal(seen.sketch, lane.last.sketch));
   lane.last = lanes_->recent[seen.number % kRecentFrames] = seen;
   lane.last_time = now;
+  lane.choice.trials = trials_.get();
   placement.choice = &lane.choice;
   return placement;
 }

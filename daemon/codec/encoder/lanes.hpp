@@ -25,6 +25,8 @@ class LaneSorter {
 
  private:
   struct Lanes;
+  std::shared_ptr<TrialCache> trials_;
+  /// From the first frame on, so that a restart need not wait for the memory.
   std::unique_ptr<Lanes> lanes_;
 };
 

@@ -13,6 +13,8 @@ constexpr std::chrono::seconds kStoreAfterDisagreement{2};
 constexpr size_t kTinyPayloadBytes = 8;
 constexpr uint32_t kFarReferenceFrames = 6;
 constexpr uint64_t kTinyKeepPeriodFrames = 4;
+/// With repair it holds each for three round trips more.
+constexpr uint64_t kTinyKeepPeriodWithRepair = 8;
 
 }  // namespace
 
@@ -45,7 +47,7 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
       reference ? std::min<uint64_t>(ordinal - reference->ordinal, INT32_MAX) : 0);
   head.reference = reference ? reference->id : FrameId{};
   head.epoch = epoch_;
-  codec::State next = workspace_.take_buffer(lane.state_bytes);
+  codec::State next = workspace_.take_state(lane.state_bytes, now);
   const codec::Basis basis{profile, direction_, reference ? &reference->state : nullptr,
                            workspace_.coding_order.after(lane.turn)};
   const uint32_t distance = std::max(age, 1U);
@@ -81,10 +83,13 @@ FrameEncoder::Encoded FrameEncoder::encode(Bytes frame, FrameId id, const Profil
 
 bool FrameEncoder::is_worth_keeping(const Lane& lane, uint32_t age, size_t payload_bytes) const {
   return direction_ == Direction::to_client || payload_bytes >= kTinyPayloadBytes ||
-         age < kFarReferenceFrames || lane.newest - lane.last_kept >= kTinyKeepPeriodFrames;
+         age < kFarReferenceFrames ||
+         lane.newest - lane.last_kept >=
+             (repairs_ ? kTinyKeepPeriodWithRepair : kTinyKeepPeriodFrames);
 }
 
 void FrameEncoder::set_repair(bool enabled) {
+  repairs_ = enabled;
   kept_.set_limit(reference_limit_bytes_ -
                   (enabled ? chain_budget_bytes(reference_limit_bytes_) : 0));
   if (!enabled) chains_.allow(false, {});

@@ -91,6 +91,7 @@ class FrameEncoder {
   Chains chains_;
   FrameId next_id_;
   std::array<Lane, codec::kLanes> lanes_;
+  bool repairs_ = false;
   Epoch epoch_ = 0;
 };
 

@@ -149,7 +149,7 @@ std::optional<DropReason> FrameReceiver::decode(const FrameHead& head, Bytes pay
 
   const codec::Basis basis{profiles.profile(epoch).get(), direction_,
                            reference ? &reference->state : nullptr};
-  codec::State next = workspace_.take_buffer(lanes_[head.lane].state_bytes);
+  codec::State next = workspace_.take_state(lanes_[head.lane].state_bytes, now);
   const std::optional<DropReason> reason = run_codec(head, payload, basis, next, now);
   if (!reason) move_on(head, epoch, next, now);
   workspace_.give_back(next);

@@ -9,18 +9,26 @@ namespace {
 /// Enough for the states that a tick of some hundred players frees and takes again.
 constexpr size_t kSpareLimitBytes = 16 << 20;
 constexpr size_t kSmallestBufferBytes = 128;
-/// Smaller buffers are payloads and inputs, which hold next to none of a session's memory.
-constexpr size_t kLargeBufferBytes = 4096;
+/// A spare that lies unused for this long, which is several ticks, is freed.
+constexpr Duration kSweepGap = std::chrono::milliseconds(100);
 
-/// Four classes per doubling: a buffer is at most a quarter larger than what it holds.
+/// Per doubling. A buffer of a frame's own class is at most an eighth larger than what it holds.
+constexpr size_t kSteps = 8;
+/// A larger spare is still cheaper than a new buffer, whose pages the system must supply.
+constexpr size_t kClassesTried = 3;
+/// A state that outgrows its buffer is copied, and most differ from the last by less than this
+/// part.
+constexpr size_t kStateHeadroomPart = 32;
+
 size_t class_bytes(size_t index) {
-  return (kSmallestBufferBytes / 4 * (4 + index % 4)) << index / 4;
+  return (kSmallestBufferBytes / kSteps * (kSteps + index % kSteps)) << index / kSteps;
 }
 
 /// The largest class that a buffer of this capacity can serve.
 size_t class_below(size_t capacity_bytes) {
   const size_t doublings = std::bit_width(capacity_bytes / kSmallestBufferBytes) - 1;
-  return 4 * doublings + (capacity_bytes >> doublings) / (kSmallestBufferBytes / 4) - 4;
+  return kSteps * doublings + (capacity_bytes >> doublings) / (kSmallestBufferBytes / kSteps) -
+         kSteps;
 }
 
 }  // namespace
@@ -30,28 +38,33 @@ Buffer Workspace::take_buffer(size_t expected_bytes) {
       expected_bytes <= kSmallestBufferBytes ? 0 : class_below(expected_bytes - 1) + 1;
   Buffer buffer;
   if (index >= spares_.size()) return buffer;
-  if (spares_[index].empty()) {
-    ++wanted_[index];
-    if (expected_bytes >= kLargeBufferBytes) free_spares(class_bytes(index));
-    buffer.reserve(class_bytes(index));
-    return buffer;
+  for (size_t tried = index; tried < std::min(index + kClassesTried, spares_.size()); ++tried) {
+    if (!spares_[tried].buffers.empty()) return pop(spares_[tried]);
   }
-  buffer = std::move(spares_[index].back());
-  spares_[index].pop_back();
+  buffer.reserve(class_bytes(index));
+  return buffer;
+}
+
+Buffer Workspace::take_state(size_t last_bytes, Instant now) {
+  if (now >= next_sweep_at_) free_unused_spares(now);
+  return take_buffer(last_bytes + last_bytes / kStateHeadroomPart);
+}
+
+Buffer Workspace::pop(Spares& spares) {
+  Buffer buffer = std::move(spares.buffers.back());
+  spares.buffers.pop_back();
+  spares.unused = std::min(spares.unused, spares.buffers.size());
   spare_bytes_ -= buffer.capacity();
   return buffer;
 }
 
 // States grow as their models learn, and the sizes that they have left must not keep the memory.
-void Workspace::free_spares(size_t bytes) {
-  const auto held_bytes = [](const std::vector<Buffer>& spares) {
-    return spares.empty() ? 0 : spares.size() * spares.back().capacity();
-  };
-  std::vector<Buffer>& fullest = *std::ranges::max_element(spares_, {}, held_bytes);
-  for (size_t freed_bytes = 0; freed_bytes < bytes && !fullest.empty(); fullest.pop_back()) {
-    freed_bytes += fullest.back().capacity();
-    spare_bytes_ -= fullest.back().capacity();
+void Workspace::free_unused_spares(Instant now) {
+  for (Spares& spares : spares_) {
+    for (size_t left = spares.unused; left > 0; --left) pop(spares);
+    spares.unused = spares.buffers.size();
   }
+  next_sweep_at_ = now + kSweepGap;
 }
 
 void Workspace::give_back(Buffer& buffer) {
@@ -60,10 +73,9 @@ void Workspace::give_back(Buffer& buffer) {
   const size_t bytes = spare.capacity();
   if (bytes < kSmallestBufferBytes || spare_bytes_ + bytes > kSpareLimitBytes) return;
   const size_t index = class_below(bytes);
-  // Buffers that grew are given back to classes that nobody asks for; those must not fill the pool.
-  if (index >= spares_.size() || spares_[index].size() >= wanted_[index]) return;
+  if (index >= spares_.size()) return;
   spare_bytes_ += bytes;
-  spares_[index].push_back(std::move(spare));
+  spares_[index].buffers.push_back(std::move(spare));
 }
 
 void Workspace::release_spares() {

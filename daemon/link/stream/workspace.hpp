@@ -16,6 +16,8 @@ class Workspace {
  public:
   /// A buffer with leftover contents, and with the capacity of its earlier use if there was one.
   Buffer take_buffer(size_t expected_bytes);
+  /// For the state that follows one of this size. It also frees the spares that lie unused.
+  Buffer take_state(size_t last_bytes, Instant now);
   /// Leaves `buffer` empty.
   void give_back(Buffer& buffer);
   /// Moves the contents to a smaller buffer if much of this one is unused.
@@ -37,15 +39,21 @@ class Workspace {
   Buffer frame;
 
  private:
-  static constexpr size_t kClasses = 56;
+  static constexpr size_t kClasses = 112;
 
-  void free_spares(size_t bytes);
+  struct Spares {
+    std::vector<Buffer> buffers;
+    /// The fewest that there have been since the last sweep.
+    size_t unused = 0;
+  };
+
+  Buffer pop(Spares& spares);
+  void free_unused_spares(Instant now);
 
   /// By size class, so that a small state never holds a large buffer.
-  std::array<std::vector<Buffer>, kClasses> spares_;
-  /// How often each class has run out, and so how many spares it may keep.
-  std::array<size_t, kClasses> wanted_{};
+  std::array<Spares, kClasses> spares_;
   size_t spare_bytes_ = 0;
+  Instant next_sweep_at_{};
   std::vector<Frame> delivered_;
   std::vector<Buffer> delivered_bytes_;
 };

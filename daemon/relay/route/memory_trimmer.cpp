@@ -14,6 +14,16 @@ constexpr size_t kLeastSessions = 8;
 /// A quarter of a second of most games.
 constexpr size_t kLongBacklog = 16;
 
+// States come and go in ever different sizes, and in the heap their holes would stay resident. That
+// is a fifth of a session's memory, and a third with repair.
+void map_large_buffers_apart() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 16 << 10);
+  // Half of Linux's default vm.max_map_count. Any more go into the heap.
+  mallopt(M_MMAP_MAX, 32'000);
+#endif
+}
+
 void trim_heap() {
   // musl's allocator returns free pages by itself.
 #ifdef __GLIBC__
@@ -27,6 +37,7 @@ void trim_heap() {
 // that did so at once would abort when they end. Workers are made before any of them starts.
 MemoryTrimmer::MemoryTrimmer(net::EventLoop& loop, link::Workspace& workspace)
     : loop_(loop), workspace_(workspace) {
+  map_large_buffers_apart();
   trim_heap();
 }
 
