@@ -7,9 +7,9 @@
 namespace snaprelay::relay {
 namespace {
 
-/// Lets a match's players all come or leave first, so that one trim does for them.
+/// Lets a match's players all leave first, so that one trim does for them.
 constexpr Duration kTrimDelay = std::chrono::seconds(2);
-/// A trim holds the worker up, so it waits until this many have come or left, and a quarter of all.
+/// A trim holds the worker up, so it waits until this many have left, and a quarter of all.
 constexpr size_t kLeastSessions = 8;
 /// A quarter of a second of most games.
 constexpr size_t kLongBacklog = 16;
@@ -41,19 +41,12 @@ MemoryTrimmer::MemoryTrimmer(net::EventLoop& loop, link::Workspace& workspace)
   trim_heap();
 }
 
-// Until its first ACKs a session keeps every frame's state, so a crowd that joins peaks together.
-void MemoryTrimmer::note_opened() {
-  most_sessions_ = std::max(most_sessions_, ++sessions_);
-  if (!scheduled_ && is_many(sessions_ - fewest_sessions_)) schedule();
-}
+void MemoryTrimmer::note_opened() { most_sessions_ = std::max(most_sessions_, ++sessions_); }
 
 void MemoryTrimmer::note_closed() {
-  fewest_sessions_ = std::min(fewest_sessions_, --sessions_);
-  if (!scheduled_ && (is_many(most_sessions_ - sessions_) || sessions_ == 0)) schedule();
-}
-
-bool MemoryTrimmer::is_many(size_t sessions) const {
-  return sessions >= std::max(kLeastSessions, most_sessions_ / 4);
+  const size_t left = most_sessions_ - --sessions_;
+  const bool are_many = left >= std::max(kLeastSessions, most_sessions_ / 4);
+  if (!scheduled_ && (are_many || sessions_ == 0)) schedule();
 }
 
 void MemoryTrimmer::note_backlog(size_t datagrams) {
@@ -67,7 +60,7 @@ void MemoryTrimmer::schedule() {
 
 void MemoryTrimmer::on_deadline(Instant /*now*/) {
   scheduled_ = false;
-  fewest_sessions_ = most_sessions_ = sessions_;
+  most_sessions_ = sessions_;
   workspace_.release_spares();
   trim_heap();
 }

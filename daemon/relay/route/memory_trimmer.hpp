@@ -5,7 +5,7 @@
 
 namespace snaprelay::relay {
 
-/// Gives a worker's free memory back to the system, soon after many sessions have begun or ended or
+/// Gives a worker's free memory back to the system, soon after many sessions have ended or
 /// a long backlog has cleared. The allocator alone keeps every page that lies below a live
 /// allocation.
 class MemoryTrimmer final : private net::Timer {
@@ -23,13 +23,11 @@ class MemoryTrimmer final : private net::Timer {
  private:
   void on_deadline(Instant now) override;
   void schedule();
-  bool is_many(size_t sessions) const;
 
   net::EventLoop& loop_;
   link::Workspace& workspace_;
   size_t sessions_ = 0;
   /// Since the last trim.
-  size_t fewest_sessions_ = 0;
   size_t most_sessions_ = 0;
   bool scheduled_ = false;
 };
