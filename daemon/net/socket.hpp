@@ -23,11 +23,14 @@ uint64_t socket_inode(int socket);
 /// Follows the kernel's count of datagrams that did not fit a socket's receive queue.
 class OverflowCount {
  public:
+  explicit OverflowCount(uint32_t seen = 0) : seen_(seen) {}
+
+  uint32_t seen() const { return seen_; }
   /// How many since the last call.
   uint32_t take(int socket);
 
  private:
-  uint32_t seen_ = 0;
+  uint32_t seen_;
 };
 
 std::string error_text(int error);

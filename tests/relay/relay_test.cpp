@@ -73,16 +73,16 @@ TEST(Relay, ASessionThatEveryAddressRefusesWaitsAtItsFirstChoice) {
   round_trip(client, rig.entry(), server);
 }
 
-TEST(Relay, WhatOverflowsAnUpstreamSocketIsCounted) {
+TEST(Relay, WhatOverflowsAnUpstreamSocketIsCountedEvenInARestart) {
   Peer server;
   Rig rig("forward", server.own());
   Peer client;
   const net::Address source = round_trip(client, rig.entry(), server);
   std::vector<ExportedRoute> exported = rig.relay->stop_and_export();
   rig.relay.reset();
-  rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(exported));
   constexpr uint64_t kSent = 1000;
   for (uint64_t i = 0; i < kSent; ++i) server.send(std::string(8000, 'x'), source);
+  rig.relay = std::make_unique<Relay>(rig.settings, rig.registry, std::move(exported));
   rig.relay->start();
 
   const auto read = [](auto& own) { return own.datagrams_received[Direction::to_client].value(); };

@@ -37,6 +37,13 @@ TEST(SavedState, VersionOneStaysReadable) {
   EXPECT_EQ(read_state(state, fault), sample_routes()) << fault;
 }
 
+TEST(SavedState, AFieldThatTheFirstReleaseLacksIsKept) {
+  std::vector<SavedRoute> routes = sample_routes();
+  routes[0].sessions[0].overflows = 300;
+  std::string fault;
+  EXPECT_EQ(read_state(write_state(routes), fault), routes) << fault;
+}
+
 TEST(SavedState, AnyCutOrChangedByteIsRefusedWithAReason) {
   const Buffer state = write_state(sample_routes());
   std::string fault;

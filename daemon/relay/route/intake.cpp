@@ -86,7 +86,8 @@ Opening Intake::reclaim(const SavedSession& saved, net::Descriptor socket) {
   return {saved.path,
           saved.origin,
           route_.admission().readmit(client, worker.index),
-          {std::move(socket), saved.upstream, std::move(source), saved.upstream_answered, true}};
+          {std::move(socket), saved.upstream, std::move(source), saved.upstream_answered, true,
+           saved.overflows}};
 }
 
 }  // namespace snaprelay::relay

@@ -302,7 +302,8 @@ SavedSession Player::export_state(Instant now) {
           .age = state.age,
           .idle = state.idle,
           .connection_id = id_,
-          .link = std::move(state.link)};
+          .link = std::move(state.link),
+          .overflows = upstream_.overflows()};
 }
 
 SessionInfo Player::info(Instant now) const {

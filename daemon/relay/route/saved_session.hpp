@@ -22,6 +22,8 @@ struct SavedSession {
   link::ConnectionId connection_id = 0;
   /// From link::Endpoint::save(); empty on a forward route.
   Buffer link;
+  /// Those of the socket's drops that have been counted. Release 0.1.0 does not say.
+  std::optional<uint32_t> overflows;
 
   bool operator==(const SavedSession&) const = default;
 };

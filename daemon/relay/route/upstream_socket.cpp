@@ -32,10 +32,12 @@ UpstreamSocket::UpstreamSocket(RouteContext& route, const net::Address& client, 
       socket_(std::move(dialling.socket)),
       upstream_(dialling.upstream),
       source_(std::move(dialling.source)),
+      overflow_(dialling.overflows.value_or(0)),
       answered_(dialling.answered),
       announced_(dialling.inherited) {
   if (!socket_) return;
   watch_socket();
+  if (!dialling.overflows) overflow_.take(socket_.get());
   // After a restart, all players wait while the sockets are taken over, so each waits for its use.
   if (!dialling.inherited) set_options();
 }
@@ -50,8 +52,6 @@ void UpstreamSocket::set_options() {
   has_options_ = true;
   net::set_option(socket_.get(), SOL_SOCKET, SO_TIMESTAMPNS, 1);
   net::report_errors(socket_.get(), source().ip, inode_ == 0);
-  // An earlier session or process has counted these.
-  if (answered_) overflow_.take(socket_.get());
 }
 
 const net::Address& UpstreamSocket::source() const {
@@ -146,7 +146,7 @@ uint64_t UpstreamSocket::prepare_release() {
 
 Dialling UpstreamSocket::vacate() {
   watch_.reset();
-  return {std::move(socket_), upstream_, std::move(source_), answered_, announced_};
+  return {std::move(socket_), upstream_, std::move(source_), answered_, announced_, overflows()};
 }
 
 void UpstreamSocket::on_answer(Instant now) {
@@ -196,7 +196,7 @@ void UpstreamSocket::adopt(net::Descriptor socket, const net::Address& upstream)
   socket_ = std::move(socket);
   watch_socket();
   upstream_ = upstream;
-  overflow_ = {};
+  overflow_ = net::OverflowCount();
   answered_ = announced_ = false;
   refusing_since_ = kNever;
   next_report_ = {};

@@ -15,6 +15,8 @@ struct Dialling {
   bool answered = false;
   /// An earlier process has sent on it.
   bool inherited = false;
+  /// Those of its drops that have been counted, if that is known.
+  std::optional<uint32_t> overflows = 0;
 };
 
 /// A session's side towards the server. Once that has answered, the session stays with it through
@@ -43,6 +45,7 @@ class UpstreamSocket {
   const net::Address& upstream() const { return upstream_; }
   const net::Address& source() const;
   bool has_own_source() const { return source_.source().has_value(); }
+  uint32_t overflows() const { return overflow_.seen(); }
   bool answered() const { return answered_; }
   /// kNever unless the upstream has refused a datagram since it last sent one.
   Instant refusing_since() const { return refusing_since_; }

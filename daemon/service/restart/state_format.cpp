@@ -22,6 +22,10 @@ class StateWriter {
   void number(Number value, uint64_t /*max*/) {
     out_.varint(static_cast<uint64_t>(value));
   }
+  /// Only at a record's end, where the first release has nothing.
+  void added_number(std::optional<uint32_t> value) {
+    if (value) out_.varint(*value);
+  }
   void time(Duration value) {
     out_.varint(std::max<int64_t>(value / std::chrono::milliseconds(1), 0));
   }
@@ -56,6 +60,9 @@ class StateReader {
     const uint64_t read = in_.varint();
     if (read > max) return in_.fail();
     value = static_cast<Number>(read);
+  }
+  void added_number(std::optional<uint32_t>& value) {
+    if (in_.remaining() > 0) number(value.emplace(), UINT32_MAX);
   }
   void time(Duration& value) {
     int64_t milliseconds = 0;
@@ -112,6 +119,7 @@ constexpr auto kSessionLayout = [](auto& io, auto& session) {
   io.time(session.idle);
   io.number(session.connection_id, UINT16_MAX);
   io.sized(session.link);
+  io.added_number(session.overflows);
 };
 
 constexpr auto kRouteLayout = [](auto& io, auto& route) {
