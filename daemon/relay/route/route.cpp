@@ -5,7 +5,6 @@
 
 #include "base/assert.hpp"
 #include "base/prefetch.hpp"
-#include "link/transport/liveness.hpp"
 #include "relay/route/reasons.hpp"
 #include "relay/route/route_health.hpp"
 
@@ -14,9 +13,9 @@ namespace {
 
 /// About a millisecond's work.
 constexpr size_t kPreparedAtOnce = 32;
-/// After a restart every link has a notice for its peer, and sends it with the first traffic or
-/// ping. Those that hear nothing for a while send it this far apart, so that they hold up nobody.
-constexpr Duration kIdleNoticeGap = std::chrono::microseconds(100);
+/// After a restart every link has a notice for its peer. Those with traffic or a ping send it at
+/// once, and the others this far apart, so that few fall due before the first frames have gone.
+constexpr Duration kIdleNoticeGap = std::chrono::microseconds(500);
 
 }  // namespace
 
@@ -229,8 +228,7 @@ bool Route::import_session(const SavedSession& saved, net::Descriptor socket, In
   listener_.resume_flow(saved.path, saved.origin.destination, now);
   Opening opening = intake_.reclaim(saved, std::move(socket));
   add(std::move(opening), std::move(session), saved.connection_id, now)
-      .rest_until(now + link::kKeepAliveGap +
-                  kIdleNoticeGap * static_cast<int64_t>(players_.size()));
+      .rest_until(now + kIdleNoticeGap * static_cast<int64_t>(players_.size()));
   metrics().sessions.add(1);
   return true;
 }
