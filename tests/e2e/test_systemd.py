@@ -219,7 +219,8 @@ def test_a_crash_replays_no_state_and_the_link_heals(machine, start, relay, echo
     entry = relay(route("decode", SERVER)).address
     settle(client, entry)
     start(game)
-    settle(client, entry)
+    # An input that goes before the relay's notice has come names a reference that is gone.
+    client.insist(b"restarted", entry)
     assert metric("snaprelay_sessions_restored_total") == 1
 
     crash(machine)
