@@ -69,6 +69,7 @@ void Worker::on_wake() {
 void Worker::on_deadline(Instant now) {
   heartbeat_.store(now, std::memory_order_relaxed);
   for (const auto& route : routes_) route->housekeep(now);
+  context_.workspace.link.free_unused_spares(now);
   context_.shared.history.with([now](history::Archive& archive) { archive.expire(now); });
   constexpr Duration kStep = PlayerHistory::kGrid;
   static_assert(kStep < Relay::kHeartbeatInterval);

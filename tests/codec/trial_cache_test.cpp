@@ -84,6 +84,20 @@ TEST(TrialCache, ATurnOfTheLoopBoundsTheReviewsAndTheyEndInLaterTurns) {
   EXPECT_LT(turns, 300);
 }
 
+TEST(TrialCache, LanesThatWaitForAVerdictFinishTheReviewOfOneThatIsIdle) {
+  Codec codec;
+  std::array<LaneChoice, 40> lanes;
+  const Buffer frame = Fleet(500, 1).as_structs();
+  State state;
+  for (LaneChoice& lane : lanes) {
+    codec.start_turn();
+    Buffer payload;
+    const Placement placement{.choice = &lane};
+    codec.encode({}, frame, 1, payload, state, &placement);
+  }
+  EXPECT_EQ(method_of(state), Method::inferred);
+}
+
 TEST(TrialCache, StreamsOfUnlikeGamesOnOneEncoderEachComeOutSmallAndExact) {
   Codec encoder, decoder;
   for (size_t player = 0; player < 12; ++player) {

@@ -19,9 +19,9 @@ TEST(Workspace, SparesThatNobodyTakesAreFreedAndThoseInUseAreNot) {
   std::vector<Buffer> states(20);
   for (Buffer& state : states) (state = workspace.take_buffer(20'000)).push_back(1);
   for (Buffer& state : states) workspace.give_back(state);
-  for (int tick = 0; tick < 20; ++tick) {
+  for (int tick = 0; tick < 10; ++tick) {
     for (Buffer& state : states) {
-      state = workspace.take_state(30'000, Instant{} + tick * std::chrono::milliseconds(16));
+      state = workspace.take_state(30'000, Instant{} + tick * std::chrono::milliseconds(200));
       ASSERT_EQ(state.empty(), tick == 0);
       state.assign(1, 1);
     }

@@ -51,7 +51,7 @@ bool has_content(const Basis& basis) {
 
 }  // namespace
 
-struct LaneChoice::Progress {
+struct LaneProgress {
   uint64_t subject = 0;
   std::optional<size_t> kind;
   Choice choice;
@@ -123,7 +123,7 @@ Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, By
                                     (kind ? *kind + 1 : 0) * 1024 + bitstream.version() * 2 +
                                     static_cast<uint64_t>(basis.direction));
   if (lane.progress_ != nullptr && lane.progress_->subject == subject) return *lane.progress_;
-  lane.progress_ = std::make_unique<Progress>(Progress{subject, kind});
+  lane.progress_ = std::make_shared<Progress>(Progress{subject, kind});
   Progress& progress = *lane.progress_;
   if (kind) {
     progress.choice = {Method::schema, model_of(basis, Method::schema)->layout(*kind)};
@@ -149,6 +149,8 @@ void Encoder::start_round(Progress& lane, TrialCache& trials, const Basis& basis
     return;
   }
   lane.samples = std::vector<records::Sample>();
+  // In a crowd a lane's own frames are far apart, and all would wait for a step with each of them.
+  if (answer.reviewer != nullptr) advance_review(*answer.reviewer, trials, basis);
   if (answer.verdict == nullptr) return;
   if (answer.verdict->layout != nullptr && !writer_.split(*answer.verdict, basis, frame)) {
     lane.wait_frames = kFirstPatienceFrames;
@@ -194,7 +196,10 @@ Form Encoder::encode(const Basis& basis, Bytes frame, uint32_t distance, const P
   } else if (!is_settled) {
     if (!lane.asked)
       start_round(lane, trials, basis, frame, placement != nullptr && placement->awaits_profile);
-    if (lane.asked && lane.review == nullptr) lane.sample(frame, distance);
+    if (lane.asked && lane.review == nullptr) {
+      lane.sample(frame, distance);
+      if (lane.review != nullptr) trials.publish(*lane.asked, choice->progress_);
+    }
     // Trials split frames of their own, as does trying a verdict of the cache.
     is_split = false;
     advance_review(lane, trials, basis);

@@ -22,7 +22,7 @@ class Encoder {
   void start_turn();
 
  private:
-  using Progress = LaneChoice::Progress;
+  using Progress = LaneProgress;
 
   Progress& progress_of(LaneChoice& lane, const Basis& basis, Bytes frame,
                         std::optional<size_t> kind);

@@ -22,8 +22,8 @@ class LaneChoice {
 
  private:
   friend class Encoder;
-  struct Progress;
-  std::unique_ptr<Progress> progress_;
+  /// The trial cache has a weak pointer to it during a review.
+  std::shared_ptr<LaneProgress> progress_;
 };
 
 /// Where a LaneSorter has put a frame.

@@ -43,7 +43,14 @@ TrialCache::Answer TrialCache::ask(const Case& asked, size_t work_bytes) {
     entry.begun = std::max<uint8_t>(entry.begun, asked.round + 1);
     return {.should_review = true};
   }
-  return entry.round >= asked.round ? Answer{false, entry.verdict, entry.round} : Answer{};
+  if (entry.round >= asked.round && entry.verdict != nullptr) {
+    return {.verdict = entry.verdict, .round = entry.round};
+  }
+  return {.reviewer = entry.reviewer.lock()};
+}
+
+void TrialCache::publish(const Case& asked, std::weak_ptr<LaneProgress> reviewer) {
+  entry_of(asked).reviewer = std::move(reviewer);
 }
 
 void TrialCache::record(const Case& tried, std::shared_ptr<const Choice> verdict) {

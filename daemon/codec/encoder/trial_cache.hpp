@@ -7,6 +7,7 @@
 namespace snaprelay::codec {
 
 struct Choice;
+struct LaneProgress;
 
 /// What recent reviews decided. A review costs as much as coding a hundred frames, and players who
 /// join together, as all do after a restart, ask the same questions. So once reviews have had their
@@ -30,6 +31,8 @@ class TrialCache {
     /// Otherwise a verdict and its round; null while another lane is still working on it.
     std::shared_ptr<const Choice> verdict;
     uint8_t round = 0;
+    /// That other lane, if it has its samples. The asker may take the next steps of its review.
+    std::shared_ptr<LaneProgress> reviewer;
   };
 
   /// Count the sessions that share it. A crowd's reviews mostly repeat each other, so it earns
@@ -42,6 +45,8 @@ class TrialCache {
 
   /// `work_bytes` is about what the review would code.
   Answer ask(const Case& asked, size_t work_bytes);
+  /// The lane that was told to review has its samples.
+  void publish(const Case& asked, std::weak_ptr<LaneProgress> reviewer);
   void record(const Case& tried, std::shared_ptr<const Choice> verdict);
 
  private:
@@ -56,6 +61,7 @@ class TrialCache {
     uint8_t begun = 0;
     uint8_t round = 0;
     std::shared_ptr<const Choice> verdict;
+    std::weak_ptr<LaneProgress> reviewer;
   };
 
   Entry& entry_of(const Case& asked);

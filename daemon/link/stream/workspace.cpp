@@ -6,11 +6,11 @@
 namespace snaprelay::link {
 namespace {
 
-/// Enough for the states that a tick of some hundred players frees and takes again.
-constexpr size_t kSpareLimitBytes = 16 << 20;
+/// Enough for the states that a tick of all a worker's players frees and takes again.
+constexpr size_t kSpareLimitBytes = 64 << 20;
 constexpr size_t kSmallestBufferBytes = 128;
-/// A spare that lies unused for this long, which is several ticks, is freed.
-constexpr Duration kSweepGap = std::chrono::milliseconds(100);
+/// A spare that lies unused for this long, which is more than the slowest games' tick, is freed.
+constexpr Duration kSweepGap = std::chrono::milliseconds(400);
 
 /// Per doubling. A buffer of a frame's own class is at most an eighth larger than what it holds.
 constexpr size_t kSteps = 8;
@@ -46,7 +46,7 @@ Buffer Workspace::take_buffer(size_t expected_bytes) {
 }
 
 Buffer Workspace::take_state(size_t last_bytes, Instant now) {
-  if (now >= next_sweep_at_) free_unused_spares(now);
+  free_unused_spares(now);
   return take_buffer(last_bytes + last_bytes / kStateHeadroomPart);
 }
 
@@ -60,6 +60,7 @@ Buffer Workspace::pop(Spares& spares) {
 
 // States grow as their models learn, and the sizes that they have left must not keep the memory.
 void Workspace::free_unused_spares(Instant now) {
+  if (now < next_sweep_at_) return;
   for (Spares& spares : spares_) {
     for (size_t left = spares.unused; left > 0; --left) pop(spares);
     spares.unused = spares.buffers.size();

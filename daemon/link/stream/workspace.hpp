@@ -16,13 +16,15 @@ class Workspace {
  public:
   /// A buffer with leftover contents, and with the capacity of its earlier use if there was one.
   Buffer take_buffer(size_t expected_bytes);
-  /// For the state that follows one of this size. It also frees the spares that lie unused.
+  /// For the state that follows one of this size. It calls free_unused_spares().
   Buffer take_state(size_t last_bytes, Instant now);
   /// Leaves `buffer` empty.
   void give_back(Buffer& buffer);
   /// Moves the contents to a smaller buffer if much of this one is unused.
   void trim(Buffer& buffer);
-  /// Frees the spare buffers.
+  /// Frees those that have lain unused for a while. It may be called at any rate.
+  void free_unused_spares(Instant now);
+  /// Frees all the spare buffers.
   void release_spares();
 
   /// Adds the bytes in `frame` to the frames that the packet in hand yields.
@@ -48,7 +50,6 @@ class Workspace {
   };
 
   Buffer pop(Spares& spares);
-  void free_unused_spares(Instant now);
 
   /// By size class, so that a small state never holds a large buffer.
   std::array<Spares, kClasses> spares_;
