@@ -1,8 +1,8 @@
 #include "relay/route/player.hpp"
 
-#include "base/ip_headers.hpp"
 #include "base/prefetch.hpp"
 #include "net/entropy.hpp"
+#include "relay/route/outcome_metrics.hpp"
 #include "relay/route/path_limits.hpp"
 #include "relay/route/reasons.hpp"
 #include "session/coded_session.hpp"
@@ -19,37 +19,6 @@ constexpr Duration kLateDeadline = std::chrono::milliseconds(20);
 constexpr Duration kLateDeadlineRetry = std::chrono::milliseconds(1);
 /// A segment is never fragmented, so it must fit any path, even behind a PROXY header.
 constexpr size_t kSmallInputBytes = 400;
-
-void count_outcome(const session::Outcome& outcome, metrics::RouteMetrics& metrics) {
-  for (const Direction direction : kDirections) {
-    metrics.payload_bytes[direction].add(outcome.payload_bytes[direction]);
-    metrics.wire_bytes[direction].add(outcome.wire_bytes[direction]);
-  }
-  for (const session::DropReason reason : outcome.drops) metrics.drop(metric_for(reason));
-  if (outcome.server_gap > Duration{}) metrics.server_gap.observe(outcome.server_gap);
-  for (const Duration change : outcome.jitter_samples) metrics.jitter.observe(change);
-  for (const session::Outcome::Paced& frame : outcome.paced) {
-    metrics.dejitter_delay.observe(frame.delay);
-    if (frame.underrun) metrics.dejitter_underruns.add();
-  }
-}
-
-void count_headers(const session::Outcome& outcome, bool ipv6, metrics::RouteMetrics& metrics) {
-  for (const auto& [direction, size_bytes] : outcome.frame_sizes) {
-    metrics.payload_header_bytes[direction].add(header_bytes(size_bytes, ipv6));
-  }
-  for (const Direction direction : kDirections) {
-    metrics.wire_header_bytes[direction].add(outcome.packets[direction] * udp_header_bytes(ipv6));
-  }
-}
-
-/// They cross the wire as they are, so the route's saving is that of all its players.
-void count_plain_bytes(const session::Outcome& outcome, metrics::RouteMetrics& metrics) {
-  for (const Direction direction : kDirections) {
-    metrics.plain_bytes[direction].add(outcome.payload_bytes[direction]);
-    metrics.wire_bytes[direction].add(outcome.payload_bytes[direction]);
-  }
-}
 
 std::string_view status_name(std::optional<link::Status> status) {
   if (!status) return "forwarding";
