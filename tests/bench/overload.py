@@ -17,7 +17,8 @@ WARM_UP_SECONDS = 1.5
 SEARCH_STEPS = 4
 COLUMNS = {"frames_percent": "frames delivered, %", "p99_ms": "their age, p99, ms",
            "oldest_ms": "oldest, ms", "inputs_percent": "inputs delivered, %",
-           "uneven_percent": "furthest share from the mean, %", "memory_ratio": "memory, × at capacity"}
+           "uneven_percent": "furthest share from the mean, %",
+           "memory_ratio": "memory, × at capacity"}
 
 
 def memory_bytes(pid: int) -> int:
