@@ -33,12 +33,12 @@ void Codec::account(const Basis& basis, Bytes frame, uint32_t distance, const St
   parts_->encoder.account(basis, frame, distance, state, costs);
 }
 
-void Codec::start_turn() { parts_->encoder.start_turn(); }
+void Codec::start_turn(bool waiting) { parts_->encoder.start_turn(waiting); }
 
-void Codecs::start_turn() {
+void Codecs::start_turn(bool waiting) {
   has_turns_ = true;
   for (const std::unique_ptr<Codec>& codec : codecs_) {
-    if (codec != nullptr) codec->start_turn();
+    if (codec != nullptr) codec->start_turn(waiting);
   }
 }
 

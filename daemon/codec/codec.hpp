@@ -39,8 +39,8 @@ class Codec {
                records::Costs& costs);
 
   /// Bounds the encoder's trials to about a millisecond until the next call. Without any call they
-  /// have no bound.
-  void start_turn();
+  /// have no bound. While frames are `waiting`, no lane repeats a review that another has held.
+  void start_turn(bool waiting = false);
 
  private:
   struct Parts;
@@ -54,7 +54,7 @@ class Codecs {
   Codec& of(uint8_t version);
 
   /// See Codec::start_turn().
-  void start_turn();
+  void start_turn(bool waiting);
 
  private:
   std::array<std::unique_ptr<Codec>, kNewestVersion - kOldestVersion + 1> codecs_;

@@ -13,8 +13,9 @@ Worker::Worker(SharedState& shared, size_t index)
     : context_{shared, index,
                net::EventLoop([this] { on_wake(); },
                               [this] {
-                                context_.workspace.link.codecs.start_turn();
-                                return context_.scheduler.end_turn();
+                                const bool waiting = context_.scheduler.end_turn();
+                                context_.workspace.link.codecs.start_turn(waiting);
+                                return waiting;
                               })},
       heartbeat_(net::read_clock()) {
   context_.loop.timers().set(*this, net::read_clock());

@@ -63,6 +63,15 @@ TEST(TrialCache, ANewQuestionIsAskedOnceWhileOthersWaitForItsAnswer) {
   }
 }
 
+TEST(TrialCache, ABusyThreadAsksANewQuestionAndRepeatsNone) {
+  TrialCache trials;
+  TrialCache::Case asked{.subject = 1, .frame_bytes = 3000, .is_busy = true};
+  EXPECT_TRUE(trials.ask(asked, 50'000).should_review);
+  EXPECT_FALSE(trials.ask(asked, 50'000).should_review);
+  asked.is_busy = false;
+  EXPECT_TRUE(trials.ask(asked, 50'000).should_review);
+}
+
 TEST(TrialCache, ATurnOfTheLoopBoundsTheReviewsAndTheyEndInLaterTurns) {
   Codec codec;
   std::array<LaneChoice, 8> lanes;

@@ -114,7 +114,10 @@ LaneChoice::LaneChoice() = default;
 LaneChoice::~LaneChoice() = default;
 void LaneChoice::reset() { progress_.reset(); }
 
-void Encoder::start_turn() { turn_bytes_ = kTurnBytes; }
+void Encoder::start_turn(bool waiting) {
+  turn_bytes_ = kTurnBytes;
+  frames_wait_ = waiting;
+}
 
 Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, Bytes frame,
                                         std::optional<size_t> kind) {
@@ -139,7 +142,8 @@ Encoder::Progress& Encoder::progress_of(LaneChoice& lane, const Basis& basis, By
 
 void Encoder::start_round(Progress& lane, TrialCache& trials, const Basis& basis, Bytes frame,
                           bool awaits_profile) {
-  const TrialCache::Case asked{lane.subject, frame.size(), lane.round, lane.kind || awaits_profile};
+  const TrialCache::Case asked{lane.subject, frame.size(), lane.round, lane.kind || awaits_profile,
+                               frames_wait_ || turn_bytes_.value_or(1) <= 0};
   const size_t sample_bytes =
       std::min(kRounds[lane.round].samples * frame.size(), kMostSampleBytes);
   const TrialCache::Answer answer =

@@ -19,7 +19,7 @@ class Encoder {
                records::Costs& costs);
 
   /// From the first call on, each bounds the reviews' work until the next.
-  void start_turn();
+  void start_turn(bool waiting);
 
  private:
   using Progress = LaneProgress;
@@ -31,6 +31,7 @@ class Encoder {
   void advance_review(Progress& lane, TrialCache& trials, const Basis& basis);
 
   ChoiceWriter writer_;
+  bool frames_wait_ = false;
   TrialCache trials_;
   /// For callers without lanes: the frames that miss the schema, and those that fit it.
   std::array<LaneChoice, 2> own_lanes_;

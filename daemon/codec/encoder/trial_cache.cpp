@@ -38,7 +38,8 @@ TrialCache::Answer TrialCache::ask(const Case& asked, size_t work_bytes) {
   // In a crowd, a lane that can wait repeats a question only when there is credit to spare.
   const int64_t needed = asked.can_wait && sessions_ > kFullyEarningSessions ? kMost : price;
   // A question that nobody has asked may run up a debt, within a limit.
-  if (credit_bytes_ >= needed || (asked.round >= entry.begun && credit_bytes_ > -2 * kMost)) {
+  if ((credit_bytes_ >= needed && !asked.is_busy) ||
+      (asked.round >= entry.begun && credit_bytes_ > -2 * kMost)) {
     credit_bytes_ -= price;
     entry.begun = std::max<uint8_t>(entry.begun, asked.round + 1);
     return {.should_review = true};

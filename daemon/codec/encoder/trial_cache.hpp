@@ -23,6 +23,8 @@ class TrialCache {
     uint8_t round = 0;
     /// The lane has a schema or will soon, so it loses little by waiting for another's verdict.
     bool can_wait = false;
+    /// The thread has no time to spare just now.
+    bool is_busy = false;
   };
 
   struct Answer {
