@@ -2,6 +2,7 @@
 
 import json
 import random
+import resource
 import subprocess
 
 import pytest
@@ -30,7 +31,11 @@ def routes_of(running):
             for each in json.loads(running.command("status", "--json"))["relays"][0]["routes"]}
 
 
-def test_a_thousand_ports_are_one_route_and_survive_a_restart(relay, echo, peer, host):
+def test_a_thousand_ports_are_one_route_and_survive_a_restart(relay, echo, peer, host, cleanup):
+    # The relay starts with a login's usual limit on descriptors, and needs twice that.
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))
+    cleanup.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
     servers = {offset: echo(host, FIRST_SERVER + offset) for offset in (0, 1, 500, 999)}
     running = start_supervised(relay(ranged("forward", host, 0, 999), workers=2, start=False))
     clients = {offset: peer() for offset in servers}

@@ -6,6 +6,7 @@
 
 #include "log/log.hpp"
 #include "net/socket.hpp"
+#include "relay/capacity.hpp"
 #include "relay/shared/plan.hpp"
 #include "service/restart/descriptor_store.hpp"
 #include "service/restart/handover.hpp"
@@ -56,6 +57,8 @@ void close_sockets_in_the_way(Sockets& sockets, const std::vector<SavedRoute>& s
 
 std::unique_ptr<relay::Relay> make_relay_with_sessions(const config::Settings& settings,
                                                        metrics::Registry& registry) {
+  // The sockets may be more than a login's usual limit.
+  relay::raise_descriptor_limit();
   Handover handover;
   std::vector<SavedRoute> saved;
   // Only this process holds the spare, and only until something could be sent.
