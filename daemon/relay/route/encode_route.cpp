@@ -69,6 +69,8 @@ void EncodeRoute::from_stranger(const Arrival& arrival, Instant now) {
 }
 
 void EncodeRoute::from_new_address(Player& player, const Arrival& arrival, Instant now) {
+  catch_up();
+  now = std::max(now, context().worker().loop.now());
   if (!player.within_work_budget(now)) return;
   const net::Path& path = arrival.path;
   auto& session = static_cast<session::EncodeSession&>(player.session());

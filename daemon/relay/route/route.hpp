@@ -51,6 +51,10 @@ class Route : private ListenerSocket::Receiver, private Player::Owner {
   Player* find(const net::Path& path) const { return players_.find(path); }
   /// Now, or together with the player's other inputs if they have piled up.
   void give(Player& player, const Arrival& arrival, Instant now);
+  /// Hands on what give() has put aside, before something that must not overtake it.
+  void catch_up() {
+    if (listener_.gathers()) dispatch_gathered();
+  }
   std::vector<Player*> players() const { return players_.items(); }
   /// No other player may have the opening's path. `id` is that of an encode session.
   Player& open_player(Opening opening, std::unique_ptr<session::Session> session, Instant now,
