@@ -21,7 +21,8 @@ _claims = collections.deque()
 
 def free_port():
     """A port that is free for UDP and TCP, and that no parallel test will be given."""
-    while len(_claims) > 200:
+    # More than any one test takes, and few enough for a limit of 1,024 descriptors.
+    while len(_claims) > 400:
         _claims.popleft().close()
     while True:
         port = random.SystemRandom().choice(PORTS)
