@@ -221,6 +221,9 @@ def test_a_crash_replays_no_state_and_the_link_heals(machine, start, relay, echo
     start(game)
     # An input that goes before the relay's notice has come names a reference that is gone.
     client.insist(b"restarted", entry)
+    client.send(b"no more repeats", entry)
+    wait_until(lambda: b"no more repeats" in client.drain())
+    settle(client, entry)
     assert metric("snaprelay_sessions_restored_total") == 1
 
     crash(machine)
